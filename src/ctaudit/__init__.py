@@ -1,0 +1,3 @@
+"""Decides whether compiled C leaks its secrets."""
+
+__version__ = "0.1.0"
