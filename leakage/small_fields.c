@@ -1,0 +1,119 @@
+/* One target for each function of the small fields, named after it.
+ *
+ * Variants of an operation do the same work, so that their cycles can be compared: 64 products
+ * (but 256 on 256 lanes), 4 inversions, or an array that enters every loop and leaves a tail.
+ * Secrets fill whole elements, since the library must ignore the bits above the field. */
+#include <char2.h>
+#include <ctaudit.h>
+
+enum { PRODUCTS = 64, INVERSIONS = 4, ARRAY = 256 + 11, ACCUMULATED = 128 + 32 + 11 };
+
+#define NEEDS_ANY (void)0
+#define NEEDS_PCLMUL ct_needs(char2_cpu_has(CHAR2_CPU_PCLMUL), "PCLMULQDQ")
+#define NEEDS_AVX2 ct_needs(char2_cpu_has(CHAR2_CPU_AVX2), "AVX2")
+
+#if CHAR2_X86_64
+#define ON_X86(...) __VA_ARGS__
+#else
+#define ON_X86(...)
+#endif
+
+/* A target whose statements compute r from the secret a. */
+#define ONE_SECRET(name, cpu, r_type, r_count, a_type, a_count, ...) \
+    CT_TARGET(name) {                                                \
+        r_type r[r_count];                                           \
+        a_type a[a_count];                                           \
+        NEEDS_##cpu;                                                 \
+        ct_secret(a, sizeof a);                                      \
+        CT_RUN(__VA_ARGS__);                                         \
+        ct_output(r, sizeof r);                                      \
+    }
+
+/* A target whose statements compute r from the secrets a and b. */
+#define TWO_SECRETS(name, cpu, type, count, ...) \
+    CT_TARGET(name) {                            \
+        type r[count], a[count], b[count];       \
+        NEEDS_##cpu;                             \
+        ct_secret(a, sizeof a);                  \
+        ct_secret(b, sizeof b);                  \
+        CT_RUN(__VA_ARGS__);                     \
+        ct_output(r, sizeof r);                  \
+    }
+
+#define MUL_ADD(name, cpu, type)                      \
+    CT_TARGET(name) {                                 \
+        type sum[ACCUMULATED], c, a[ACCUMULATED];     \
+        NEEDS_##cpu;                                  \
+        ct_secret(sum, sizeof sum);                   \
+        ct_secret(&c, sizeof c);                      \
+        ct_secret(a, sizeof a);                       \
+        CT_RUN(char2_##name(sum, c, a, ACCUMULATED)); \
+        ct_output(sum, sizeof sum);                   \
+    }
+
+#define UNARY(name, type, count)                    \
+    ONE_SECRET(name, ANY, type, count, type, count, \
+               for (int i = 0; i < count; i++) r[i] = char2_##name(a[i]))
+
+#define MUL(name, cpu, type)               \
+    TWO_SECRETS(name, cpu, type, PRODUCTS, \
+                for (int i = 0; i < PRODUCTS; i++) r[i] = char2_##name(a[i], b[i]))
+
+#define MUL_PAIR(name, type)                  \
+    TWO_SECRETS(name, PCLMUL, type, PRODUCTS, \
+                for (int i = 0; i < PRODUCTS; i += 2) char2_##name(r + i, a + i, b + i))
+
+#define MUL_ARRAY(name, cpu, type) TWO_SECRETS(name, cpu, type, ARRAY, char2_##name(r, a, b, ARRAY))
+
+#define BITSLICED(field, cpu, type, lanes, words)                                                  \
+    ONE_SECRET(field##_slice##lanes, cpu, uint64_t, words, type, lanes,                            \
+               char2_##field##_slice##lanes(r, a))                                                 \
+    ONE_SECRET(field##_unslice##lanes, cpu, type, lanes, uint64_t, words,                          \
+               char2_##field##_unslice##lanes(r, a))                                               \
+    TWO_SECRETS(field##_mul_bitsliced##lanes, cpu, uint64_t, words,                                \
+                char2_##field##_mul_bitsliced##lanes(r, a, b))
+
+#define MUL_ADDS(operation, type)          \
+    MUL_ADD(operation, ANY, type)          \
+    MUL_ADD(operation##_masked, ANY, type) \
+    ON_X86(MUL_ADD(operation##_shuffle, AVX2, type))
+
+#define SCALARS(field, type)                                \
+    MUL(field##_mul, ANY, type)                             \
+    MUL(field##_mul_masked, ANY, type)                      \
+    MUL(field##_mul_branch_var, ANY, type)                  \
+    MUL(field##_mul_table_var, ANY, type)                   \
+    ON_X86(MUL(field##_mul_clmul, PCLMUL, type))            \
+    ON_X86(MUL(field##_mul_clmul_branch_var, PCLMUL, type)) \
+    UNARY(field##_sqr, type, PRODUCTS)                      \
+    UNARY(field##_inv, type, INVERSIONS)                    \
+    UNARY(field##_inv_table_var, type, INVERSIONS)
+
+#define FLAT(field, type, bits)                                   \
+    SCALARS(field, type)                                          \
+    ON_X86(MUL_PAIR(field##_mul_pair_clmul, type))                \
+    BITSLICED(field, ANY, type, 64, bits)                         \
+    ON_X86(BITSLICED(field, AVX2, type, 256, 4 * bits))           \
+    MUL_ARRAY(field##_mul_array, ANY, type)                       \
+    MUL_ARRAY(field##_mul_array_table_var, ANY, type)             \
+    MUL_ARRAY(field##_mul_array_bitsliced64, ANY, type)           \
+    ON_X86(MUL_ARRAY(field##_mul_array_bitsliced256, AVX2, type)) \
+    MUL_ADDS(field##_mul_add, type)
+
+#define TOWER(field)                           \
+    SCALARS(field, uint16_t)                   \
+    UNARY(field##_to_flat, uint16_t, PRODUCTS) \
+    UNARY(field##_from_flat, uint16_t, PRODUCTS)
+
+FLAT(gf16, uint8_t, 4)
+FLAT(gf32, uint8_t, 5)
+FLAT(gf64, uint8_t, 6)
+FLAT(gf256, uint8_t, 8)
+FLAT(gf1024, uint16_t, 10)
+FLAT(gf4096, uint16_t, 12)
+TOWER(gf32_tower)
+TOWER(gf64_tower)
+MUL_ADDS(gf16_mul_add_packed, uint8_t)
+ON_X86(MUL_ARRAY(gf16_mul_array_shuffle, AVX2, uint8_t))
+ON_X86(MUL_ARRAY(gf32_mul_array_shuffle, AVX2, uint8_t))
+ON_X86(MUL_ARRAY(gf64_mul_array_shuffle, AVX2, uint8_t))

@@ -1,0 +1,17 @@
+/* char2: cryptography in characteristic two. Each header below states what is secret.
+ *
+ * A plain name is the fastest constant-time variant for this CPU, chosen at run time. Other names
+ * tell their technique, and those that end in _var leak their operands on purpose.
+ * SPDX-License-Identifier: MIT */
+#ifndef CHAR2_H
+#define CHAR2_H
+
+#include "char2/common.h"
+#include "char2/gf1024.h"
+#include "char2/gf16.h"
+#include "char2/gf256.h"
+#include "char2/gf32.h"
+#include "char2/gf4096.h"
+#include "char2/gf64.h"
+
+#endif

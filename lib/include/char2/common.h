@@ -1,0 +1,41 @@
+/* What every family shares: the version, CPU features and wiping. */
+#ifndef CHAR2_COMMON_H
+#define CHAR2_COMMON_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CHAR2_VERSION "0.1.0"
+
+/* 1 where the PCLMULQDQ and AVX2 variants exist. Define CHAR2_PORTABLE to leave them out. */
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(CHAR2_PORTABLE)
+#define CHAR2_X86_64 1
+#else
+#define CHAR2_X86_64 0
+#endif
+
+/* Marks the functions that the shared library exports. */
+#if defined(__GNUC__)
+#define CHAR2_API __attribute__((visibility("default")))
+#else
+#define CHAR2_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { CHAR2_CPU_PCLMUL = 1 << 0, CHAR2_CPU_AVX2 = 1 << 1 };
+
+/* Returns 1 if this CPU and this build of the library support all the CHAR2_CPU_ flags in
+ * `features`, else 0. Ask before calling a variant that needs one; plain names ask for you. */
+CHAR2_API int char2_cpu_has(unsigned features);
+
+/* Zeroes the bytes, even if the compiler can see that they are never read again. */
+CHAR2_API void char2_wipe(void *bytes, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

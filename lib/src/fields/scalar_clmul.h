@@ -1,0 +1,42 @@
+/* Products of single elements and of pairs, with PCLMULQDQ. Part of field.h. */
+#if CHAR2_X86_64
+
+/* A pair sits at bits 0 and 32 of a word. The product of two pairs then has first * first at
+ * bit 0, the cross terms at bit 32 and second * second at bit 64, and none of them overlap. */
+CHAR2_INLINE CHAR2_PCLMUL u64x2 make_pair(uint64_t first, uint64_t second) {
+    return (u64x2){(first & ELEMENT_MASK) | (second & ELEMENT_MASK) << 32, 0};
+}
+
+/* Barrett's reduction, which for polynomials is exact. It takes two more products whatever the
+ * modulus, where clearing one bit at a time takes BITS - 1 dependent steps. Each polynomial must
+ * have degree below BITS + 12; `keep` drops what the shifts move from the second into the first. */
+CHAR2_INLINE CHAR2_PCLMUL uint64_t reduce_barrett(u64x2 wide, uint64_t keep) {
+    u64x2 quotient = (clmul((wide >> BITS) & keep, (u64x2){BARRETT, 0}) >> 12) & keep;
+    return (wide ^ clmul(quotient, (u64x2){POLYNOMIAL, 0}))[0];
+}
+
+CHAR2_INLINE CHAR2_PCLMUL uint64_t reduce_pair(u64x2 wide) {
+    return reduce_barrett(wide, 0x00000fff00000fff);
+}
+
+CHAR2_PCLMUL element PUBLIC(mul_clmul)(element a, element b) {
+    return (element)reduce_barrett(clmul(make_pair(a, 0), make_pair(b, 0)), UINT64_MAX);
+}
+
+CHAR2_PCLMUL void PUBLIC(mul_pair_clmul)(element r[2], const element a[2], const element b[2]) {
+    u64x2 wide = clmul(make_pair(a[0], a[1]), make_pair(b[0], b[1]));
+    uint64_t products = reduce_pair((u64x2){(uint32_t)wide[0] | wide[1] << 32, 0});
+    r[0] = (element)products;
+    r[1] = (element)(products >> 32);
+}
+
+CHAR2_PCLMUL element PUBLIC(mul_clmul_branch_var)(element a, element b) {
+    unsigned product = (unsigned)clmul(make_pair(a, 0), make_pair(b, 0))[0];
+    CHAR2_UNROLL
+    for (int i = BITS - 2; i >= 0; i--) {
+        if ((product >> (BITS + i)) & 1) product ^= POLYNOMIAL << i; /* LEAK: branch */
+    }
+    return (element)product;
+}
+
+#endif

@@ -1,0 +1,24 @@
+"""The `char2` command. Each subcommand is one module in `char2.commands`."""
+
+import sys
+
+import typer
+
+from char2.commands.field import field
+from char2.errors import DesignError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
+app.command()(field)
+
+
+@app.callback()
+def char2() -> None:
+    """Design tools for cryptography in characteristic two."""
+
+
+def main() -> None:
+    try:
+        app()
+    except DesignError as error:
+        print(f"char2: error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The subcommands of `char2`, one to a module."""

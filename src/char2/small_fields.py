@@ -1,0 +1,61 @@
+"""The library's small fields: their parameters, and the tables and headers made from them."""
+
+from char2.csource import render
+from char2.fields import FlatField, TowerField, divide, flatten
+from char2.notation import format_binary
+
+_GF32 = FlatField(0x25)
+_GF64 = FlatField(0x43)
+_TOWERS = {_GF32: TowerField(_GF32, (2, 16, 1)), _GF64: TowerField(_GF64, (2, 36, 1))}
+
+# These two must agree with scalar_clmul.h and arrays_shuffle.h.
+_BARRETT_PRECISION = 12
+_SHUFFLE_LOG_OF_ZERO = 0xC0
+
+
+def files() -> dict[str, str]:
+    flat_forms = [FlatField(flatten(tower).polynomial) for tower in _TOWERS.values()]
+    generated = {}
+    for field in FlatField(0x13), _GF32, _GF64, FlatField(0x11B), *flat_forms:
+        name = f"gf{1 << field.bits}"
+        tower = _TOWERS.get(field)
+        antilog = _powers_of_generator(field)
+        values = {
+            "name": name,
+            "bits": field.bits,
+            "element": "uint8_t" if field.bits <= 8 else "uint16_t",
+            "polynomial": field.polynomial,
+            "polynomial_text": format_binary(field.polynomial),
+            "barrett": divide(1 << field.bits + _BARRETT_PRECISION, field.polynomial)[0],
+            "log": _logs(antilog, of_zero=2 * len(antilog)),
+            "antilog": antilog,
+            "shuffles": _shuffle_tables(field, antilog),
+            "tower": tower,
+            "flat": flatten(tower) if tower else None,
+        }
+        generated[f"lib/include/char2/{name}.h"] = render("small_field.h.j2", **values)
+        generated[f"lib/src/fields/{name}.c"] = render("small_field.c.j2", **values)
+    return generated
+
+
+def _powers_of_generator(field: FlatField) -> list[int]:
+    units = (1 << field.bits) - 1
+    generator = next(element for element in range(2, units) if field.order(element) == units)
+    return field.powers(generator, units)
+
+
+def _logs(antilog: list[int], of_zero: int) -> list[int]:
+    return [of_zero, *sorted(range(len(antilog)), key=antilog.__getitem__)]
+
+
+def _shuffle_tables(field: FlatField, antilog: list[int]) -> dict[str, list[int]]:
+    if field.bits == 4:
+        return {"log": _logs(antilog, _SHUFFLE_LOG_OF_ZERO), "antilog": [*antilog, 1]}
+    if field.bits > 6:
+        return {}
+    digit_bits = 9 - field.bits
+    return {
+        "reduce": [nibble << 4 ^ field.reduce(nibble << 4) for nibble in range(16)],
+        "upper_low": [field.reduce(nibble << digit_bits) for nibble in range(16)],
+        "upper_high": [field.reduce(nibble << 4 + digit_bits) for nibble in range(16)],
+    }
