@@ -1,0 +1,52 @@
+.DEFAULT_GOAL := audit
+include lib/lib.mk
+
+BIN := .venv/bin
+JOBS ?= $(shell nproc)
+CHECK := $(BIN)/ctaudit check
+REPORT := --html $(BUILD)/report/index.html --json $(BUILD)/report/results.json
+
+.PHONY: audit audit-full leakage dudect calibrate bench test lint setup setup-dev clean
+
+setup:
+	@ci/setup
+
+setup-dev:
+	@ci/setup dev
+
+audit: setup
+	@$(MAKE) --no-print-directory -j$(JOBS) lib
+	$(CHECK) --tier quick $(REPORT)
+	@echo "report: $(BUILD)/report/index.html"
+
+audit-full: setup
+	@$(MAKE) --no-print-directory -j$(JOBS) lib
+	$(CHECK) --tier full $(REPORT)
+	@echo "report: $(BUILD)/report/index.html"
+
+leakage dudect: setup
+	$(CHECK) --suite $@
+
+calibrate: setup
+	$(BIN)/python dudect/calibrate.py
+
+bench: setup-dev
+	@$(MAKE) --no-print-directory lib-bench
+
+C_FILES = $(shell find lib src leakage dudect proofs tests -name '*.[ch]')
+C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec
+
+lint: setup-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check --quiet
+	$(BIN)/mypy
+	@echo clang-format; clang-format-19 --dry-run -Werror $(C_FILES)
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P$(JOBS) -I{} clang-tidy-19 --quiet {} -- -fno-caret-diagnostics $(C_INCLUDES)
+
+test: lint
+	@$(MAKE) --no-print-directory -j$(JOBS) lib-test
+	$(BIN)/pytest -q -n$(JOBS)
+
+clean:
+	rm -rf $(BUILD)

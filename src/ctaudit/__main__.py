@@ -1,0 +1,3 @@
+from ctaudit.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Plans a run, builds its programs and hands them to the engines."""

@@ -1,0 +1,59 @@
+"""The work that a worker process does on one program."""
+
+import time
+from collections.abc import Sequence
+
+from ctaudit.config import Options
+from ctaudit.engines import Engine
+from ctaudit.errors import ProgramError
+from ctaudit.gate import finds
+from ctaudit.machine.native import Rehearsal, Survey, rehearse
+from ctaudit.machine.session import Session, Target
+from ctaudit.results import Check, Verdict
+
+
+def rehearse_targets(
+    survey: Survey, targets: Sequence[Target], options: Options
+) -> list[Rehearsal]:
+    rehearsals: list[Rehearsal] = []
+    while len(rehearsals) < len(targets):
+        try:
+            with Session(survey.program, options.timeout, (), survey.environment) as session:
+                for target in targets[len(rehearsals) :]:
+                    rehearsals.append(rehearse(session, target, options))
+        except ProgramError as error:
+            # One target took the server down with it. The others get a new one.
+            rehearsals.append(Rehearsal(targets[len(rehearsals)], error=str(error)))
+    return rehearsals
+
+
+def check_targets(
+    kind: type[Engine], survey: Survey, names: Sequence[str], options: Options
+) -> tuple[bool | None, list[Check]]:
+    """Returns whether the engine saw its control (None if it did not start), and the checks."""
+    checks: list[Check] = []
+    seen = None
+    by_name = {target.name: target for target in survey.targets}
+    try:
+        with kind(survey, options) as engine:
+            control, leak = kind.control
+            answer = engine.check(engine.session.control(control))
+            seen = finds(answer, leak)
+            for name in names:
+                check = _timed_check(engine, by_name.get(name))
+                if not seen and check.verdict in (Verdict.CLEAN, Verdict.PROVED):
+                    why = answer.reason or answer.verdict
+                    check = kind.unknown(f"{kind.name} missed its built-in control here ({why})")
+                checks.append(check)
+    except ProgramError as error:
+        checks += [kind.unknown(f"under {kind.name}, {error}") for _ in names[len(checks) :]]
+    return seen, checks
+
+
+def _timed_check(engine: Engine, target: Target | None) -> Check:
+    if target is None:
+        return engine.unknown(f"the target is missing from the build for {engine.name}")
+    started = time.monotonic()
+    check = engine.check(target)
+    check.seconds = round(time.monotonic() - started, 3)
+    return check

@@ -1,0 +1,81 @@
+"""Builds every program of a plan, sharing the objects that several of them need."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ctaudit.audit.progress import Progress
+from ctaudit.errors import BuildError
+from ctaudit.toolchain.build import Build, Builder, Program, Recipe
+from ctaudit.toolchain.elf import read_elf
+
+_REGISTERS_TARGETS = "ctaudit_register"
+
+
+@dataclass
+class Built:
+    """By source file: the harnesses that became programs, and the files that failed."""
+
+    programs: dict[str, Program] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+def build_all(
+    builder: Builder, wanted: Sequence[tuple[Recipe, Build]], jobs: int, progress: Progress
+) -> dict[tuple[Recipe, Build], Built]:
+    pool = ThreadPoolExecutor(jobs)
+    started: dict[tuple[Any, ...], Future[Any]] = {}
+
+    def once(step: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        key = (step, *arguments)
+        if key not in started:
+            progress.expect("building", 1)
+            started[key] = pool.submit(step, *arguments)
+            started[key].add_done_callback(lambda _: progress.advance("building", 1))
+        return started[key]
+
+    def runtime(recipe: Recipe, build: Build) -> list[Future[Path]]:
+        # One compiler's runtime serves all, unless the recipe ties it to its own.
+        compiler = wanted[0][1].compiler if recipe == Recipe() else build.compiler
+        parts = [
+            once(builder.compile_runtime, recipe, compiler, s) for s in recipe.runtime_sources()
+        ]
+        return [*parts, once(builder.compile_controls, recipe, build.compiler)]
+
+    try:
+        compiling = {
+            (recipe, build): (
+                runtime(recipe, build),
+                {s: once(builder.compile, recipe, build, s) for s in build.arguments.sources},
+            )
+            for recipe, build in wanted
+        }
+        built = {key: Built() for key in compiling}
+        linking: dict[tuple[Recipe, Build], dict[str, Future[Program]]] = {}
+        for key, (parts, sources) in compiling.items():
+            objects = _successes(sources, built[key], "does not compile")
+            harnesses = [
+                s for s, o in objects.items() if _REGISTERS_TARGETS in read_elf(o).undefined
+            ]
+            others = [path for source, path in objects.items() if source not in harnesses]
+            ours = tuple(part.result() for part in parts)
+            linking[key] = {
+                h: once(builder.link, *key, h, (objects[h], *others), ours) for h in harnesses
+            }
+        for key, links in linking.items():
+            built[key].programs = _successes(links, built[key], "does not link")
+        return built
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _successes(steps: dict[str, Future[Any]], built: Built, failure: str) -> dict[str, Any]:
+    products = {}
+    for source, step in steps.items():
+        try:
+            products[source] = step.result()
+        except BuildError as error:
+            built.failures[source] = f"{failure}:\n{error}"
+    return products

@@ -1,0 +1,45 @@
+"""The `ctaudit` command. One module for each subcommand."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ctaudit import __version__
+from ctaudit.cli.check import check
+from ctaudit.errors import CtauditError
+from ctaudit.gate import Status
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(check)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ctaudit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Decides whether compiled C leaks its secrets."""
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    # The parser would mix what follows "--" with the files, so it gets those as its context.
+    split = words.index("--") if "--" in words else len(words)
+    try:
+        app(words[:split], prog_name="ctaudit", obj=words[split + 1 :])
+    except (CtauditError, OSError) as error:
+        print(f"ctaudit: error: {error}", file=sys.stderr)
+        sys.exit(Status.BROKEN)

@@ -1,0 +1,129 @@
+"""`ctaudit check`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+from rich.console import Console
+
+from ctaudit import config, gate
+from ctaudit.audit.plan import plan
+from ctaudit.audit.run import Audit
+from ctaudit.cli.progress import Bars
+from ctaudit.config import Options, Selection, Suite
+from ctaudit.engines import DEFAULT_ENGINES, ENGINES
+from ctaudit.errors import UsageError, unknown_name
+from ctaudit.report import files as report_files
+from ctaudit.report import html as html_report
+from ctaudit.report import terminal
+from ctaudit.results import Run
+
+_ENGINE_HELP = f"{', '.join(ENGINES)} or all.  [default: {','.join(DEFAULT_ENGINES)}]"
+_DEFAULTS = Options()
+
+
+def _names(help_text: str, metavar: str = "A,B") -> object:
+    return typer.Option(help=help_text, metavar=metavar)
+
+
+def check(
+    context: typer.Context,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE]... [-- FLAG...]",
+            help="Harnesses and the code they test. Without any, ctaudit.toml names the suites.",
+        ),
+    ] = None,
+    engine: Annotated[list[str] | None, _names(_ENGINE_HELP)] = None,
+    cc: Annotated[list[str] | None, _names("Compilers.  [default: gcc, newest Clang]")] = None,
+    opt: Annotated[list[str] | None, _names("Optimisation levels.  [default: O2,Os]")] = None,
+    target: Annotated[list[str] | None, _names("Only these targets.", "GLOB")] = None,
+    suite: Annotated[
+        list[str] | None, _names("Only these suites of the configuration.", "GLOB")
+    ] = None,
+    tier: Annotated[str | None, typer.Option(help="A tier of the configuration.")] = None,
+    config_file: Annotated[
+        Path | None, typer.Option("--config", help="Read this instead of ctaudit.toml.")
+    ] = None,
+    json: Annotated[Path | None, typer.Option(help="Write the results as JSON.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Write a report as one HTML page.")] = None,
+    timeout: Annotated[
+        float, typer.Option(min=0.01, max=86400, help="Seconds before a native run has hung.")
+    ] = _DEFAULTS.timeout,
+    inputs: Annotated[
+        int, typer.Option(min=1, help="Inputs for each target, edge values among them.")
+    ] = _DEFAULTS.inputs,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**63 - 1, help="Seed of the inputs.")
+    ] = _DEFAULTS.seed,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, help="Jobs at once.  [default: all cores]")
+    ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List every check, and the controls' leaks.")
+    ] = False,
+) -> None:
+    """Build harnesses and check their targets. Flags after -- go to the compiler and linker."""
+    selection = _selection(engines=engine, cc=cc, opt=opt, targets=target)
+    suites: dict[str | None, Suite]
+    if not files:
+        path = config_file or Path(config.FILE_NAME)
+        root, suites = path.parent.resolve(), _configured_suites(path, suite, tier)
+    elif suite or tier or config_file:
+        raise UsageError("--suite, --tier and --config do not go with files on the command line")
+    else:
+        root, suites = Path.cwd(), {None: Suite(files=files)}
+    suites = {
+        name: each.narrowed(selection).model_copy(update={"flags": each.flags + context.obj})
+        for name, each in suites.items()
+    }
+    formats: list[tuple[Path | None, Callable[[Run], str]]] = [
+        (json, lambda run: run.model_dump_json(indent=1) + "\n"),
+        (html, html_report.render),
+    ]
+    reports = [(path, render) for path, render in formats if path]
+    for path, _ in reports:
+        report_files.prepare(path)
+
+    options = Options(timeout=timeout, seed=seed, inputs=inputs)
+    with Bars() as bars:
+        run = Audit(plan(suites, root), options, jobs or len(os.sched_getaffinity(0)), bars).run()
+    run.tier = tier
+
+    console = Console(soft_wrap=True)
+    for line in terminal.render(run, verbose):
+        console.print(line)
+    for path, render in reports:
+        report_files.write(path, render(run))
+    raise typer.Exit(gate.exit_status(run))
+
+
+def _selection(**lists: list[str] | None) -> Selection:
+    try:
+        return Selection.model_validate(lists)
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = str(first["loc"][0]).removesuffix("s")
+        cause = "needs a value" if first["type"] == "too_short" else first["msg"]
+        raise UsageError(f"--{option}: {cause.removeprefix('Value error, ')}") from None
+
+
+def _configured_suites(
+    path: Path, wanted: list[str] | None, tier: str | None
+) -> dict[str | None, Suite]:
+    if path == Path(config.FILE_NAME) and not path.exists():
+        raise UsageError(f"name the files to check, or describe them in {config.FILE_NAME}")
+    suites = config.load(path).suite
+    patterns = config.split_names(wanted or ["*"])
+    for pattern in patterns:
+        if not any(config.matches(name, pattern) for name in suites):
+            raise UsageError(unknown_name("suite", pattern, suites))
+    names = [name for name in suites if any(config.matches(name, p) for p in patterns)]
+    tiers = {name for suite in suites.values() for name in suite.tier}
+    if tier and tier not in tiers:
+        raise UsageError(unknown_name("tier", tier, tiers))
+    return {n: suites[n].narrowed(suites[n].tier.get(tier or "", Selection())) for n in names}

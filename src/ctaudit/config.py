@@ -1,0 +1,154 @@
+"""What to check: suites, from the command line or from ctaudit.toml."""
+
+import codecs
+import glob
+import re
+import shlex
+import tomllib
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ctaudit.errors import UsageError, unknown_name
+from ctaudit.results import Kind
+
+FILE_NAME = "ctaudit.toml"
+LEVELS = ("O0", "O1", "O2", "O3", "Os", "Oz", "Og", "Ofast")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How hard the engines look."""
+
+    timeout: float = 20.0
+    seed: int = 1
+    inputs: int = 8
+
+
+def split_names(value: Any) -> Any:
+    """Accepts "a,b" and ["a", "b,c"] as well as a plain list."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        return value
+    return list(dict.fromkeys(n.strip() for item in items for n in item.split(",") if n.strip()))
+
+
+def normal_levels(names: list[str]) -> list[str]:
+    levels = ["O" + name.lstrip("-").lower().removeprefix("o") for name in names]
+    for name, level in zip(names, levels, strict=True):
+        if level not in LEVELS:
+            raise ValueError(unknown_name("optimisation level", name, LEVELS))
+    return list(dict.fromkeys(levels))
+
+
+def matches(name: str, pattern: str) -> bool:
+    """NAME also stands for every NAME/PART, such as the targets of a CT_TARGET_EACH."""
+    return fnmatchcase(name, pattern) or fnmatchcase(name.partition("/")[0], pattern)
+
+
+Names = Annotated[list[str], BeforeValidator(split_names), Field(min_length=1)]
+Levels = Annotated[Names, AfterValidator(normal_levels)]
+Flags = Annotated[list[str], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
+Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Control(_Table):
+    """Targets that leak on purpose. Each named engine must find the leak in each named build."""
+
+    target: Names
+    kind: Kind
+    engines: Names
+    builds: Names = ["*"]
+
+
+class Selection(_Table):
+    """The part of a suite that a tier or the command line may replace."""
+
+    engines: Names | None = None
+    cc: Names | None = None
+    opt: Levels | None = None
+    targets: Names | None = None
+
+
+class Suite(Selection):
+    files: Annotated[Paths, Field(min_length=1)]
+    flags: Flags = []
+    flag_sets: dict[str, Flags] = {}
+    control: list[Control] = []
+    tier: dict[str, Selection] = {}
+
+    def narrowed(self, selection: Selection) -> "Suite":
+        return self.model_copy(update=selection.model_dump(exclude_none=True))
+
+
+class Configuration(_Table):
+    format: Literal[1] = Field(default=1, alias="schema")
+    suite: Annotated[dict[str, Suite], Field(min_length=1)]
+
+
+def load(path: Path) -> Configuration:
+    """Reads a configuration, with the file patterns of each suite expanded."""
+    text = _read_text(path)
+    try:
+        configuration = Configuration.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: {error}") from None
+    except ValidationError as error:
+        raise UsageError("\n".join(_explain(path, text, e) for e in error.errors())) from None
+    suites = {
+        name: suite.model_copy(update={"files": _expand(path, name, suite.files)})
+        for name, suite in configuration.suite.items()
+    }
+    return configuration.model_copy(update={"suite": suites})
+
+
+def _read_text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise UsageError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+
+
+def _explain(path: Path, text: str, error: Any) -> str:
+    keys = [str(key) for key in error["loc"] if isinstance(key, str)]
+    where = f"{path}{_line_of(text, keys)}"
+    if error["type"] == "extra_forbidden":
+        known = {"schema", "suite", *Suite.model_fields, *Control.model_fields} - {keys[-1]}
+        return f"{where}: {unknown_name('key', keys[-1], known)}"
+    if keys == ["schema"]:
+        return f"{where}: this ctaudit reads schema 1, not {error['input']!r}"
+    return f"{where}: {'.'.join(keys)}: {error['msg'].removeprefix('Value error, ')}"
+
+
+def _line_of(text: str, keys: list[str]) -> str:
+    """Finds each key of a path after the one before it; TOML readers keep no positions."""
+    position = None
+    for key in keys:
+        pattern = re.compile(rf"(?m)(?:^[ \t]*|[.\[{{,] *)[\"']?({re.escape(key)})[\"']? *[=.\]]")
+        if found := pattern.search(text, position or 0):
+            position = found.start(1)
+    return "" if position is None else f":{text.count(chr(10), 0, position) + 1}"
+
+
+def _expand(path: Path, suite: str, patterns: list[str]) -> list[str]:
+    files: list[str] = []
+    for pattern in patterns:
+        if (path.parent / pattern).is_file():
+            files.append(pattern)
+        elif found := glob.glob(pattern, root_dir=path.parent, recursive=True):  # noqa: PTH207
+            files += sorted(found)
+        else:
+            raise UsageError(f"{path}: suite '{suite}': no file matches '{pattern}'")
+    return list(dict.fromkeys(files))

@@ -1,0 +1,74 @@
+"""What every engine is: a context that holds one program open and checks its targets."""
+
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from typing import ClassVar, NamedTuple, Self
+
+from ctaudit.config import Options
+from ctaudit.machine.native import Rehearsal, Survey
+from ctaudit.machine.session import Outcome, Session, Target
+from ctaudit.results import Check, Kind, Property, SkipReason, Verdict
+from ctaudit.toolchain.build import Recipe
+from ctaudit.toolchain.compilers import Compiler
+
+
+class Skip(NamedTuple):
+    reason: SkipReason
+    detail: str
+
+
+class Engine(ABC):
+    name: ClassVar[str]
+    decides: ClassVar[Property] = Property.CONSTANT_TIME
+    # The built-in target (runtime/controls.c) that it must find in every program, and as what.
+    control: ClassVar[tuple[str, Kind]]
+    recipe: ClassVar[Recipe] = Recipe()
+    # Set if nothing else may run beside it.
+    exclusive: ClassVar[bool] = False
+
+    def __init__(self, survey: Survey, options: Options) -> None:
+        self.survey = survey
+        self.options = options
+        self.resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        with self.resources:
+            self.session = self.start()
+            self.resources.enter_context(self.session)
+            self.resources = self.resources.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.resources.close()
+
+    @classmethod
+    def cannot_use(cls, compiler: Compiler) -> Skip | None:
+        """Why the engine cannot check this compiler's builds on this machine, if it cannot."""
+        return None
+
+    @classmethod
+    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
+        return None if rehearsal.has_run else Skip("inapplicable", "the target has no CT_RUN")
+
+    def start(self) -> Session:
+        return Session(self.survey.program, self.options.timeout, (), self.survey.environment)
+
+    @abstractmethod
+    def check(self, target: Target) -> Check: ...
+
+    @classmethod
+    def skipped(cls, skip: Skip) -> Check:
+        return Check(
+            engine=cls.name, verdict=Verdict.SKIPPED, reason=skip.reason, detail=skip.detail
+        )
+
+    @classmethod
+    def unknown(cls, reason: str) -> Check:
+        return Check(engine=cls.name, verdict=Verdict.UNKNOWN, reason=reason)
+
+    def unfinished(self, outcome: Outcome) -> Check:
+        """The answer for a target that ends natively but did not under this engine."""
+        if unavailable := outcome.first("unavailable"):
+            detail = f"the target needs {unavailable['what']}, which {self.name} hides"
+            return self.skipped(Skip("unavailable", detail))
+        return self.unknown(f"under {self.name} the target {self.session.explain(outcome)}")

@@ -1,0 +1,97 @@
+"""The reasoning that both taint trackers share (the tool's end of runtime/shadow.c)."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from ctaudit.engines.base import Engine
+from ctaudit.machine.locate import distinct
+from ctaudit.machine.session import Outcome, Target
+from ctaudit.results import Check, Finding, Kind, Verdict
+
+_EVERY_SECRET, _NO_SECRET = -1, -2
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """With no kind, it is no leak but may have cost the tracker its taint; `trouble` says how."""
+
+    kind: Kind | None
+    # The instruction, then an address inside each call that led there.
+    addresses: tuple[int, ...]
+    trouble: str = ""
+
+
+class ShadowEngine(Engine):
+    control = ("address", Kind.ADDRESS)
+
+    @abstractmethod
+    def alarms(self, outcome: Outcome) -> list[Alarm]: ...
+
+    @abstractmethod
+    def conclude(self, outcome: Outcome, check: Check) -> Check:
+        """Adds what only this tracker knows about the run: its scope and its blind spots."""
+
+    def check(self, target: Target) -> Check:
+        outcome = self._run(target, "all", _EVERY_SECRET)
+        check = self._judge(target, outcome) if outcome.is_done() else self.unfinished(outcome)
+        check.cpu_features = self.session.cpu_features
+        return self.conclude(outcome, check)
+
+    def _run(self, target: Target, watch: str, only: int) -> Outcome:
+        seed, inputs = self.options.seed, self.options.inputs
+        return self.session.run(self.name, target, seed=seed, inputs=inputs, watch=watch, only=only)
+
+    def _judge(self, target: Target, outcome: Outcome) -> Check:
+        counts = outcome.only("alarms")
+        if counts["in_run"]:
+            # A tracker reports a place once, so an alarm in set-up could hide the same in CT_RUN.
+            judged = self._run(target, "run", _EVERY_SECRET) if counts["outside"] else outcome
+            secrets = [event["name"] for event in outcome.all("secret")]
+            return self._explain(target, self.alarms(judged), secrets)
+        if counts["unrepaired"]:
+            place = next(map(self._place, self.alarms(outcome)), "an unknown place")
+            return self.unknown(
+                f"set-up uses a secret in a branch or an address at {place}, so what it computes "
+                "may have lost its taint; call ct_classify on the result before CT_RUN"
+            )
+        return Check(engine=self.name, verdict=Verdict.CLEAN)
+
+    def _explain(self, target: Target, alarms: list[Alarm], secrets: list[str]) -> Check:
+        """Runs again with no secret marked, and with each alone, to see which alarm is whose."""
+        self.session.locator.prefetch(a for alarm in alarms for a in alarm.addresses)
+        innocent = self._alarmed_places(target, _NO_SECRET)
+        leaks = [a for a in alarms if a.kind and a.addresses[0] not in innocent]
+        if not leaks:
+            return self.unknown(self._trouble(alarms))
+        alone = {
+            name: self._alarmed_places(target, number) if len(secrets) > 1 else None
+            for number, name in enumerate(secrets)
+        }
+        findings = [
+            self._finding(
+                leak, [n for n, at in alone.items() if at is None or leak.addresses[0] in at]
+            )
+            for leak in leaks
+        ]
+        return Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(findings))
+
+    def _alarmed_places(self, target: Target, only: int) -> set[int]:
+        return {alarm.addresses[0] for alarm in self.alarms(self._run(target, "run", only))}
+
+    def _finding(self, alarm: Alarm, secrets: list[str]) -> Finding:
+        assert alarm.kind
+        finding = self.session.locator.finding(alarm.kind, alarm.addresses)
+        finding.secrets = secrets
+        return finding
+
+    def _trouble(self, alarms: list[Alarm]) -> str:
+        if not alarms:
+            return "the tracker counted an alarm in CT_RUN, but did not say where"
+        trouble = (
+            alarms[0].trouble or "the code uses uninitialised memory, which looks like a secret"
+        )
+        return f"{trouble}, at {self._place(alarms[0])}"
+
+    def _place(self, alarm: Alarm) -> str:
+        locator = self.session.locator
+        return locator.blame(locator.stack(alarm.addresses)).place()

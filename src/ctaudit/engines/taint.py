@@ -1,0 +1,106 @@
+"""ctgrind's method: secrets are undefined bytes, and Valgrind's Memcheck runs the real binary."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from ctaudit.engines.base import Skip
+from ctaudit.engines.shadow import Alarm, ShadowEngine
+from ctaudit.machine.session import Outcome, Session
+from ctaudit.results import Check, Kind, Verdict
+from ctaudit.toolchain.compilers import Compiler
+
+_SLOWDOWN = 100
+_FLAGS = (
+    "--tool=memcheck",
+    # Neither a .valgrindrc nor a suppression may hide an alarm.
+    "--command-line-only=yes",
+    "--default-suppressions=no",
+    "--error-limit=no",
+    "--leak-check=no",
+    "--vgdb=no",
+    "--num-callers=32",
+    "--expensive-definedness-checks=yes",
+    # Keeps a load whose result is unused, which the CPU still performs.
+    "--vex-iropt-register-updates=allregs-at-each-insn",
+    # We symbolise for ourselves, and these make it start sooner.
+    "--read-inline-info=no",
+    "--sigill-diagnostics=no",
+    # One log line for each block that is translated, and a new block at each function's entry.
+    "--trace-flags=10000000",
+    "--trace-notbelow=999999999",
+    "--vex-guest-chase=no",
+    "--error-markers=@begin,@end",
+)
+_TRANSLATED = re.compile(r"^==== SB \d+ .*?\] 0x([0-9a-f]+)", re.MULTILINE)
+_ERROR = re.compile(r"@begin\n(?:==\d+== Thread .*\n)?==\d+== (.*)\n((?:==\d+== +(?:at|by) .*\n)*)")
+_CONDITION = "Conditional jump or move depends on uninitialised value"
+_VALUE = "Use of uninitialised value"
+
+
+class Taint(ShadowEngine):
+    name = "taint"
+
+    @classmethod
+    def cannot_use(cls, compiler: Compiler) -> Skip | None:
+        return (
+            None if shutil.which("valgrind") else Skip("unavailable", "Valgrind is not installed")
+        )
+
+    def start(self) -> Session:
+        self._logs = Path(self.resources.enter_context(tempfile.TemporaryDirectory()))
+        folder = str(self._logs).replace("%", "%%")
+        launcher = ["valgrind", *_FLAGS, f"--log-file={folder}/%p.log"]
+        patience = self.options.timeout * _SLOWDOWN
+        return Session(self.survey.program, patience, launcher, self.survey.environment)
+
+    def alarms(self, outcome: Outcome) -> list[Alarm]:
+        return [
+            self._interpret(error, [int(a, 16) for a in re.findall(r" (?:at|by) 0x(\w+):", stack)])
+            for error, stack in _ERROR.findall(self._log(outcome))
+        ]
+
+    def _interpret(self, error: str, stack: list[int]) -> Alarm:
+        addresses = tuple(stack or [0])
+        if not error.startswith((_CONDITION, _VALUE)):
+            return Alarm(None, addresses, f'Memcheck reports "{error}"')
+        is_value = error.startswith(_VALUE)
+        instruction = self.session.locator.instruction(addresses[0])
+        if instruction is None:
+            return Alarm(Kind.ADDRESS if is_value else Kind.BRANCH, addresses)
+        # A repeated string instruction has both: a count, and addresses.
+        if instruction.steers_control() and not (is_value and instruction.mnemonic[:3] == "rep"):
+            return Alarm(Kind.BRANCH, addresses)
+        if instruction.accesses_memory():
+            return Alarm(Kind.ADDRESS, addresses)
+        return Alarm(None, addresses, f"Memcheck cannot follow a secret through `{instruction}`")
+
+    def conclude(self, outcome: Outcome, check: Check) -> Check:
+        check.functions = self._functions_run(outcome)
+        if check.verdict is Verdict.CLEAN:
+            check.scope = (
+                f"branches and addresses on the paths that {len(outcome.all('ran'))} inputs took; "
+                "not divisions or prefetches"
+            )
+            if hidden := [f for f in self.survey.cpu_features if f not in check.cpu_features]:
+                check.scope += f"; Valgrind hides {', '.join(hidden)} from run-time dispatch"
+        crashed = outcome.first("crashed")
+        if crashed and (instruction := self.session.locator.instruction(crashed["address"])):
+            check.reason = f"Valgrind cannot run `{instruction}`: {check.reason}"
+        return check
+
+    def _functions_run(self, outcome: Outcome) -> list[str]:
+        locator = self.session.locator
+        addresses = {int(text, 16) for text in _TRANSLATED.findall(self._log(outcome))}
+        names = {
+            locator.function_name(address)
+            for address in addresses
+            if (module := locator.module_at(address)) and not module.is_support()
+        }
+        runtime = self.survey.program.runtime_symbols()
+        return sorted(n for n in names - runtime if n and not n.startswith("ctaudit_target_"))
+
+    def _log(self, outcome: Outcome) -> str:
+        path = self._logs / f"{outcome.pid}.log"
+        return path.read_text(errors="replace") if path.exists() else ""

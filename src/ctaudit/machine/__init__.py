@@ -1,0 +1,1 @@
+"""Runs a built program, and reads and evaluates its machine code."""

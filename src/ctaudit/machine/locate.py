@@ -1,0 +1,153 @@
+"""Turns addresses in a running program into source lines and findings."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from ctaudit.machine.disassembly import Instruction, instruction_at
+from ctaudit.results import Finding, Frame, Kind
+from ctaudit.toolchain.build import CONTROLS, RUNTIME, Program
+from ctaudit.toolchain.debuginfo import LineTable, SourcePlace
+from ctaudit.toolchain.elf import read_elf
+
+_SUPPORT_LIBRARY = re.compile(
+    r"(libc|libm|libgcc_s|libstdc\+\+)\.so|ld-linux|vgpreload_|linux-vdso"
+)
+_SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
+_TARGET_PREFIX = "ctaudit_target_"
+_TARGET_CALLER = "ctaudit_enter_target"
+# How Valgrind names its stand-ins for the C library's functions.
+_STAND_IN = re.compile(r"^_vg[rw]\d+Z[UZ]_[^_]+_")
+
+
+@dataclass(frozen=True)
+class Module:
+    """A loaded object. Its offsets are addresses less `base`."""
+
+    path: Path
+    base: int
+    start: int
+    end: int
+
+    def is_support(self) -> bool:
+        return bool(_SUPPORT_LIBRARY.match(self.path.name))
+
+
+class Locator:
+    def __init__(self, program: Program) -> None:
+        self.modules: list[Module] = []
+        self._program = program
+        self._tables: dict[Path, LineTable] = {}
+
+    def module_at(self, address: int) -> Module | None:
+        return next((m for m in reversed(self.modules) if m.start <= address < m.end), None)
+
+    def instruction(self, address: int) -> Instruction | None:
+        module = self.module_at(address)
+        if module is None or not module.path.is_file():
+            return None
+        return instruction_at(read_elf(module.path), address - module.base)
+
+    def function_name(self, address: int) -> str | None:
+        """From the symbol table alone, which is quick and does not see inlining."""
+        module = self.module_at(address)
+        if module is None or not module.path.is_file():
+            return None
+        function = read_elf(module.path).function_at(address - module.base)
+        return _STAND_IN.sub("", function.name) if function else None
+
+    def prefetch(self, addresses: Iterable[int]) -> None:
+        """Saves one run of the symboliser for each address."""
+        wanted = set(addresses)
+        for module in self.modules:
+            if not module.is_support():
+                inside = (a - module.base for a in wanted if module.start <= a < module.end)
+                self._table(module).load(inside)
+
+    def frames(self, address: int) -> list[Frame]:
+        """The frames at one address, innermost first; several where calls were inlined."""
+        module = self.module_at(address)
+        if module is None:
+            return []
+        offset = address - module.base
+        places = [] if module.is_support() else self._table(module).places(offset)
+        if not places or places[0].file is None:
+            places = [SourcePlace(None, None, self.function_name(address))]
+        return [
+            Frame(
+                file=place.file and self.relative(place.file),
+                line=place.line,
+                function=place.function and place.function.removeprefix(_TARGET_PREFIX),
+                object=module.path.name,
+                offset=offset,
+            )
+            for place in places
+            if not (place.file and _is_runtime(place.file))
+        ]
+
+    def stack(self, addresses: Sequence[int]) -> list[Frame]:
+        """The frames of a call stack, as far out as the target."""
+        inside = list(takewhile(lambda a: self.function_name(a) != _TARGET_CALLER, addresses))
+        self.prefetch(inside)
+        return [frame for address in inside for frame in self.frames(address)]
+
+    def blame(self, stack: Sequence[Frame]) -> Frame:
+        """The innermost frame that is the user's to fix, not the C library's or compiler's."""
+        return next((f for f in stack if not self._is_support(f)), stack[0] if stack else Frame())
+
+    def finding(self, kind: Kind, addresses: Sequence[int]) -> Finding:
+        """`addresses` is the instruction, then one inside each call that led there."""
+        stack = self.stack(addresses)
+        place = self.blame(stack)
+        instruction = self.instruction(addresses[0])
+        inner = stack[0].function or stack[0].object if stack and stack[0] is not place else None
+        return Finding(
+            kind=kind,
+            **place.model_dump(),
+            source=self.source_line(place),
+            instruction=str(instruction) if instruction else None,
+            detail=f"inside {inner}" if inner else None,
+            stack=stack,
+        )
+
+    def source_line(self, frame: Frame) -> str | None:
+        if not frame.file or not frame.line:
+            return None
+        path = self._program.build.arguments.root / frame.file
+        try:
+            lines = path.read_bytes().splitlines()
+        except OSError:
+            return None
+        if frame.line > len(lines):
+            return None
+        return lines[frame.line - 1].decode("utf-8-sig", errors="replace").strip()
+
+    def relative(self, file: str) -> str:
+        root = self._program.build.arguments.root
+        return str(Path(file).relative_to(root)) if Path(file).is_relative_to(root) else file
+
+    def _table(self, module: Module) -> LineTable:
+        return self._tables.setdefault(module.path, LineTable(module.path))
+
+    def _is_support(self, frame: Frame) -> bool:
+        if frame.file:
+            return frame.file.startswith(_SYSTEM_HEADERS)
+        if _SUPPORT_LIBRARY.match(frame.object or ""):
+            return True
+        # Linked in, yet without source: libgcc, a static libc or a sanitizer's runtime.
+        return frame.object == self._program.path.name and (frame.function or "_")[0] == "_"
+
+
+def _is_runtime(file: str) -> bool:
+    return Path(file).is_relative_to(RUNTIME) and Path(file) != CONTROLS
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each kind and source line, however often the compiler copied it."""
+    kept: dict[tuple[Kind, str, str | None], Finding] = {}
+    for finding in findings:
+        first = kept.setdefault((finding.kind, finding.place(), finding.function), finding)
+        first.secrets = list(dict.fromkeys(first.secrets + finding.secrets))
+    return list(kept.values())

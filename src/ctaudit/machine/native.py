@@ -1,0 +1,98 @@
+"""The native run that comes before any engine: does the target end, and does it check anything?"""
+
+from dataclasses import dataclass, field
+
+from ctaudit.config import Options
+from ctaudit.machine.disassembly import hardware_random_sites
+from ctaudit.machine.session import CONTROL_PREFIX, Session, Target
+from ctaudit.toolchain.build import Program
+from ctaudit.toolchain.elf import read_elf
+
+IN_HARNESS = (
+    "The code under test lives in the harness, where the compiler may specialise it; "
+    "statements in the target's own body are never optimised."
+)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What is known about a program before any target runs."""
+
+    program: Program
+    targets: list[Target]
+    cpu_features: list[str]
+    # What the runtime needs in its environment to make rdrand secret.
+    environment: dict[str, str]
+
+
+@dataclass
+class Rehearsal:
+    target: Target
+    error: str | None = None
+    # What ct_needs asked for in vain.
+    lacks: str | None = None
+    has_run: bool = False
+    has_claims: bool = False
+    cycles: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def survey(program: Program, options: Options) -> Survey:
+    with Session(program, options.timeout) as session:
+        sites = [
+            f"{offset} {'' if module.path == program.path else module.path}"
+            for module in session.locator.modules
+            if not module.is_support()
+            for offset in hardware_random_sites(read_elf(module.path))
+        ]
+        targets = [t for t in session.targets if not t.name.startswith(CONTROL_PREFIX)]
+        environment = {"CTAUDIT_RDRAND_SITES": "\n".join(sites)}
+        return Survey(program, targets, session.cpu_features, environment)
+
+
+def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
+    outcome = session.run("native", target, seed=options.seed, inputs=options.inputs)
+    if unavailable := outcome.first("unavailable"):
+        return Rehearsal(target, lacks=unavailable["what"])
+    if not outcome.is_done():
+        return Rehearsal(target, error=session.explain(outcome))
+
+    seen = outcome.only("seen")
+    rehearsal = Rehearsal(target, has_run=seen["regions"] > 0, has_claims=seen["claims"] > 0)
+    if not rehearsal.has_run:
+        if not rehearsal.has_claims:
+            rehearsal.error = "checks nothing: it reaches neither CT_RUN nor ct_equal"
+        return rehearsal
+    if not seen["secret_bytes"]:
+        rehearsal.error = "checks nothing: no secret is marked; use ct_secret or ct_classify"
+        return rehearsal
+    rehearsal.cycles = outcome.only("timed")["ticks"]
+    _compare_twins(session, rehearsal)
+    return rehearsal
+
+
+def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:
+    outcome = session.run("twins", rehearsal.target)
+    twins = outcome.first("twins")
+    if twins is None or not twins["steps"]:
+        rehearsal.notes.append("It could not be confirmed that CT_RUN reads a secret.")
+    elif not twins["reads_secret"]:
+        rehearsal.error = "checks nothing: CT_RUN reads no secret"
+    elif _stays_in_harness(session, twins["places"]):
+        rehearsal.notes.append(IN_HARNESS)
+
+
+def _stays_in_harness(session: Session, addresses: list[int]) -> bool:
+    """Judged by the first steps of CT_RUN, which is all that the twins record."""
+    program = session.program
+    own = read_elf(program.objects[0]).defined | program.runtime_symbols()
+    for address in set(addresses):
+        module = session.locator.module_at(address)
+        if module is None or module.is_support():
+            continue
+        if module.path != program.path:
+            return False
+        name = session.locator.function_name(address)
+        if name and name not in own:
+            return False
+    return True

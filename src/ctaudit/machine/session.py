@@ -1,0 +1,245 @@
+"""The tool's end of the conversation with a program's fork server (runtime/server.c)."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ctaudit.errors import ProgramError
+from ctaudit.machine.locate import Locator, Module
+from ctaudit.toolchain.build import Program
+
+Event = dict[str, Any]
+CONTROL_PREFIX = "ctaudit_control_"
+_OUTPUT_TAIL = 600
+
+
+@dataclass(frozen=True)
+class Target:
+    index: int
+    name: str
+    file: str
+    line: int
+
+
+@dataclass
+class Outcome:
+    """All that came of one command."""
+
+    events: list[Event] = field(default_factory=list)
+    pid: int = 0
+    # The exit status, or minus the signal.
+    status: int = 0
+    # The seconds of silence after which it was killed.
+    hung_after: float | None = None
+    output: str = ""
+
+    def all(self, name: str) -> list[Event]:
+        return [event for event in self.events if event["event"] == name]
+
+    def first(self, name: str) -> Event | None:
+        return next(iter(self.all(name)), None)
+
+    def only(self, name: str) -> Event:
+        """An event that the mode always sends before it is done."""
+        return self.all(name)[0]
+
+    def is_done(self) -> bool:
+        return self.first("done") is not None
+
+
+class Session:
+    """A running program. `launcher` goes before it on the command line, as Valgrind does."""
+
+    def __init__(
+        self,
+        program: Program,
+        patience: float,
+        launcher: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.program = program
+        self.locator = Locator(program)
+        self.targets: list[Target] = []
+        self.cpu_features: list[str] = []
+        self._patience = patience
+        self._lines: deque[bytes] = deque()
+        self._partial = bytearray()
+        self._output = b""
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            try:
+                self._process = subprocess.Popen(
+                    [*launcher, program.path],
+                    cwd=program.build.arguments.root,
+                    env={
+                        **os.environ,
+                        **(environment or {}),
+                        "CTAUDIT_CHANNEL": str(theirs.fileno()),
+                        "LD_BIND_NOW": "1",
+                    },
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._channel.close()
+                raise ProgramError(f"the program does not start: {error.strerror}") from None
+        try:
+            self._read_description()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The server's children die with it."""
+        self._process.kill()
+        self._process.wait()
+        self._channel.close()
+        if self._process.stdout:
+            self._process.stdout.close()
+
+    def control(self, name: str) -> Target:
+        return next(target for target in self.targets if target.name == CONTROL_PREFIX + name)
+
+    def run(self, mode: str, target: Target, **options: int | str) -> Outcome:
+        self.send(mode, target, **options)
+        return self.collect(Outcome())
+
+    def send(self, mode: str, target: Target, **options: int | str) -> None:
+        words = [mode, str(target.index), *(f"{key}={value}" for key, value in options.items())]
+        self._output = b""
+        try:
+            self._channel.sendall(" ".join(words).encode() + b"\n")
+        except OSError:
+            raise self._death("the program ended unasked") from None
+
+    def collect(self, outcome: Outcome, until: str = "ended") -> Outcome:
+        """Adds events up to one called `until`, or to the end of the command."""
+        deadline = time.monotonic() + self._patience
+        while True:
+            event = self._next_event(deadline)
+            if event is None:
+                if outcome.hung_after is not None or not outcome.pid:
+                    raise self._death("the program stopped answering")
+                outcome.hung_after = self._patience
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(outcome.pid, signal.SIGKILL)
+            elif event["event"] == "started":
+                outcome.pid = event["pid"]
+            else:
+                outcome.events.append(event)
+                if event["event"] in (until, "ended"):
+                    outcome.status = event.get("status", 0)
+                    outcome.output = self._output.decode(errors="replace").strip()
+                    return outcome
+            deadline = time.monotonic() + self._patience
+
+    def explain(self, outcome: Outcome) -> str:
+        """Why a command did not get done."""
+        if failed := outcome.first("failed"):
+            cause = ": ".join(filter(None, (failed["cause"], failed["detail"])))
+            cause += self._at([address - 1 for address in failed["stack"]])
+        elif crashed := outcome.first("crashed"):
+            address, stack = crashed["address"], crashed["stack"]
+            callers = stack[stack.index(address) + 1 :] if address in stack else []
+            cause = f"crashed with {_signal_name(crashed['signal'])}"
+            cause += self._at([address, *(caller - 1 for caller in callers)])
+        elif outcome.hung_after is not None:
+            cause = f"hung: it did not end within {outcome.hung_after:g} s"
+        elif outcome.status < 0:
+            cause = f"crashed with {_signal_name(-outcome.status)}"
+        else:
+            cause = f"exited with status {outcome.status} before the target's end"
+        return f"{cause}\nits last output: {outcome.output}" if outcome.output else cause
+
+    def _at(self, addresses: list[int]) -> str:
+        stack = self.locator.stack(addresses)
+        return f" at {self.locator.blame(stack).place()}" if stack else ""
+
+    def _read_description(self) -> None:
+        deadline = time.monotonic() + max(self._patience, 20)
+        while event := self._next_event(deadline):
+            if event["event"] == "target":
+                name = event["name"] + (f"/{event['value']}" if "value" in event else "")
+                self.targets.append(Target(len(self.targets), name, event["file"], event["line"]))
+            elif event["event"] == "failed":
+                raise ProgramError(event["cause"])
+            elif event["event"] == "ready":
+                self.cpu_features = event["cpu"].split()
+                return
+        raise self._death("the program hung before its first target")
+
+    def _next_event(self, deadline: float) -> Event | None:
+        while self._lines or self._receive(deadline):
+            try:
+                event: Event = json.loads(self._lines.popleft().decode(errors="replace"))
+            except ValueError:
+                continue  # Cut short by the death of its sender, which is reported next.
+            if event["event"] == "module":
+                path = self.program.build.arguments.root / (event["path"] or self.program.path)
+                module = Module(Path(path), event["base"], event["start"], event["end"])
+                self.locator.modules.append(module)
+            else:
+                return event
+        return None
+
+    def _receive(self, deadline: float) -> bool:
+        """Waits for whole lines. Meanwhile it drains the output, keeping only the end."""
+        assert self._process.stdout
+        output = self._process.stdout.fileno()
+        watched = [output, self._channel.fileno()]
+        while not self._lines:
+            left = deadline - time.monotonic()
+            ready = select.select(watched, [], [], left)[0] if left > 0 else []
+            if not ready:
+                return False
+            if output in ready:
+                if text := os.read(output, 1 << 16):
+                    self._output = (self._output + text)[-_OUTPUT_TAIL:]
+                else:
+                    watched.remove(output)
+            if self._channel.fileno() in ready:
+                self._read_channel()
+        return True
+
+    def _read_channel(self) -> None:
+        try:
+            data = self._channel.recv(1 << 20)
+        except ConnectionError:
+            data = b""
+        if not data:
+            raise self._death("the program ended outside any target")
+        self._partial += data
+        if b"\n" in data:
+            *lines, rest = bytes(self._partial).split(b"\n")
+            self._partial = bytearray(rest)
+            self._lines.extend(filter(None, lines))
+
+    def _death(self, what: str) -> ProgramError:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            status = self._process.wait(0.5)
+            what += f", with {_signal_name(-status) if status < 0 else f'status {status}'}"
+        output = self._output.decode(errors="replace").strip()
+        return ProgramError(f"{what}: {output}" if output else what)
+
+
+def _signal_name(number: int) -> str:
+    return signal.Signals(number).name if number in {*signal.Signals} else f"signal {number}"

@@ -1,0 +1,33 @@
+"""Writes reports whole or not at all."""
+
+import os
+from pathlib import Path
+
+from ctaudit.errors import UsageError
+
+
+def prepare(path: Path) -> None:
+    """Fails before the run, not after it, if the report could not be written."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    if path.is_dir():
+        raise UsageError(f"cannot write {path}: it is a folder")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise UsageError(f"cannot write {path}: permission denied")
+
+
+def write(path: Path, text: str) -> None:
+    # A pipe or a device, such as /dev/stdout, cannot be replaced.
+    direct = path.is_symlink() or (path.exists() and not path.is_file())
+    draft = path if direct else path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        if not direct:
+            draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if not direct:
+            draft.unlink(missing_ok=True)

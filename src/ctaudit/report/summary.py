@@ -1,0 +1,131 @@
+"""What every format says about a run: findings merged across builds, and their usual fixes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ctaudit import gate
+from ctaudit.results import Finding, Kind, Result, Run, Verdict
+
+_SYMPTOMS = {
+    Kind.BRANCH: "a branch depends on",
+    Kind.ADDRESS: "a memory address depends on",
+    Kind.DIVISION: "a division's operand depends on",
+    Kind.TIMING: "running time depends on",
+    Kind.POWER: "simulated power depends on",
+    Kind.MISMATCH: "the two sides of ct_equal differ",
+}
+_FIXES = {
+    Kind.BRANCH: "Compute both sides and select with a mask, hidden behind a value barrier.",
+    Kind.ADDRESS: "Read every entry and select with a mask, or compute the value without a table.",
+    Kind.DIVISION: "Multiply by a precomputed reciprocal and shift, as in Barrett reduction.",
+    Kind.TIMING: "Run the other engines on this target to find the line that causes it.",
+    Kind.POWER: "Keep the shares of one value apart, with barriers between their operations.",
+    Kind.MISMATCH: "Run both sides on the input shown, and find where they part.",
+}
+_HEADLINES = {
+    gate.Status.PASSED: "passed",
+    gate.Status.FOUND: "failed",
+    gate.Status.BROKEN: "could not check everything",
+    gate.Status.UNDECIDED: "undecided",
+}
+
+
+@dataclass
+class Merged:
+    """One leak, with every target, build and engine that showed it."""
+
+    finding: Finding
+    # Every target that shows it is a control.
+    expected: bool
+    targets: list[str] = field(default_factory=list)
+    builds: list[str] = field(default_factory=list)
+    engines: list[str] = field(default_factory=list)
+    secrets: list[str] = field(default_factory=list)
+
+    def message(self) -> str:
+        symptom = _SYMPTOMS[self.finding.kind]
+        if self.finding.kind is Kind.MISMATCH:
+            return symptom
+        if not self.secrets:
+            return f"{symptom} a secret"
+        names = ", ".join(f"`{name}`" for name in self.secrets)
+        return f"{symptom} secret{'s' * (len(self.secrets) > 1)} {names}"
+
+    def fix(self) -> str:
+        return _FIXES[self.finding.kind]
+
+
+@dataclass
+class Problem:
+    """One reason why targets went undecided, with every build where it applies."""
+
+    verdict: Verdict
+    reason: str
+    file: str
+    targets: list[str] = field(default_factory=list)
+    builds: list[str] = field(default_factory=list)
+
+
+def merge_findings(run: Run) -> list[Merged]:
+    merged: dict[tuple[Kind, str, bool], Merged] = {}
+    for result in run.results:
+        for check in (c for c in result.checks if c.verdict in (Verdict.LEAK, Verdict.DIFFERS)):
+            for finding in check.findings:
+                # A measured leak has no place of its own, only that of its target.
+                owner = f"{result.target}" if finding.offset is None else ""
+                key = finding.kind, finding.place() + owner, result.control
+                entry = merged.setdefault(key, Merged(finding, result.control))
+                _extend(entry.targets, [str(result.target)])
+                _extend(entry.builds, [result.build()])
+                _extend(entry.engines, [check.engine])
+                _extend(entry.secrets, finding.secrets)
+    return sorted(merged.values(), key=lambda m: (m.finding.file or "", m.finding.line or 0))
+
+
+def problems(run: Run) -> list[Problem]:
+    found: dict[tuple[Verdict, str, str], Problem] = {}
+    for result in run.results:
+        for verdict, reason in _troubles(run, result):
+            key = verdict, reason, result.file
+            entry = found.setdefault(key, Problem(*key))
+            _extend(entry.targets, [result.target] if result.target else [])
+            _extend(entry.builds, [result.build()])
+    return list(found.values())
+
+
+def _troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
+    missing = gate.missing_engines(run, result)
+    for check in result.checks:
+        if check.verdict is Verdict.ERROR:
+            yield check.verdict, check.reason or ""
+        elif check.verdict is result.verdict is Verdict.UNKNOWN:
+            yield check.verdict, f"{check.engine}: {check.reason}"
+        elif result.verdict is Verdict.SKIPPED or check in missing:
+            yield check.verdict, f"{check.engine} is {check.reason}: {check.detail}"
+
+
+def tally(run: Run) -> str:
+    counts = Counter(
+        r.verdict for r in run.results if not (r.control and r.verdict is Verdict.LEAK)
+    )
+    parts = [f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]]
+    if expected := len(run.results) - counts.total():
+        parts.append(f"{expected} leaking on purpose")
+    if missed := sum(not control.seen for control in run.controls):
+        parts.append(f"{missed} control{'s' * (missed > 1)} not seen")
+    return ", ".join(parts)
+
+
+def headline(run: Run) -> str:
+    return _HEADLINES[gate.exit_status(run)]
+
+
+def _extend(items: list[str], more: Iterable[str]) -> None:
+    items += [item for item in dict.fromkeys(more) if item not in items]
+
+
+def skipped(run: Run) -> Counter[tuple[str, str]]:
+    """How many checks each engine left out, and why."""
+    checks = (check for result in run.results for check in result.checks)
+    return Counter((c.engine, c.detail or "") for c in checks if c.verdict is Verdict.SKIPPED)

@@ -1,0 +1,19 @@
+/* Leaks that are linked into every program. An engine that misses its own is blind there, and
+ * nothing else that it says about the program counts. */
+#include <ctaudit.h>
+
+static volatile uint8_t table[256];
+
+CT_TARGET(ctaudit_control_address) {
+    uint8_t key = 0, entry = 0;
+    ct_secret(&key, sizeof key);
+    CT_RUN(entry = table[key]);
+    ct_output(&entry, sizeof entry);
+}
+
+CT_TARGET(ctaudit_control_branch) {
+    uint8_t key = 0, sum = 0;
+    ct_secret(&key, sizeof key);
+    CT_RUN(for (uint8_t i = 0; i < key; i++) sum += table[i]);
+    ct_output(&sum, sizeof sum);
+}

@@ -1,0 +1,78 @@
+/* Runs a target as it is, to learn whether it ends, what it marks and how long it takes. */
+#include "runtime.h"
+
+#include <stdlib.h>
+
+enum { TIMED_RUNS = 128, TICK_BUDGET = 20 * 1000 * 1000 };
+
+static struct {
+    int64_t regions, secret_bytes, claims;
+} seen;
+static uint64_t started, elapsed;
+
+static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
+    ctaudit_input_fill(bytes, size, role, text);
+    if (role != CTAUDIT_PUBLIC) seen.secret_bytes += (int64_t)size;
+}
+
+static void classify(void *bytes, size_t size, const char *text) {
+    (void)bytes, (void)text;
+    seen.secret_bytes += (int64_t)size;
+}
+
+static void equal(const void *left, const void *right, size_t size) {
+    if (size == 0) ctaudit_fail("ct_equal compares no bytes", "");
+    if (left == right) ctaudit_fail("ct_equal compares a buffer with itself", "");
+    seen.claims++;
+}
+
+static void begin(void) {
+    seen.regions++;
+    started = ctaudit_ticks();
+}
+
+static void end(void) {
+    elapsed += ctaudit_ticks() - started;
+}
+
+static int ascending(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* The mean of the middle half of the runs: it resolves less than one step of the counter. */
+static uint64_t typical_ticks(void (*run)(void)) {
+    uint64_t ticks[TIMED_RUNS], deadline = ctaudit_ticks() + TICK_BUDGET, sum = 0;
+    size_t count = 0;
+    do {
+        ctaudit_input_select((ctaudit_input){.secret_seed = count, .public_seed = ~count});
+        elapsed = 0;
+        run();
+        ticks[count++] = elapsed;
+    } while (count < TIMED_RUNS && ctaudit_ticks() < deadline);
+    qsort(ticks, count, sizeof *ticks, ascending);
+    for (size_t i = count / 4; i < count - count / 4; i++) sum += ticks[i];
+    return sum / (count - 2 * (count / 4));
+}
+
+static void run_nothing(void) {
+    CT_RUN((void)0);
+}
+
+static void drive(void) {
+    ctaudit_report_crashes();
+    ctaudit_for_each_input(ctaudit_run_target);
+    ctaudit_event_begin("seen");
+    ctaudit_event_int("regions", seen.regions);
+    ctaudit_event_int("secret_bytes", seen.secret_bytes);
+    ctaudit_event_int("claims", seen.claims);
+    ctaudit_event_end();
+
+    uint64_t ticks = typical_ticks(ctaudit_run_target), overhead = typical_ticks(run_nothing);
+    ctaudit_event_begin("timed");
+    ctaudit_event_int("ticks", ticks > overhead ? (int64_t)(ticks - overhead) : 0);
+    ctaudit_event_end();
+}
+
+CTAUDIT_MODE(.name = "native", .drive = drive, .fill = fill, .classify = classify, .equal = equal,
+             .begin = begin, .end = end, .retire_declassify_traps = true)

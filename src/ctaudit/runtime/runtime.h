@@ -1,0 +1,146 @@
+/* Internals of the runtime that is linked into every harness.
+ *
+ * The program is a fork server. It reads one command a line, "MODE TARGET key=value ...", forks,
+ * and lets that mode drive that target in the child. Both answer with JSON events, one a line. */
+#ifndef CTAUDIT_RUNTIME_H
+#define CTAUDIT_RUNTIME_H
+
+#define _GNU_SOURCE
+#include <ctaudit.h>
+#include <link.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <ucontext.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* server.c */
+
+/* RANDOM is secret too, but uniform whatever the input pattern. */
+typedef enum { CTAUDIT_SECRET, CTAUDIT_PUBLIC, CTAUDIT_RANDOM } ctaudit_role;
+
+/* What one engine does with the calls of a harness. Only `name` and `drive` are required. */
+typedef struct ctaudit_mode {
+    const char *name;
+    /* Calls ctaudit_run_target as often as it needs, and reports through events. */
+    void (*drive)(void);
+    /* Defaults to ctaudit_input_fill. */
+    void (*fill)(void *bytes, size_t size, ctaudit_role role, const char *text);
+    void (*classify)(void *bytes, size_t size, const char *text);
+    void (*declassify)(void *bytes, size_t size);
+    void (*output)(const void *bytes, size_t size);
+    void (*equal)(const void *left, const void *right, size_t size);
+    /* Around the outermost CT_RUN. */
+    void (*begin)(void);
+    void (*end)(void);
+    /* Defaults to ctaudit_input_class. */
+    int (*choose_class)(void);
+    /* Called when rdrand or rdseed has run, after `fill` has made its result. */
+    void (*hardware_random)(void);
+    /* If set, a request to declassify stops trapping after its first use: a trap is slow. */
+    bool retire_declassify_traps;
+    struct ctaudit_mode *next;
+} ctaudit_mode;
+
+void ctaudit_register_mode(ctaudit_mode *mode);
+
+#define CTAUDIT_MODE(...)                                          \
+    __attribute__((constructor)) static void register_mode(void) { \
+        static ctaudit_mode mode = {__VA_ARGS__};                  \
+        ctaudit_register_mode(&mode);                              \
+    }
+
+/* The mode that drives this process; one without hooks in the server itself. */
+extern const ctaudit_mode *ctaudit_current_mode;
+
+/* The value of "key=value" in the current command, or the fallback. */
+int64_t ctaudit_option(const char *key, int64_t fallback);
+const char *ctaudit_option_text(const char *key, const char *fallback);
+void ctaudit_run_target(void);
+/* Forks a process that cannot outlive this one. */
+int ctaudit_fork(void);
+/* Reports that the harness is at fault, and ends the process. */
+_Noreturn void ctaudit_fail(const char *cause, const char *detail);
+
+/* harness.c */
+
+extern int ctaudit_run_depth;
+
+/* events.c */
+
+extern int ctaudit_channel;
+void ctaudit_event_begin(const char *name);
+void ctaudit_event_int(const char *key, int64_t value);
+void ctaudit_event_text(const char *key, const char *text);
+void ctaudit_event_hex(const char *key, const void *bytes, size_t size);
+void ctaudit_event_addresses(const char *key, const uintptr_t *addresses, size_t count);
+/* The return addresses of the callers, innermost first, under the key "stack". */
+void ctaudit_event_stack(void);
+void ctaudit_event_end(void);
+/* An event without fields. Any event shows the tool that the target has not hung. */
+void ctaudit_event(const char *name);
+/* One event for each loaded object that has none yet. */
+void ctaudit_report_modules(void);
+
+/* inputs.c */
+
+typedef enum { CTAUDIT_UNIFORM, CTAUDIT_ZEROS, CTAUDIT_ONES, CTAUDIT_EDGES } ctaudit_pattern;
+
+typedef struct {
+    ctaudit_pattern secret_pattern, public_pattern;
+    uint64_t secret_seed, public_seed;
+    int class_bit;
+} ctaudit_input;
+
+/* One step of SplitMix64. */
+uint64_t ctaudit_next_random(uint64_t *state);
+uint64_t ctaudit_digest(uint64_t digest, const void *bytes, size_t size);
+void ctaudit_fill_pattern(void *bytes, size_t size, ctaudit_pattern pattern, uint64_t *state);
+void ctaudit_input_select(ctaudit_input input);
+void ctaudit_input_fill(void *bytes, size_t size, ctaudit_role role, const char *text);
+int ctaudit_input_class(void);
+/* Selects each of the standard inputs in turn (options "inputs" and "seed") and calls `run`: twice,
+ * if the target asks for its class. */
+void ctaudit_for_each_input(void (*run)(void));
+
+/* traps.c */
+
+/* Makes inline Valgrind requests, rdrand and rdseed call the current mode. */
+void ctaudit_install_traps(void);
+/* Runs `handler` on a stack of its own, so that it survives an overflow and leaves no residue. */
+void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *));
+void ctaudit_make_writable(void *bytes, size_t size);
+
+/* crash.c */
+
+void ctaudit_report_crashes(void);
+void ctaudit_report_crash(int number, siginfo_t *info, void *context);
+
+/* valgrind.c */
+
+enum {
+    CTAUDIT_RUNNING_ON_VALGRIND = 0x1001,
+    CTAUDIT_DISCARD_TRANSLATIONS = 0x1002,
+    CTAUDIT_COUNT_ERRORS = 0x1201,
+    CTAUDIT_CHANGE_ERROR_DISABLEMENT = 0x1801,
+    CTAUDIT_MAKE_MEM_UNDEFINED = 0x4d430001,
+    CTAUDIT_MAKE_MEM_DEFINED = 0x4d430002,
+    CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE = 0x4d43000b,
+};
+
+/* Passes six words to Valgrind. Without Valgrind it returns the fallback. */
+uintptr_t ctaudit_valgrind_call(const uintptr_t *words, uintptr_t fallback);
+uintptr_t ctaudit_valgrind_request(uintptr_t code, uintptr_t first, uintptr_t second);
+
+/* cpu.c */
+
+/* The features that CPUID shows this process, under the key "cpu". */
+void ctaudit_event_cpu(void);
+
+static inline uint64_t ctaudit_ticks(void) {
+    uint32_t low, high;
+    __asm__ __volatile__("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+#endif

@@ -1,0 +1,192 @@
+/* The fork server: lists the targets, then runs each command in a process of its own. */
+#include "runtime.h"
+
+#include <errno.h>
+#include <execinfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name, *file;
+    int line;
+    void (*body)(size_t);
+    const size_t *value;
+} target;
+
+enum { MAX_WORDS = 32 };
+
+static const ctaudit_mode idle_mode = {.name = "idle"};
+const ctaudit_mode *ctaudit_current_mode = &idle_mode;
+
+static ctaudit_mode *modes;
+static target *targets;
+static size_t target_count;
+static const target *current_target;
+static char *words[MAX_WORDS];
+static size_t word_count;
+
+void ctaudit_register_mode(ctaudit_mode *mode) {
+    mode->next = modes;
+    modes = mode;
+}
+
+void ctaudit_register(const char *name, const char *file, int line, void (*body)(size_t),
+                      const size_t *values, size_t value_count) {
+    size_t added = values ? value_count : 1;
+    target *grown = realloc(targets, (target_count + added) * sizeof *targets);
+    if (!grown) abort();
+    targets = grown;
+    for (size_t i = 0; i < added; i++)
+        targets[target_count++] = (target){name, file, line, body, values ? values + i : NULL};
+}
+
+const char *ctaudit_option_text(const char *key, const char *fallback) {
+    size_t length = strlen(key);
+    for (size_t i = 2; i < word_count; i++)
+        if (strncmp(words[i], key, length) == 0 && words[i][length] == '=')
+            return words[i] + length + 1;
+    return fallback;
+}
+
+int64_t ctaudit_option(const char *key, int64_t fallback) {
+    const char *text = ctaudit_option_text(key, NULL);
+    return text ? strtoll(text, NULL, 10) : fallback;
+}
+
+void ctaudit_fail(const char *cause, const char *detail) {
+    ctaudit_event_begin("failed");
+    ctaudit_event_text("cause", cause);
+    ctaudit_event_text("detail", detail);
+    ctaudit_event_stack();
+    ctaudit_event_end();
+    _exit(0);
+}
+
+/* Calls body(value) with the callee-saved registers cleared, so that nothing of the driver's state
+ * shows in the target. */
+void ctaudit_enter_target(size_t value, void (*body)(size_t));
+__asm__(".pushsection .text\n"
+        ".globl ctaudit_enter_target\n"
+        ".type ctaudit_enter_target, @function\n"
+        "ctaudit_enter_target:\n"
+        ".cfi_startproc\n"
+        ".cfi_undefined rip\n" /* Call stacks end here. */
+        "push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15; push %rax\n"
+        "xor %ebx, %ebx; xor %ebp, %ebp; xor %r12d, %r12d\n"
+        "xor %r13d, %r13d; xor %r14d, %r14d; xor %r15d, %r15d\n"
+        "call *%rsi\n"
+        "pop %rax; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size ctaudit_enter_target, . - ctaudit_enter_target\n"
+        ".popsection");
+
+void ctaudit_run_target(void) {
+    ctaudit_enter_target(current_target->value ? *current_target->value : 0, current_target->body);
+    if (ctaudit_run_depth != 0) ctaudit_fail("left CT_RUN by return, break or goto", "");
+}
+
+int ctaudit_fork(void) {
+    pid_t parent = getpid(), child = fork();
+    if (child < 0) ctaudit_fail("cannot fork", strerror(errno));
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent) _exit(1);
+    }
+    return child;
+}
+
+static void describe_program(void) {
+    ctaudit_report_modules();
+    for (size_t i = 0; i < target_count; i++) {
+        ctaudit_event_begin("target");
+        ctaudit_event_text("name", targets[i].name);
+        ctaudit_event_text("file", targets[i].file);
+        ctaudit_event_int("line", targets[i].line);
+        if (targets[i].value) ctaudit_event_int("value", (int64_t)*targets[i].value);
+        ctaudit_event_end();
+    }
+    ctaudit_event_begin("ready");
+    ctaudit_event_cpu();
+    ctaudit_event_end();
+}
+
+static bool read_command(void) {
+    static char line[8192];
+    size_t length = 0;
+    while (length == 0 || line[length - 1] != '\n') {
+        ssize_t got = read(ctaudit_channel, line + length, sizeof line - 1 - length);
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) return false;
+        length += (size_t)got;
+    }
+    line[length] = '\0';
+    char *rest = NULL;
+    word_count = 0;
+    for (char *word = strtok_r(line, " \n", &rest); word && word_count < MAX_WORDS;
+         word = strtok_r(NULL, " \n", &rest))
+        words[word_count++] = word;
+    return word_count >= 2;
+}
+
+static _Noreturn void run_command(void) {
+    setpgid(0, 0);
+    ctaudit_event_begin("started");
+    ctaudit_event_int("pid", getpid());
+    ctaudit_event_end();
+
+    const ctaudit_mode *mode = modes;
+    while (mode && strcmp(mode->name, words[0]) != 0) mode = mode->next;
+    size_t index = strtoul(words[1], NULL, 10);
+    if (!mode || index >= target_count) ctaudit_fail("the runtime does not know mode", words[0]);
+    ctaudit_current_mode = mode;
+    current_target = &targets[index];
+    mode->drive();
+
+    ctaudit_report_modules();
+    ctaudit_event("done");
+    _exit(0);
+}
+
+static int serve(void) {
+    const char *channel = getenv("CTAUDIT_CHANNEL");
+    if (!channel) {
+        (void)fputs("This program holds ctaudit targets. Run it with `ctaudit check`.\n", stderr);
+        return 2;
+    }
+    ctaudit_channel = (int)strtol(channel, NULL, 10);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    /* The first backtrace loads the unwinder, which a signal handler cannot do. */
+    void *frame;
+    backtrace(&frame, 1);
+    if (!getenv("CTAUDIT_NO_TRAPS")) ctaudit_install_traps();
+    describe_program();
+
+    while (read_command()) {
+        pid_t child = ctaudit_fork();
+        if (child == 0) run_command();
+        int status = 0;
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+        kill(-child, SIGKILL); /* Whatever the target left running. */
+        ctaudit_event_begin("ended");
+        ctaudit_event_int("status", WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status));
+        ctaudit_event_end();
+    }
+    _exit(0);
+}
+
+/* ctaudit links with --wrap=main, so that code under test may keep a main of its own. */
+int __wrap_main(void) { // NOLINT(bugprone-reserved-identifier)
+    return serve();
+}
+
+__attribute__((weak)) int main(void) {
+    return serve();
+}

@@ -1,0 +1,97 @@
+"""Sorts the user's files and flags by the build step that they belong to."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctaudit.errors import UsageError
+
+CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".C")
+ASSEMBLY_SUFFIXES = (".s", ".S")
+_SOURCE_SUFFIXES = (".c", *CXX_SUFFIXES, *ASSEMBLY_SUFFIXES)
+_PREBUILT = re.compile(r".*\.(o|a|so(\.\d+)*)")
+_JOINED = ("-I", "-L", "-l", "-D", "-U", "-iquote", "-isystem", "-idirafter")
+_PAIRED = ("-include", "-imacros", "-Xlinker", "-Xclang", "-mllvm", "--param", "-z", "-u", "-T")
+_LINK_ONLY = re.compile(
+    r"-(l|L|Wl,|fuse-ld=|static).*|-(Xlinker|z|u|T|pie|no-pie|rdynamic)", re.DOTALL
+)
+_REFUSED = {
+    r"-O.*": "levels are chosen with --opt, so that each result names its own",
+    r"-(o|c|S|E|s|shared|m32)": "ctaudit builds a 64-bit program with symbols",
+    r"-fsanitize=.*": "a sanitizer adds branches that do not ship",
+}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Paths are as the user wrote them, relative to `root`."""
+
+    root: Path
+    sources: tuple[str, ...]
+    prebuilt: tuple[str, ...]
+    compile_flags: tuple[str, ...]
+    link_flags: tuple[str, ...]
+
+    def folders(self, *options: str) -> list[Path]:
+        return [
+            self.root / flag.removeprefix(option)
+            for flag in self.compile_flags + self.link_flags
+            for option in options
+            if flag.startswith(option)
+        ]
+
+
+def sort_arguments(root: Path, files: Sequence[str], flags: Sequence[str]) -> Arguments:
+    inputs = list(files)
+    compile_flags: list[str] = []
+    link_flags: list[str] = []
+    for group in _grouped(_without_response_files(root, flags)):
+        for pattern, why in _REFUSED.items():
+            if re.fullmatch(pattern, group[0]):
+                raise UsageError(f"remove the flag {group[0]}: {why}")
+        if _LINK_ONLY.fullmatch(group[0]) or (_PREBUILT.fullmatch(group[0]) and group[0][0] != "-"):
+            link_flags += group  # Order matters to the linker, so libraries stay among its flags.
+        elif group[0].startswith("-"):
+            compile_flags += group
+        else:
+            inputs += group
+    unique = {(root / name).resolve(): name for name in reversed(inputs)}
+    inputs = [name for name in dict.fromkeys(inputs) if name in unique.values()]
+    for name in inputs:
+        if not (root / name).is_file():
+            raise UsageError(
+                f"{name}: " + ("not a file" if (root / name).exists() else "no such file")
+            )
+        if not name.endswith(_SOURCE_SUFFIXES) and not _PREBUILT.fullmatch(name):
+            raise UsageError(f"{name}: not a C, C++ or assembly source, an object or a library")
+    return Arguments(
+        root,
+        tuple(name for name in inputs if name.endswith(_SOURCE_SUFFIXES)),
+        tuple(name for name in inputs if not name.endswith(_SOURCE_SUFFIXES)),
+        tuple(compile_flags),
+        tuple(link_flags),
+    )
+
+
+def _without_response_files(root: Path, flags: Sequence[str]) -> Iterator[str]:
+    for flag in flags:
+        if not flag.startswith("@"):
+            yield flag
+            continue
+        try:
+            yield from shlex.split((root / flag[1:]).read_text())
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot read the flags in {flag[1:]}: {error}") from None
+
+
+def _grouped(flags: Iterator[str]) -> Iterator[list[str]]:
+    """Keeps each option with its value."""
+    for flag in filter(None, flags):
+        if flag not in _JOINED + _PAIRED:
+            yield [flag]
+        elif (value := next(flags, None)) is None:
+            raise UsageError(f"the flag {flag} needs a value")
+        else:
+            yield [flag + value] if flag in _JOINED else [flag, value]

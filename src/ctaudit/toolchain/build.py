@@ -1,0 +1,177 @@
+"""Compiles sources apart, and links each harness with the others and the runtime."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctaudit.toolchain.arguments import CXX_SUFFIXES, Arguments
+from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.compilers import Compiler, run_tool
+from ctaudit.toolchain.elf import read_elf
+
+PACKAGE = Path(__file__).resolve().parent.parent
+INCLUDE = PACKAGE / "include"
+RUNTIME = PACKAGE / "runtime"
+CONTROLS = RUNTIME / "controls.c"
+
+# Valgrind 3.19 cannot read Clang's DWARF 5. Without LTO, no harness can specialise other files.
+_FIXED_FLAGS = ("-g", "-gdwarf-4", "-fno-lto", f"-I{INCLUDE}")
+# Lazy binding would run the dynamic linker inside CT_RUN.
+_LINK_FLAGS = ("-Wl,-z,now", "-Wl,--wrap=main", "-pthread", "-lm", "-ldl")
+_ENVIRONMENT = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH")
+
+
+@dataclass(frozen=True)
+class Build:
+    compiler: Compiler
+    opt: str
+    flag_set: str | None
+    arguments: Arguments
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How sources become a program. An engine that needs instrumented code overrides it."""
+
+    def compile(
+        self, compiler: Compiler, flags: Sequence[str], source: str, output: Path, cwd: Path
+    ) -> None:
+        run_tool([compiler.path, *flags, "-c", source, "-o", output], cwd)
+
+    def runtime_sources(self) -> list[Path]:
+        return sorted(set(RUNTIME.glob("*.c")) - {CONTROLS})
+
+    def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
+        flags = ("-O2", "-fPIC", "-fno-stack-protector", *_FIXED_FLAGS)
+        run_tool([compiler.path, *flags, "-c", source, "-o", output])
+
+    def link_flags(self) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    harness: str
+    build: Build
+    # What was compiled for it, the harness first, without the runtime.
+    objects: tuple[Path, ...]
+    runtime: tuple[Path, ...]
+
+    def runtime_symbols(self) -> set[str]:
+        return {name for path in self.runtime for name in read_elf(path).defined}
+
+
+class Builder:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        # A new ctaudit may build differently from the same flags.
+        code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".c", ".h"))
+        self._salt = [
+            [cache.file_hash(path) for path in code if _shapes_builds(path)],
+            [os.environ.get(name) for name in _ENVIRONMENT],
+        ]
+
+    def compile(self, recipe: Recipe, build: Build, source: str) -> Path:
+        arguments = build.arguments
+        is_cxx = source.endswith(CXX_SUFFIXES)
+        flags = [
+            flag
+            for flag in arguments.compile_flags
+            if not flag.startswith("-std=") or ("++" in flag) == is_cxx
+        ]
+        search = arguments.folders("-I", "-iquote", "-isystem", "-idirafter")
+        return self._compile(
+            recipe, build.compiler, [*flags, f"-{build.opt}"], source, arguments.root, search
+        )
+
+    def compile_runtime(self, recipe: Recipe, compiler: Compiler, source: Path) -> Path:
+        def make(output: Path) -> list[Path]:
+            recipe.compile_runtime(compiler, source, output)
+            return []  # The salt covers the runtime's files.
+
+        key = [self._salt, repr(recipe), compiler.identity, source]
+        return self._cache.fetch(key, f"{source.stem}.o", [], make)
+
+    def compile_controls(self, recipe: Recipe, compiler: Compiler) -> Path:
+        return self._compile(recipe, compiler, ["-O0", "-fPIC"], str(CONTROLS), RUNTIME, [])
+
+    def link(
+        self,
+        recipe: Recipe,
+        build: Build,
+        harness: str,
+        objects: Sequence[Path],
+        runtime: Sequence[Path],
+    ) -> Program:
+        arguments = build.arguments
+        root = arguments.root
+        named = (root / name for name in arguments.prebuilt + arguments.link_flags)
+        search = arguments.folders("-L") + [p.parent for p in named if ".so" in p.suffixes]
+        flags = [
+            *arguments.compile_flags,
+            *(str(root / name) for name in arguments.prebuilt),
+            *arguments.link_flags,
+            *(word for folder in search for word in ("-Xlinker", f"-rpath={folder}")),
+            *(["-lstdc++"] if any(s.endswith(CXX_SUFFIXES) for s in arguments.sources) else []),
+            *_LINK_FLAGS,
+            *recipe.link_flags(),
+        ]
+        command = [build.compiler.path, *map(str, [*objects, *runtime]), *flags]
+
+        def make(output: Path) -> list[Path]:
+            trace = run_tool([*command, "-Wl,--trace", "-o", output], root)
+            return [path for line in trace.splitlines() if (path := _traced_file(root, line))]
+
+        key = [self._salt, build.compiler.identity, command, root]
+        path = self._cache.fetch(key, Path(harness).stem, search, make)
+        return Program(path, harness, build, tuple(objects), tuple(runtime))
+
+    def _compile(
+        self,
+        recipe: Recipe,
+        compiler: Compiler,
+        flags: list[str],
+        source: str,
+        cwd: Path,
+        search: list[Path],
+    ) -> Path:
+        def make(output: Path) -> list[Path]:
+            rules = output.parent.parent / "rules"
+            tracking = ["-MD", "-MT", "x", "-MF", str(rules)]
+            path = f"./{source}" if source.startswith(("-", "@")) else source
+            recipe.compile(compiler, [*flags, *_FIXED_FLAGS, *tracking], path, output, cwd)
+            read = [cwd / source, *(cwd / name for name in _prerequisites(rules))]
+            return read + [file for path in read for file in _assembler_inputs(path, cwd, search)]
+
+        key = [self._salt, repr(recipe), compiler.identity, flags, source, cwd]
+        return self._cache.fetch(key, f"{Path(source).stem}.o", search, make)
+
+
+def _shapes_builds(path: Path) -> bool:
+    return path.suffix != ".py" or path.parent.name == "toolchain"
+
+
+def _prerequisites(rules: Path) -> list[str]:
+    """The files in a Makefile rule that the compiler wrote. Plain assembly has none."""
+    if not rules.exists():
+        return []
+    text = os.fsdecode(rules.read_bytes()).replace("\\\n", " ").partition("\n")[0]
+    words = re.findall(r"(?:\\.|[^\s\\])+", text.removeprefix("x:"))
+    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
+
+
+def _assembler_inputs(path: Path, cwd: Path, search: list[Path]) -> list[Path]:
+    """Where .include and .incbin may look; the compiler's own list leaves those out."""
+    if path.is_relative_to("/usr") or not path.is_file():
+        return []
+    names = re.findall(rb'\.inc(?:lude|bin)\s+\\?"([^"\\]+)', path.read_bytes())
+    return [folder / os.fsdecode(name) for name in names for folder in (cwd, path.parent, *search)]
+
+
+def _traced_file(root: Path, line: str) -> Path | None:
+    """Linkers print FILE, ARCHIVE(MEMBER), (ARCHIVE)MEMBER or -lNAME (FILE)."""
+    candidates = (root / part.strip() for part in (line, *re.split(r"[()]", line)))
+    return next((path for path in candidates if path.is_file()), None)

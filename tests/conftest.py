@@ -1,0 +1,10 @@
+import os
+
+from hypothesis import settings
+from support import ROOT
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Shared by the tests, so that the runtime is compiled once, and apart from the user's own.
+os.environ.setdefault("CTAUDIT_CACHE", str(ROOT / "build" / "test-cache"))

@@ -1,0 +1,102 @@
+"""ctaudit.toml: suites, tiers, flag sets and controls."""
+
+import pytest
+from support import PRELUDE, TABLE, check_files, keyed
+
+from ctaudit import config
+from ctaudit.errors import UsageError
+
+SUITE = """\
+schema = 1
+[suite.one]
+files = ["*.c"]
+engines = ["taint"]
+cc = ["gcc"]
+opt = ["O2"]
+"""
+SWITCHED = """
+#ifdef BY_TABLE
+#define F(x) table[x]
+#else
+#define F(x) (x)
+#endif
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "h.c").write_text(
+        PRELUDE + TABLE + SWITCHED + keyed("f", "CT_RUN(out[0] = F(key[0]))")
+    )
+    return tmp_path
+
+
+def run(project, text, *arguments):
+    (project / "ctaudit.toml").write_text(text)
+    return check_files(project, *arguments)
+
+
+def control(kind="address", builds="*", target="f"):
+    return f"""flag_sets = {{ table = ["-DBY_TABLE"], plain = [] }}
+[[suite.one.control]]
+target = "{target}"
+kind = "{kind}"
+engines = ["taint"]
+builds = ["{builds}"]
+"""
+
+
+def test_a_control_passes_only_where_it_is_seen_as_its_kind(project):
+    seen = run(project, SUITE + control(builds="gcc* O2 table"))
+    assert {r["flag_set"]: r["verdict"] for r in seen.results} == {
+        "table": "leak",
+        "plain": "clean",
+    }
+    assert seen.status == 0
+    unseen = run(project, SUITE + control())
+    assert unseen.status == 1
+    assert "found no address leak in f (gcc -O2 plain)" in unseen.output
+    assert run(project, SUITE + control(kind="branch", builds="table")).status == 1
+
+
+@pytest.mark.parametrize("misspelt", [control(target="g"), control(builds="gcc O7")])
+def test_a_control_that_can_never_apply_is_an_error(project, misspelt):
+    assert run(project, SUITE + misspelt).status == 2
+
+
+def test_the_command_line_beats_a_tier_which_beats_the_suite(project):
+    text = SUITE + 'tier.full = { opt = ["O0", "O1"] }\n'
+    full = run(project, text, "--tier", "full")
+    assert ([r["opt"] for r in full.results], full.document["tier"]) == (["O0", "O1"], "full")
+    assert [r["opt"] for r in run(project, text, "--tier", "full", "--opt", "O3").results] == ["O3"]
+    assert "did you mean 'full'" in run(project, text, "--tier", "ful").output
+    assert "did you mean 'one'" in run(project, text, "--suite", "onee").output
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_saved_on_windows_read_the_same(project, encoding):
+    path = project / "ctaudit.toml"
+    path.write_bytes(SUITE.replace("O2", "-o2").replace("\n", "\r\n").encode(encoding))
+    suite = config.load(path).suite["one"]
+    assert (suite.files, suite.opt) == (["h.c"], ["O2"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            SUITE.replace("engines", "engine"),
+            r"toml:4: unknown key 'engine'; did you mean 'engines'",
+        ),
+        (SUITE.replace("O2", "O22"), r"toml:6: .*did you mean 'O2'"),
+        (SUITE.replace('["gcc"]', "[]"), r"toml:5: suite.one.cc"),
+        (SUITE.replace("*.c", "*.cc"), r"no file matches '\*.cc'"),
+        (SUITE.replace("= 1", "= 2"), r"toml:1: this ctaudit reads schema 1, not 2"),
+        (SUITE + "opt = [", r"line 7|end of document"),
+        ("", r"suite: Field required"),
+    ],
+)
+def test_a_bad_configuration_names_line_and_cause(project, text, message):
+    (project / "ctaudit.toml").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        config.load(project / "ctaudit.toml")
