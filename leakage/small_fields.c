@@ -65,12 +65,12 @@ enum { PRODUCTS = 64, INVERSIONS = 4, ARRAY = 256 + 11, ACCUMULATED = 128 + 32 +
 
 #define MUL_ARRAY(name, cpu, type) TWO_SECRETS(name, cpu, type, ARRAY, char2_##name(r, a, b, ARRAY))
 
-#define BITSLICED(field, cpu, type, lanes, words)                                                  \
-    ONE_SECRET(field##_slice##lanes, cpu, uint64_t, words, type, lanes,                            \
-               char2_##field##_slice##lanes(r, a))                                                 \
-    ONE_SECRET(field##_unslice##lanes, cpu, type, lanes, uint64_t, words,                          \
-               char2_##field##_unslice##lanes(r, a))                                               \
-    TWO_SECRETS(field##_mul_bitsliced##lanes, cpu, uint64_t, words,                                \
+#define BITSLICED(field, cpu, type, lanes, words)                         \
+    ONE_SECRET(field##_slice##lanes, cpu, uint64_t, words, type, lanes,   \
+               char2_##field##_slice##lanes(r, a))                        \
+    ONE_SECRET(field##_unslice##lanes, cpu, type, lanes, uint64_t, words, \
+               char2_##field##_unslice##lanes(r, a))                      \
+    TWO_SECRETS(field##_mul_bitsliced##lanes, cpu, uint64_t, words,       \
                 char2_##field##_mul_bitsliced##lanes(r, a, b))
 
 #define MUL_ADDS(operation, type)          \

@@ -1,0 +1,1 @@
+bench_gf_complete_LDLIBS = -lgf_complete
