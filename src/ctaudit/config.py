@@ -75,6 +75,7 @@ class Selection(_Table):
     cc: Names | None = None
     opt: Levels | None = None
     targets: Names | None = None
+    enabled: bool | None = None
 
 
 class Suite(Selection):
@@ -93,20 +94,36 @@ class Configuration(_Table):
     suite: Annotated[dict[str, Suite], Field(min_length=1)]
 
 
-def load(path: Path) -> Configuration:
-    """Reads a configuration, with the file patterns of each suite expanded."""
+def load_suites(
+    path: Path, patterns: list[str] | None = None, tier: str | None = None
+) -> dict[str, Suite]:
+    """The suites that a run covers, each with its tier applied and its file patterns expanded."""
+    suites = _load(path).suite
+    tiers = {name for suite in suites.values() for name in suite.tier}
+    if tier and tier not in tiers:
+        raise UsageError(unknown_name("tier", tier, tiers))
+    for pattern in patterns or ():
+        if not any(matches(name, pattern) for name in suites):
+            raise UsageError(unknown_name("suite", pattern, suites))
+    chosen = {}
+    for name, whole in suites.items():
+        suite = whole.narrowed(whole.tier.get(tier or "", Selection()))
+        wanted = any(matches(name, pattern) for pattern in patterns or ["*"])
+        if wanted and (suite.enabled is not False or name in (patterns or ())):
+            chosen[name] = suite.model_copy(update={"files": _expand(path, name, suite.files)})
+    if not chosen:
+        raise UsageError(f"{path}: no suite is enabled")
+    return chosen
+
+
+def _load(path: Path) -> Configuration:
     text = _read_text(path)
     try:
-        configuration = Configuration.model_validate(tomllib.loads(text))
+        return Configuration.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     except ValidationError as error:
         raise UsageError("\n".join(_explain(path, text, e) for e in error.errors())) from None
-    suites = {
-        name: suite.model_copy(update={"files": _expand(path, name, suite.files)})
-        for name, suite in configuration.suite.items()
-    }
-    return configuration.model_copy(update={"suite": suites})
 
 
 def _read_text(path: Path) -> str:

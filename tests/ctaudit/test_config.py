@@ -73,11 +73,19 @@ def test_the_command_line_beats_a_tier_which_beats_the_suite(project):
     assert "did you mean 'one'" in run(project, text, "--suite", "onee").output
 
 
+def test_a_disabled_suite_runs_only_by_name_or_tier(project):
+    path = project / "ctaudit.toml"
+    path.write_text(SUITE + '[suite.two]\nfiles = "h.c"\nenabled = false\ntier.full.enabled = true')
+    assert list(config.load_suites(path)) == ["one"]
+    assert list(config.load_suites(path, ["two"])) == ["two"]
+    assert list(config.load_suites(path, tier="full")) == ["one", "two"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_saved_on_windows_read_the_same(project, encoding):
     path = project / "ctaudit.toml"
     path.write_bytes(SUITE.replace("O2", "-o2").replace("\n", "\r\n").encode(encoding))
-    suite = config.load(path).suite["one"]
+    suite = config.load_suites(path)["one"]
     assert (suite.files, suite.opt) == (["h.c"], ["O2"])
 
 
@@ -99,4 +107,4 @@ def test_files_saved_on_windows_read_the_same(project, encoding):
 def test_a_bad_configuration_names_line_and_cause(project, text, message):
     (project / "ctaudit.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
-        config.load(project / "ctaudit.toml")
+        config.load_suites(project / "ctaudit.toml")

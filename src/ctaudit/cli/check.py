@@ -72,7 +72,10 @@ def check(
     suites: dict[str | None, Suite]
     if not files:
         path = config_file or Path(config.FILE_NAME)
-        root, suites = path.parent.resolve(), _configured_suites(path, suite, tier)
+        if not config_file and not path.exists():
+            raise UsageError(f"name the files to check, or describe them in {path}")
+        root = path.parent.resolve()
+        suites = dict(config.load_suites(path, config.split_names(suite), tier).items())
     elif suite or tier or config_file:
         raise UsageError("--suite, --tier and --config do not go with files on the command line")
     else:
@@ -110,20 +113,3 @@ def _selection(**lists: list[str] | None) -> Selection:
         option = str(first["loc"][0]).removesuffix("s")
         cause = "needs a value" if first["type"] == "too_short" else first["msg"]
         raise UsageError(f"--{option}: {cause.removeprefix('Value error, ')}") from None
-
-
-def _configured_suites(
-    path: Path, wanted: list[str] | None, tier: str | None
-) -> dict[str | None, Suite]:
-    if path == Path(config.FILE_NAME) and not path.exists():
-        raise UsageError(f"name the files to check, or describe them in {config.FILE_NAME}")
-    suites = config.load(path).suite
-    patterns = config.split_names(wanted or ["*"])
-    for pattern in patterns:
-        if not any(config.matches(name, pattern) for name in suites):
-            raise UsageError(unknown_name("suite", pattern, suites))
-    names = [name for name in suites if any(config.matches(name, p) for p in patterns)]
-    tiers = {name for suite in suites.values() for name in suite.tier}
-    if tier and tier not in tiers:
-        raise UsageError(unknown_name("tier", tier, tiers))
-    return {n: suites[n].narrowed(suites[n].tier.get(tier or "", Selection())) for n in names}

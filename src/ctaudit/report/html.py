@@ -36,10 +36,11 @@ class Row:
         return _explain(next(check for check in checks if check.verdict is verdict))
 
     def builds_with(self, *verdicts: str) -> list[str]:
-        return [result.build() for result in self.results if result.verdict in verdicts]
+        return list(dict.fromkeys(r.build() for r in self.results if r.verdict in verdicts))
 
     def depends_on_build(self) -> bool:
-        return bool(self.builds_with("leak") and self.builds_with("clean", "proved"))
+        leaking = set(self.builds_with("leak"))
+        return bool(leaking and set(self.builds_with("clean", "proved")) - leaking)
 
 
 @dataclass
@@ -73,10 +74,9 @@ def render(run: Run) -> str:
 
 
 def _tables(run: Run) -> list[Table]:
-    grouped: dict[str, dict[tuple[str, str | None], list[Result]]] = defaultdict(dict)
+    grouped: dict[str, dict[str | None, list[Result]]] = defaultdict(dict)
     for result in run.results:
-        rows = grouped[result.suite or result.file]
-        rows.setdefault((result.file, result.target), []).append(result)
+        grouped[result.file].setdefault(result.target, []).append(result)
     tables = []
     for title, rows in grouped.items():
         results = [result for row in rows.values() for result in row]
