@@ -98,11 +98,13 @@ typedef struct {
         t *r = out;                                                                              \
         const t *a = left, *b = right;                                                           \
         (void)b;                                                                                 \
-        for (size_t i = 0; i < (step ? count : 1); i += step ? step : 1) statement;              \
+        size_t i = 0;                                                                            \
+        if (step == 0) statement;                                                                \
+        for (; step > 0 && i < count; i += step) statement;                                      \
     }
 
 #define DESCRIBE(f, t, name, op, needs, step, statement) \
-    {#name, &spec_##f, op, needs, step ? step : 1, run_##f##_##name},
+    {#name, &spec_##f, op, needs, step + (step == 0), run_##f##_##name},
 
 ALL_VARIANTS(DEFINE_ADAPTER)
 

@@ -146,7 +146,7 @@ def flatten(tower: TowerField) -> Flattening:
 
 def _prime_factors(odd: int) -> list[int] | None:
     """Return the prime factors, with repeats, or None if trial division does not find them all."""
-    primes = []
+    primes: list[int] = []
     for divisor in range(3, _TRIAL_DIVISION_LIMIT, 2):
         if divisor * divisor > odd:
             return [*primes, odd] if odd > 1 else primes

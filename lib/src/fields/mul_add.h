@@ -25,8 +25,12 @@ CHAR2_INLINE void mul_add_with(map_kernel *kernel, int packed, element *sum, ele
     char2_wipe(&map, sizeof map);
 }
 
-/* The columns that can be non-zero. */
-#define COLUMNS (BITS == 4 ? 8 : BITS)
+/* The columns that can be non-zero; packed nibbles use all eight. */
+#if BITS == 4
+#define COLUMNS 8
+#else
+#define COLUMNS BITS
+#endif
 
 /* Maps all the elements in a 64-bit word at once. */
 CHAR2_INLINE uint64_t map_word(const uint64_t repeated_columns[COLUMNS], uint64_t word) {
