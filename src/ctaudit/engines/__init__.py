@@ -1,9 +1,11 @@
 """One module for each engine. To add one, subclass `Engine` and list it here."""
 
 from ctaudit.engines.base import Engine
+from ctaudit.engines.msan import Msan
 from ctaudit.engines.taint import Taint
+from ctaudit.engines.timing import Timing
 
 __all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine"]
 
-ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Taint,)}
+ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Taint, Msan, Timing)}
 DEFAULT_ENGINES = ("taint",)

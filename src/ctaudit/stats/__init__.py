@@ -1,0 +1,1 @@
+"""Statistical tests on samples. These modules load numpy, so import them late."""
