@@ -47,7 +47,7 @@ def test_clean_states_the_smallest_shift_for_each_cache_mode():
     assert (check.verdict, check.detail) == (Verdict.CLEAN, None)
     assert [request.stage for request in machine.requests] == list(STAGES)
     figures = check.measurements
-    assert set(figures["detectable_shifts"]) == {"warm", "flush", "sweep", "half-flush"}
+    assert set(figures["detectable_shifts"]) == {stage.cache for stage in STAGES}
     # About 6.3 standard errors of a mean of 32,000 differences.
     assert 0.4 < figures["detectable_shift"] < 0.7
     assert f"{figures['detectable_shift']} ticks (warm)" in check.scope

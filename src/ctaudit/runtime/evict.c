@@ -96,21 +96,35 @@ static void flush(const uint8_t *page, uint64_t lines) {
     }
 }
 
-void ctaudit_evict(ctaudit_cache_mode mode, uint64_t half) {
+/* Flushes each line with probability 2^-halvings. */
+static void flush_some(const page_list *list, unsigned halvings, uint64_t *choice) {
+    for (size_t i = 0; i < list->count; i++) {
+        uint64_t lines = UINT64_MAX;
+        for (unsigned j = 0; j < halvings; j++) lines &= ctaudit_next_random(choice);
+        flush(list->pages[i], lines);
+    }
+}
+
+void ctaudit_evict(ctaudit_cache_mode mode, uint64_t choice) {
     switch (mode) {
     case CTAUDIT_WARM:
         break;
     case CTAUDIT_FLUSH:
-        /* Assembly often keeps its tables among its code. */
-        for (size_t i = 0; i < code.count; i++) flush(code.pages[i], UINT64_MAX);
-        for (size_t i = 0; i < data.count; i++) flush(data.pages[i], UINT64_MAX);
-        for (size_t i = 0; i < stack.count; i++) flush(stack.pages[i], UINT64_MAX);
+        flush_some(&code, 0, &choice); /* Assembly often keeps its tables among its code. */
+        flush_some(&data, 0, &choice);
+        flush_some(&stack, 0, &choice);
         break;
     case CTAUDIT_SWEEP:
         load(sweep_buffer, SWEEP_SIZE);
         break;
     case CTAUDIT_HALF:
-        for (size_t i = 0; i < data.count; i++) flush(data.pages[i], ctaudit_next_random(&half));
+        /* Not the stack, whose misses would overlap those of a table and hide them. */
+        flush_some(&data, 1, &choice);
+        break;
+    case CTAUDIT_SPARSE:
+        /* With half of the lines gone, a group of parallel look-ups nearly always misses. */
+        flush_some(&data, 3, &choice);
+        flush_some(&stack, 3, &choice);
         break;
     }
     __asm__ __volatile__("mfence" : : : "memory");

@@ -16,7 +16,7 @@ typedef struct {
 } constant;
 
 static constant fixed_secret, fixed_public;
-static uint64_t entropy, class_bit, half;
+static uint64_t entropy, class_bit, flushed_lines;
 /* `elapsed` sums the timed regions, and `enclosed` the same with our preparations for them. */
 static uint64_t started, elapsed, entered, enclosed;
 static ctaudit_cache_mode cache_mode;
@@ -31,7 +31,7 @@ static constant constant_option(const char *key) {
 }
 
 static ctaudit_cache_mode cache_option(void) {
-    static const char *const names[] = {"warm", "flush", "sweep", "half-flush"};
+    static const char *const names[] = {"warm", "flush", "sweep", "half-flush", "sparse-flush"};
     const char *name = ctaudit_option_text("cache", "warm");
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0) return (ctaudit_cache_mode)i;
@@ -83,7 +83,7 @@ static void begin(void) {
             ctaudit_run_decoy();
             ctaudit_load_pages();
         }
-        ctaudit_evict(cache_mode, half);
+        ctaudit_evict(cache_mode, flushed_lines);
         warm_own_path();
     }
     started = ctaudit_ticks();
@@ -143,7 +143,7 @@ static void measure(void) {
     if (!ticks || !first) ctaudit_fail("ran out of memory", "");
     is_measuring = true;
     for (int64_t spent = 0; count < pairs && spent <= (count < least ? hard : soft); count++) {
-        if (count % batch == 0) half = ctaudit_next_random(&entropy);
+        if (count % batch == 0) flushed_lines = ctaudit_next_random(&entropy);
         first[count] = run_pair(ticks[count]);
         spent = now_ms() - start;
         if (spent > hard / 8 && spent * least / (count + 1) > 4 * hard) hard = 0; /* Hopeless. */

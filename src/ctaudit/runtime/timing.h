@@ -6,7 +6,13 @@
 
 /* evict.c */
 
-typedef enum { CTAUDIT_WARM, CTAUDIT_FLUSH, CTAUDIT_SWEEP, CTAUDIT_HALF } ctaudit_cache_mode;
+typedef enum {
+    CTAUDIT_WARM,
+    CTAUDIT_FLUSH,
+    CTAUDIT_SWEEP,
+    CTAUDIT_HALF,
+    CTAUDIT_SPARSE
+} ctaudit_cache_mode;
 
 /* Keeps whatever malloc returns mapped, so that it can be flushed at any time. */
 void ctaudit_pin_heap(void);
@@ -14,8 +20,8 @@ void ctaudit_pin_heap(void);
 void ctaudit_find_pages(void);
 /* Loads every line of data in those pages, whichever of them set-up has used. */
 void ctaudit_load_pages(void);
-/* The same `half` flushes the same half of the lines. */
-void ctaudit_evict(ctaudit_cache_mode mode, uint64_t half);
+/* The same `choice` flushes the same lines. */
+void ctaudit_evict(ctaudit_cache_mode mode, uint64_t choice);
 
 /* decoy.c */
 

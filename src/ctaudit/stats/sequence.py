@@ -22,7 +22,7 @@ Value = Literal["zeros", "ones", "arbitrary"]
 
 @dataclass(frozen=True)
 class Stage:
-    cache: Literal["warm", "flush", "sweep", "half-flush"]
+    cache: Literal["warm", "flush", "sweep", "half-flush", "sparse-flush"]
     secret: Value
     public: Value
     pairs: int
@@ -33,6 +33,7 @@ class Stage:
 STAGES = (
     Stage("warm", "zeros", "zeros", 4000),
     Stage("half-flush", "zeros", "arbitrary", 1500),
+    Stage("sparse-flush", "zeros", "arbitrary", 4000),
     Stage("half-flush", "arbitrary", "arbitrary", 1500),
     Stage("flush", "zeros", "zeros", 500),
     Stage("sweep", "ones", "arbitrary", 4000),
