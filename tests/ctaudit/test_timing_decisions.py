@@ -88,6 +88,21 @@ def test_an_alarm_that_repeats_without_explanation_is_not_clean():
     assert "an alarm repeats" in check.reason
 
 
+@pytest.mark.parametrize(
+    ("shifts", "verdict"),
+    [
+        ({"confirm": 1.5}, Verdict.LEAK),
+        ({"confirm": 30, "set-up": 30}, Verdict.LEAK),
+        ({"confirm": 1.5, "set-up": 30}, Verdict.CLEAN),
+        ({"confirm": 1.5, "set-up": 30, "confirm deeply": 1.5}, Verdict.UNKNOWN),
+    ],
+)
+def test_a_faint_confirmation_is_a_leak_only_if_set_up_is_innocent(shifts, verdict):
+    ticks = {"search": 30, **shifts}
+    machine = Machine(lambda request: ticks.get(request.purpose, 0) * (request.stage == STAGES[0]))
+    assert machine.check().verdict is verdict
+
+
 def test_a_later_stage_can_settle_such_an_alarm():
     early, late = only("search", "repeat"), only("search", "confirm", stage=STAGES[1])
     assert Machine(lambda request: early(request) + late(request)).check().verdict is Verdict.LEAK

@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 
 # Enough that a secret of one bit differs in some run; one run settles nearly every target.
 _CLASS_RUNS = (1, 6, 40)
+_DECOY_PAIRS = {"confirm": 1, "confirm deeply": 8}
+_DOUBTS = {
+    "too slow": "too slow to confirm an alarm; raise --timeout",
+    "repeats": "an alarm repeats, but not once the traces of set-up are wiped out; "
+    "run the other engines on this target",
+    "faint": "an alarm is faint enough to come from set-up, whose time depends on the class; "
+    "make set-up take the same steps in both classes",
+}
 
 
 class _UnfinishedError(Exception):
@@ -122,7 +130,7 @@ class Timing(Engine):
             values=random.Random(f"{self.options.seed} {target.name} {stage}").getrandbits(63),
             seed=seeds.getrandbits(63),
             target_chooses=int(classes.chosen_by_target),
-            decoy=int(request.purpose == "confirm"),
+            decoy=_DECOY_PAIRS.get(request.purpose, 0),
             set_up=int(request.purpose == "set-up"),
             pairs=request.pairs,
             least=FEWEST_PAIRS,
@@ -158,12 +166,7 @@ def conclude(evidence: Evidence, classes: Classes) -> Check:
         check = Check(engine=Timing.name, verdict=Verdict.LEAK, findings=[finding])
     elif evidence.unsettled:
         alarm = _describe(evidence.unsettled, classes)
-        check = Timing.unknown(
-            f"too slow to confirm an alarm ({alarm}); raise --timeout"
-            if evidence.doubt == "too slow"
-            else f"an alarm repeats ({alarm}), but not once the traces of set-up are wiped out; "
-            "run the other engines on this target"
-        )
+        check = Timing.unknown(f"{_DOUBTS[str(evidence.doubt)]} ({alarm})")
     elif not evidence.quiet:
         check = Timing.unknown("too slow: too few pairs to see any leak; raise --timeout")
     elif blind_spot := classes.blind_spot():

@@ -20,7 +20,8 @@ static uint64_t entropy, class_bit, flushed_lines;
 /* `elapsed` sums the timed regions, and `enclosed` the same with our preparations for them. */
 static uint64_t started, elapsed, entered, enclosed;
 static ctaudit_cache_mode cache_mode;
-static bool target_chooses, is_measuring, has_decoy, times_set_up;
+static bool target_chooses, is_measuring, times_set_up;
+static int64_t decoy_pairs;
 static size_t regions;
 
 static constant constant_option(const char *key) {
@@ -79,7 +80,7 @@ static void warm_own_path(void) {
 static void begin(void) {
     if (is_measuring) {
         entered = ctaudit_ticks();
-        if (has_decoy && regions++ < MAX_DECOYED_REGIONS) {
+        if (decoy_pairs && regions++ < MAX_DECOYED_REGIONS) {
             ctaudit_run_decoy();
             ctaudit_load_pages();
         }
@@ -128,6 +129,10 @@ static void run_unrecorded_pair(void) {
     run_pair(ticks);
 }
 
+static void run_decoy_pairs(void) {
+    for (int64_t i = 0; i < decoy_pairs; i++) run_unrecorded_pair();
+}
+
 static void warm_up(void) {
     int64_t deadline = now_ms() + HEARTBEAT_MS;
     for (size_t i = 0; i < WARM_UP_RUNS / 2 && now_ms() < deadline; i++) run_unrecorded_pair();
@@ -164,13 +169,13 @@ static void drive(void) {
     fixed_public = constant_option("public");
     cache_mode = cache_option();
     target_chooses = ctaudit_option("target_chooses", 0);
-    has_decoy = ctaudit_option("decoy", 0);
+    decoy_pairs = ctaudit_option("decoy", 0);
     times_set_up = ctaudit_option("set_up", 0);
 
     entropy = (uint64_t)ctaudit_option("seed", 0);
-    if (has_decoy) {
+    if (decoy_pairs) {
         uint64_t own = ctaudit_next_random(&entropy);
-        ctaudit_start_decoy(run_unrecorded_pair);
+        ctaudit_start_decoy(run_decoy_pairs);
         entropy = own; /* The decoy's coins must not be ours. */
     }
     warm_up();

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from ctaudit.stats import paired, plots, welch
@@ -16,8 +16,12 @@ CONFIRMATIONS = 3
 FEWEST_PAIRS = 64
 # The part of the budget after which a stage makes do with the pairs that it has.
 _STAGE_SHARE = 1 / 20
+# A decoy leaves a trace of set-up's residue. Below this z per root of the pairs, that may be all.
+_RESIDUE_LIMIT = 0.2
 
 Value = Literal["zeros", "ones", "arbitrary"]
+Purpose = Literal["search", "confirm", "confirm deeply", "repeat", "set-up"]
+Doubt = Literal["too slow", "repeats", "faint"]
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Request:
     hard_seconds: float
     # "confirm" keeps what set-up leaves in caches and predictors out of the times, "repeat" does
     # not, and "set-up" times all of the target but CT_RUN.
-    purpose: Literal["search", "confirm", "repeat", "set-up"] = "search"
+    purpose: Purpose = "search"
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Evidence:
     unconfirmed: list[Look] = field(default_factory=list)
     # An alarm that could be neither confirmed nor explained, and why.
     unsettled: Look | None = None
-    doubt: Literal["too slow", "repeats"] | None = None
+    doubt: Doubt | None = None
     # For each stage that found nothing, the look that says so.
     quiet: list[Look] = field(default_factory=list)
 
@@ -117,7 +121,7 @@ class Evidence:
         """For each cache mode, from its largest quiet sample."""
         by_size = sorted(self.quiet, key=lambda look: len(look.pairs))
         largest = {look.request.stage.cache: look for look in by_size}
-        shifts: dict[str, float] = {cache: look.detectable_shift for cache, look in largest.items()}
+        shifts: dict[str, float] = {mode: look.detectable_shift for mode, look in largest.items()}
         return dict(sorted(shifts.items(), key=lambda item: item[1]))
 
     def figures(self) -> dict[str, Any]:
@@ -169,31 +173,34 @@ def investigate(
 
 def _confirm(sample: Sampler, alarm: Look, seconds: float, evidence: Evidence) -> None:
     """Any score and either sign confirms: small cache effects differ from process to process."""
-    request = Request(alarm.request.stage, 2 * len(alarm.pairs), seconds, seconds, "confirm")
+    request = Request(alarm.request.stage, 2 * len(alarm.pairs), seconds, seconds)
+
+    def take(purpose: Purpose) -> Look:
+        again = replace(request, purpose=purpose)
+        evidence.looks.append(Look(again, sample(again)))
+        return evidence.looks[-1]
+
+    @cache
+    def set_up_leaks() -> bool:
+        return take("set-up").z > THRESHOLD
+
+    doubt: Doubt | None = None
     for _ in range(CONFIRMATIONS):
-        look = Look(request, sample(request))
-        if len(look.pairs) > THRESHOLD**2:
-            evidence.looks.append(look)
-            if look.z > THRESHOLD:
+        look = take("confirm")
+        if look.z > THRESHOLD:
+            if look.z > _RESIDUE_LIMIT * math.sqrt(len(look.pairs)) or not set_up_leaks():
                 evidence.leak = look
                 return
+            look = take("confirm deeply")
+            doubt = "faint" if look.z > THRESHOLD else doubt
         if len(look.pairs) < len(alarm.pairs):
-            evidence.unsettled, evidence.doubt = alarm, "too slow"
-            return
-    if _is_unexplained(sample, request, evidence):
-        evidence.unsettled, evidence.doubt = alarm, "repeats"
+            doubt = "too slow"
+            break
+    # Wiping out set-up's residue can wipe out a leak too. So was it set-up, or else chance?
+    if not doubt and not set_up_leaks() and take("repeat").z > THRESHOLD:
+        doubt = "repeats"
+    if doubt:
+        evidence.unsettled, evidence.doubt = alarm, doubt
     else:
         evidence.unconfirmed.append(alarm)
         evidence.quiet.append(look)
-
-
-def _is_unexplained(sample: Sampler, request: Request, evidence: Evidence) -> bool:
-    """Wiping out set-up's residue can wipe out a leak too. So was it set-up, or else chance?"""
-
-    def alarms(again: Request) -> bool:
-        look = Look(again, sample(again))
-        evidence.looks.append(look)
-        return look.z > THRESHOLD
-
-    set_up_leaks = alarms(replace(request, purpose="set-up"))
-    return not set_up_leaks and alarms(replace(request, purpose="repeat"))
