@@ -103,6 +103,15 @@ def test_the_detectable_shift_is_found_in_fresh_samples_and_a_third_of_it_is_not
     assert found(ticks / 3) <= 2
 
 
+def test_rounding_is_told_from_a_real_difference():
+    exact = np.full(2000, 1000.0)
+    rounded = Pairs(exact, exact + STEP * np.resize([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1], 2000))
+    assert largest_z(rounded) > 5
+    assert not paired.differs_beyond_rounding(rounded, 5)
+    assert paired.differs_beyond_rounding(sample(9, shift=8), 5)
+    assert paired.differs_beyond_rounding(sample(9, spread=3), 5)
+
+
 def test_too_few_pairs_can_detect_nothing():
     assert paired.detectable_shift(sample(7, 25), 5, seed=1) is None
     assert largest_z(sample(7, 25, shift=1e6)) <= 5

@@ -65,6 +65,17 @@ def z_scores(pairs: Pairs) -> dict[str, float]:
     return {name: _z(score) for name, score in zip(SCORES, scores, strict=True)}
 
 
+def differs_beyond_rounding(pairs: Pairs, threshold: float) -> bool:
+    """Like a z past the threshold, but deaf to what the counter's phase alone can do.
+
+    The phase changes how a time is rounded to steps: its spread by a step, but not its mean.
+    """
+    scores = z_scores(pairs)
+    fixed, random = (np.ptp(np.quantile(t, [0.1, 0.9])) for t in (pairs.fixed, pairs.random))
+    is_wide = bool(abs(fixed - random) > 1.5 * timer_step(pairs))
+    return abs(scores["clipped"]) > threshold or (is_wide and abs(scores["spread"]) > threshold)
+
+
 def false_alarm_bound(threshold: float, looks: int) -> float:
     """The chance, at most, that any score passes the threshold in any look if nothing leaks."""
     return min(1.0, looks * len(SCORES) * 2 * math.exp(-(threshold**2) / 2))

@@ -182,7 +182,8 @@ def _confirm(sample: Sampler, alarm: Look, seconds: float, evidence: Evidence) -
 
     @cache
     def set_up_leaks() -> bool:
-        return take("set-up").z > THRESHOLD
+        # A leak in CT_RUN moves the counter's phase for whatever comes after it.
+        return paired.differs_beyond_rounding(take("set-up").pairs, THRESHOLD)
 
     doubt: Doubt | None = None
     for _ in range(CONFIRMATIONS):
