@@ -13,5 +13,6 @@
 #include "char2/gf32.h"
 #include "char2/gf4096.h"
 #include "char2/gf64.h"
+#include "char2/icepole.h"
 
 #endif
