@@ -1,0 +1,1 @@
+bench_icepole_LDLIBS = -lcrypto

@@ -1,0 +1,98 @@
+/* One state in five AVX2 registers: register y holds S[0..3][y], which is also its order in memory.
+ *
+ * Psi and rho then work lane by lane, but mu and pi move words between lanes. A move between the
+ * halves of a register is slow, so mu first sums within each half. With the rows a, b, c, d:
+ *     near = (t a + b,  t b + a,  t c + d,  t d + c/t)    is half of the rows 0, 2, 3, 1,
+ *     far  = (a + b/t,  a + b,    c + d/t,  c + d)        is half of the rows 3, 1, 2, 0.
+ * One permutation of each lines the halves up, in the lanes where pi wants them. */
+#include "blocks.h"
+
+#if CHAR2_X86_64
+
+/* Picks four lanes: 0 to 3 are those of a, and 4 to 7 those of b. */
+#if defined(__clang__)
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (u64x4){__VA_ARGS__})
+#endif
+
+/* Lists what belongs to the rows 0 to 3 in pi's order for column y: row x goes to lane x + y. */
+#define PI_ORDER_0(x0, x1, x2, x3) x0, x1, x2, x3
+#define PI_ORDER_1(x0, x1, x2, x3) x3, x0, x1, x2
+#define PI_ORDER_2(x0, x1, x2, x3) x2, x3, x0, x1
+#define PI_ORDER_3(x0, x1, x2, x3) x1, x2, x3, x0
+#define PI_ORDER_4 PI_ORDER_0
+
+#define MIX_COLUMN(y, r0, r1, r2, r3)                                                              \
+    {                                                                                              \
+        const u64x4 offsets = {PI_ORDER_##y(r0, r1, r2, r3)}, over_t = OVER_T(s, 1, y);            \
+        u64x4 near = PICK(s[y], over_t, 0, 1, 6, 3);                                               \
+        near = TIMES_T(s, 1, y) ^ PICK(near, near, 1, 0, 3, 2);                                    \
+        u64x4 far = PICK(s[y], s[y], 0, 0, 2, 2) ^ PICK(over_t, s[y], 1, 5, 3, 7);                 \
+        u64x4 mixed =                                                                              \
+            PICK(near, near, PI_ORDER_##y(0, 3, 1, 2)) ^ PICK(far, far, PI_ORDER_##y(3, 1, 2, 0)); \
+        columns[y] = ROTATE(mixed, offsets);                                                       \
+    }
+
+/* The rest of pi moves lane x up by x + 1 registers, in the two steps of a barrel shifter. */
+#define SHIFT_ODD_LANES(y, ...) halfway[y] = PICK(columns[y], columns[(y + 4) % 5], 0, 5, 2, 7);
+#define SHIFT_HIGH_LANES(y, ...) \
+    columns[y] = PICK(halfway[(y + 4) % 5], halfway[(y + 2) % 5], 0, 1, 6, 7);
+
+CHAR2_INLINE CHAR2_AVX2 void permute_registers(u64x4 s[5], unsigned rounds) {
+    for (unsigned i = 0; i < rounds; i++) {
+        u64x4 columns[5], halfway[5];
+        EACH_COLUMN(MIX_COLUMN)
+        EACH_COLUMN(SHIFT_ODD_LANES)
+        EACH_COLUMN(SHIFT_HIGH_LANES)
+        PSI(u64x4, s, 1, columns);
+        s[0] ^= (u64x4){round_constants[i]};
+    }
+}
+
+#define LOAD_COLUMN(y, ...) s[y] = (u64x4)load_u8x32(state + 4 * y);
+#define STORE_COLUMN(y, ...) store_u8x32(state + 4 * y, (u8x32)s[y]);
+
+CHAR2_AVX2 int char2_icepole_permute_avx2(uint64_t state[20], unsigned rounds) {
+    if (rounds > FULL_ROUNDS) return CHAR2_ICEPOLE_MISUSE;
+    u64x4 s[5];
+    EACH_COLUMN(LOAD_COLUMN)
+    permute_registers(s, rounds);
+    EACH_COLUMN(STORE_COLUMN)
+    return 0;
+}
+
+/* As exchange_vector, for the 24 bytes that end a 120-byte block. */
+CHAR2_INLINE CHAR2_AVX2 u64x4 exchange_three_words(u64x4 piece, operation op, uint8_t *out,
+                                                   const uint8_t *in, size_t at) {
+    u64x4 input = {load_word(in + at), load_word(in + at + 8), load_word(in + at + 16), 0};
+    piece ^= input;
+    if (op != ABSORB) {
+        store_word(out + at, piece[0]);
+        store_word(out + at + 8, piece[1]);
+        store_word(out + at + 16, piece[2]);
+    }
+    return op == DECRYPT ? PICK(input, piece, 0, 1, 2, 7) : piece;
+}
+
+CHAR2_AVX2 void char2_icepole_blocks_avx2(uint64_t *state, size_t rate, operation op, uint8_t *out,
+                                          const uint8_t *in, size_t size) {
+    const uint64_t padding = inner_padding(op);
+    u64x4 s[5];
+    EACH_COLUMN(LOAD_COLUMN)
+    for (size_t at = 0; at < size; at += rate) {
+        s[0] = exchange_vector(s[0], op, out, in, at);
+        s[1] = exchange_vector(s[1], op, out, in, at + 32);
+        s[2] = exchange_vector(s[2], op, out, in, at + 64);
+        if (rate == 128) {
+            s[3] = exchange_vector(s[3], op, out, in, at + 96);
+            s[4] ^= (u64x4){padding, 0, 0, 0};
+        } else {
+            s[3] = exchange_three_words(s[3], op, out, in, at + 96) ^ (u64x4) { 0, 0, 0, padding };
+        }
+        permute_registers(s, SHORT_ROUNDS);
+    }
+    EACH_COLUMN(STORE_COLUMN)
+}
+
+#endif
