@@ -6,7 +6,9 @@
 #ifndef CHAR2_H
 #define CHAR2_H
 
+#include "char2/aes_sbox.h"
 #include "char2/common.h"
+#include "char2/diffusion.h"
 #include "char2/gf1024.h"
 #include "char2/gf16.h"
 #include "char2/gf256.h"
@@ -14,5 +16,6 @@
 #include "char2/gf4096.h"
 #include "char2/gf64.h"
 #include "char2/icepole.h"
+#include "char2/shark.h"
 
 #endif

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from char2 import small_fields
+from char2.kernels import library as kernel_library
 
-GENERATORS = (small_fields.files,)
+GENERATORS = (small_fields.files, kernel_library.files)
 
 
 def files() -> dict[str, str]:

@@ -1,0 +1,32 @@
+#include "char2/common.h"
+
+#if CHAR2_X86_64
+#define CHAR2_WORD_BYTES 16
+#define CPU_SUFFIX _ssse3
+#define AES_SUFFIX _shuffle_ssse3
+#include "generated/gf16_products.h"
+#include "simd.h"
+
+/* Section 3.1 of the paper: x[j] selects the table that multiplies column j. */
+CHAR2_TARGET void char2_diffusion_run_shuffle_table_var(const diffusion_job *job, uint8_t *out,
+                                                        const uint8_t *in, size_t count) {
+    const matrix_tables *matrix = tables_of(job->matrix);
+    size_t size = count * job->block_size;
+    for (size_t done = 0; done < size; done += 16) {
+        size_t part = size - done < 16 ? size - done : 16;
+        word row, low = {0}, high = {0};
+        row_load(&row, in + done, part);
+        if (job->block_size == 8) row_repack(&row);
+        CHAR2_UNROLL
+        for (int j = 0; j < 16; j++) {
+            uint8_t x = (uint8_t)(row[j / 8] >> 8 * (j % 8));
+            word column = repeat_row(matrix->columns[j]);
+            low ^= shuffle(load_word(gf16_products[x & 15]), column);  /* LEAK: address */
+            high ^= shuffle(load_word(gf16_products[x >> 4]), column); /* LEAK: address */
+        }
+        row = low | high << 4;
+        if (job->block_size == 8) row_repack(&row);
+        row_store(out + done, &row, part);
+    }
+}
+#endif
