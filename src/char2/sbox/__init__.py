@@ -1,0 +1,1 @@
+"""S-boxes: reading them and measuring them."""
