@@ -26,6 +26,8 @@ class Options:
     timeout: float = 20.0
     seed: int = 1
     inputs: int = 8
+    # Multiplies each budget of the provers.
+    budget: float = 1.0
 
 
 def split_names(value: Any) -> Any:
@@ -117,7 +119,7 @@ def load_suites(
 
 
 def _load(path: Path) -> Configuration:
-    text = _read_text(path)
+    text = read_text(path)
     try:
         return Configuration.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -126,7 +128,7 @@ def _load(path: Path) -> Configuration:
         raise UsageError("\n".join(_explain(path, text, e) for e in error.errors())) from None
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

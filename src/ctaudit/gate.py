@@ -8,6 +8,7 @@ from ctaudit.config import Control, matches
 from ctaudit.results import (
     Check,
     ControlOutcome,
+    Finding,
     Kind,
     Property,
     Result,
@@ -36,10 +37,38 @@ class Status(IntEnum):
     UNDECIDED = 3
 
 
+def settle(checks: Sequence[Check], decides: Mapping[str, Property]) -> None:
+    """Lets a proof of constant time overrule doubts, and alarms in the code that it covers."""
+    rivals = [check for check in checks if decides[check.engine] is Property.CONSTANT_TIME]
+    proof = next((check for check in rivals if check.verdict is Verdict.PROVED), None)
+    if proof is None:
+        return
+    for check in rivals:
+        for finding in check.findings:
+            if _covers(proof, check.engine, finding):
+                finding.dismissed_by = proof.engine
+        is_dismissed = check.findings and all(finding.dismissed_by for finding in check.findings)
+        if check.verdict is Verdict.UNKNOWN or is_dismissed:
+            check.settled_by = proof.engine
+
+
+def _covers(proof: Check, engine: str, finding: Finding) -> bool:
+    if not finding.stack:
+        return False
+    innermost = finding.stack[0]
+    if engine == "taint":
+        ranges = proof.executed.get(innermost.object or "", [])
+        return any(start <= (innermost.offset or -1) < end for start, end in ranges)
+    # MemorySanitizer runs another binary, so only names carry over. Inlined ones share an offset.
+    names = {frame.function for frame in finding.stack if frame.offset == innermost.offset}
+    return engine == "msan" and not names.isdisjoint(proof.functions)
+
+
 def combine(checks: Sequence[Check], decides: Mapping[str, Property]) -> Verdict:
     """Each property takes its first verdict, and the result its worst property."""
+    standing = [check for check in checks if not check.settled_by]
     by_property = (
-        first_verdict(check.verdict for check in checks if decides[check.engine] is wanted)
+        first_verdict(check.verdict for check in standing if decides[check.engine] is wanted)
         for wanted in Property
     )
     return min(by_property, key=_WORST_FIRST.index)

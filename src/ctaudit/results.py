@@ -55,6 +55,30 @@ class Frame(BaseModel):
         return f"{self.object}+{self.offset:#x}" if self.offset is not None else "unknown place"
 
 
+class Input(BaseModel):
+    role: str
+    name: str
+    # In hexadecimal.
+    bytes: str = Field(pattern="^([0-9a-f]{2})*$")
+
+
+class WitnessRun(BaseModel):
+    # In the order in which the harness asks for them.
+    inputs: list[Input]
+    # Which execution of the instruction in CT_RUN it is, from 1, and what it does there.
+    execution: int = Field(ge=1)
+    shows: str
+
+
+class Witness(BaseModel):
+    """Two runs of the real binary that differ only in secrets, and part at this instruction."""
+
+    object: str
+    offset: int
+    timing_class: int = 0
+    runs: list[WitnessRun] = Field(min_length=2, max_length=2)
+
+
 class Finding(Frame):
     kind: Kind
     source: str | None = None
@@ -62,6 +86,11 @@ class Finding(Frame):
     secrets: list[str] = []
     detail: str | None = None
     stack: list[Frame] = []
+    witness: Witness | None = None
+    # At most how many cache lines a secret address can select.
+    cache_lines: int | None = None
+    # The engine whose proof shows this alarm to be false.
+    dismissed_by: str | None = None
 
     def callers(self) -> list[Frame]:
         """The frames of the stack that lie outside the one that is blamed."""
@@ -85,9 +114,20 @@ class Check(BaseModel):
     functions: list[str] = []
     measurements: dict[str, Any] = {}
     seconds: float = 0
+    # The engine whose proof overrules this `leak` or `unknown`, which then does not count.
+    settled_by: str | None = None
+    # For a proof, the ranges of offsets that it executed in each object.
+    executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
 
 
 SkipReason = Literal["inapplicable", "unavailable"]
+
+
+class Binary(BaseModel):
+    path: str
+    sha256: str
+    # Where it runs.
+    folder: str
 
 
 class Result(BaseModel):
@@ -107,6 +147,7 @@ class Result(BaseModel):
     # Typical time-stamp counter ticks in CT_RUN.
     cycles: int | None = None
     notes: list[str] = []
+    binary: Binary | None = None
     checks: list[Check] = []
 
     def build(self) -> str:

@@ -21,7 +21,7 @@ from ctaudit.engines.base import Skip
 from ctaudit.errors import ProgramError
 from ctaudit.machine.native import Rehearsal, Survey, survey
 from ctaudit.machine.session import CONTROL_PREFIX
-from ctaudit.results import Check, ControlOutcome, Result, Run, Verdict
+from ctaudit.results import Binary, Check, ControlOutcome, Result, Run, Verdict
 from ctaudit.toolchain.build import Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
 
@@ -55,6 +55,7 @@ class Audit:
         self._options = options
         self._jobs = jobs
         self._progress = progress
+        self._cache = Cache(default_folder())
         self._built: dict[tuple[Recipe, Build], Built] = {}
         self._run = Run(
             version=__version__,
@@ -95,7 +96,7 @@ class Audit:
                 *(e.recipe for e in plan.engines if not e.cannot_use(build.compiler)),
             )
         ]
-        builder = Builder(Cache(default_folder()))
+        builder = Builder(self._cache)
         self._built = build_all(builder, list(dict.fromkeys(wanted)), self._jobs, self._progress)
 
     def _subjects(self, plan: SuitePlan) -> Iterator[_Subject]:
@@ -108,10 +109,13 @@ class Audit:
                 except ProgramError as error:
                     failures[harness] = str(error)
                     continue
+                sha256 = str(self._cache.file_hash(program.path))
+                binary = Binary(path=str(program.path), sha256=sha256, folder=str(program.folder))
                 for target in subject.survey.targets:
                     if is_selected(plan, target.name):
                         result = self._add_result(plan, build, harness, target.name)
                         result.line = target.line if Path(target.file) == Path(harness) else None
+                        result.binary = binary
                         subject.results[target.name] = result
                 yield subject
             for file, cause in failures.items():
@@ -213,6 +217,7 @@ class Audit:
     def _conclude(self, plan: SuitePlan, result: Result) -> None:
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
         decides = {name: engine.decides for name, engine in ENGINES.items()}
+        gate.settle(result.checks, decides)
         result.verdict = gate.combine(result.checks, decides)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         self._run.controls += gate.apply_controls(result, plan.suite.control)

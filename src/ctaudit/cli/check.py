@@ -15,7 +15,7 @@ from ctaudit.audit.run import Audit
 from ctaudit.cli.progress import Bars
 from ctaudit.config import Options, Selection, Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES
-from ctaudit.errors import UsageError, unknown_name
+from ctaudit.errors import UsageError
 from ctaudit.report import files as report_files
 from ctaudit.report import html as html_report
 from ctaudit.report import terminal
@@ -60,6 +60,9 @@ def check(
     seed: Annotated[
         int, typer.Option(min=0, max=2**63 - 1, help="Seed of the inputs.")
     ] = _DEFAULTS.seed,
+    budget: Annotated[
+        float, typer.Option(min=0, max=1e6, help="Multiplies the provers' budgets of steps.")
+    ] = _DEFAULTS.budget,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, help="Jobs at once.  [default: all cores]")
     ] = None,
@@ -92,7 +95,7 @@ def check(
     for path, _ in reports:
         report_files.prepare(path)
 
-    options = Options(timeout=timeout, seed=seed, inputs=inputs)
+    options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget)
     with Bars() as bars:
         run = Audit(plan(suites, root), options, jobs or len(os.sched_getaffinity(0)), bars).run()
     run.tier = tier

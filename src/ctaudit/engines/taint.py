@@ -77,7 +77,8 @@ class Taint(ShadowEngine):
         return Alarm(None, addresses, f"Memcheck cannot follow a secret through `{instruction}`")
 
     def conclude(self, outcome: Outcome, check: Check) -> Check:
-        check.functions = self._functions_run(outcome)
+        translated = (int(text, 16) for text in _TRANSLATED.findall(self._log(outcome)))
+        check.functions = self.session.locator.function_names(translated)
         if check.verdict is Verdict.CLEAN:
             check.scope = (
                 f"branches and addresses on the paths that {len(outcome.all('ran'))} inputs took; "
@@ -89,17 +90,6 @@ class Taint(ShadowEngine):
         if crashed and (instruction := self.session.locator.instruction(crashed["address"])):
             check.reason = f"Valgrind cannot run `{instruction}`: {check.reason}"
         return check
-
-    def _functions_run(self, outcome: Outcome) -> list[str]:
-        locator = self.session.locator
-        addresses = {int(text, 16) for text in _TRANSLATED.findall(self._log(outcome))}
-        names = {
-            locator.function_name(address)
-            for address in addresses
-            if (module := locator.module_at(address)) and not module.is_support()
-        }
-        runtime = self.survey.program.runtime_symbols()
-        return sorted(n for n in names - runtime if n and not n.startswith("ctaudit_target_"))
 
     def _log(self, outcome: Outcome) -> str:
         path = self._logs / f"{outcome.pid}.log"

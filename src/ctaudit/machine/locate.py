@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctaudit.machine.disassembly import Instruction, instruction_at
 from ctaudit.results import Finding, Frame, Kind
-from ctaudit.toolchain.build import CONTROLS, RUNTIME, Program
+from ctaudit.toolchain.build import CONTROLS, RUNTIME, Executable
 from ctaudit.toolchain.debuginfo import LineTable, SourcePlace
 from ctaudit.toolchain.elf import read_elf
 
@@ -36,7 +36,7 @@ class Module:
 
 
 class Locator:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Executable) -> None:
         self.modules: list[Module] = []
         self._program = program
         self._tables: dict[Path, LineTable] = {}
@@ -57,6 +57,27 @@ class Locator:
             return None
         function = read_elf(module.path).function_at(address - module.base)
         return _STAND_IN.sub("", function.name) if function else None
+
+    def function_names(self, addresses: Iterable[int]) -> list[str]:
+        """The user's functions at these addresses: not the targets', ours or the C library's."""
+        inside = {
+            function.start + module.base: function.name
+            for address in addresses
+            if (module := self.module_at(address))
+            and not module.is_support()
+            and (function := read_elf(module.path).function_at(address - module.base))
+        }
+        self.prefetch(inside)
+        names = {name for address, name in inside.items() if self.frames(address)}
+        return sorted(name for name in names if not name.startswith("ctaudit_"))
+
+    def is_support(self, address: int) -> bool:
+        return all(self._is_support(frame) for frame in self.frames(address))
+
+    def label(self, address: int) -> str:
+        """An address as an offset in its object, which is the same in every process."""
+        module = self.module_at(address)
+        return f"{module.path.name}+{address - module.base:#x}" if module else f"{address:#x}"
 
     def prefetch(self, addresses: Iterable[int]) -> None:
         """Saves one run of the symboliser for each address."""
@@ -115,7 +136,7 @@ class Locator:
     def source_line(self, frame: Frame) -> str | None:
         if not frame.file or not frame.line:
             return None
-        path = self._program.build.arguments.root / frame.file
+        path = self._program.folder / frame.file
         try:
             lines = path.read_bytes().splitlines()
         except OSError:
@@ -125,7 +146,7 @@ class Locator:
         return lines[frame.line - 1].decode("utf-8-sig", errors="replace").strip()
 
     def relative(self, file: str) -> str:
-        root = self._program.build.arguments.root
+        root = self._program.folder
         return str(Path(file).relative_to(root)) if Path(file).is_relative_to(root) else file
 
     def _table(self, module: Module) -> LineTable:

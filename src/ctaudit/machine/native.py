@@ -39,15 +39,18 @@ class Rehearsal:
 
 def survey(program: Program, options: Options) -> Survey:
     with Session(program, options.timeout) as session:
-        sites = [
-            f"{offset} {'' if module.path == program.path else module.path}"
-            for module in session.locator.modules
-            if not module.is_support()
-            for offset in hardware_random_sites(read_elf(module.path))
-        ]
         targets = [t for t in session.targets if not t.name.startswith(CONTROL_PREFIX)]
-        environment = {"CTAUDIT_RDRAND_SITES": "\n".join(sites)}
-        return Survey(program, targets, session.cpu_features, environment)
+        return Survey(program, targets, session.cpu_features, survey_environment(session))
+
+
+def survey_environment(session: Session) -> dict[str, str]:
+    sites = [
+        f"{offset} {'' if module.path == session.program.path else module.path}"
+        for module in session.locator.modules
+        if not module.is_support()
+        for offset in hardware_random_sites(read_elf(module.path))
+    ]
+    return {"CTAUDIT_RDRAND_SITES": "\n".join(sites)}
 
 
 def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
@@ -85,6 +88,7 @@ def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:
 def _stays_in_harness(session: Session, addresses: list[int]) -> bool:
     """Judged by the first steps of CT_RUN, which is all that the twins record."""
     program = session.program
+    assert isinstance(program, Program)
     own = read_elf(program.objects[0]).defined | program.runtime_symbols()
     for address in set(addresses):
         module = session.locator.module_at(address)

@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from ctaudit.errors import ProgramError
 from ctaudit.machine.locate import Locator, Module
-from ctaudit.toolchain.build import Program
+from ctaudit.toolchain.build import Executable
 
 Event = dict[str, Any]
 CONTROL_PREFIX = "ctaudit_control_"
@@ -62,7 +62,7 @@ class Session:
 
     def __init__(
         self,
-        program: Program,
+        program: Executable,
         patience: float,
         launcher: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
@@ -80,7 +80,7 @@ class Session:
             try:
                 self._process = subprocess.Popen(
                     [*launcher, program.path],
-                    cwd=program.build.arguments.root,
+                    cwd=program.folder,
                     env={
                         **os.environ,
                         **(environment or {}),
@@ -124,7 +124,15 @@ class Session:
         return self.collect(Outcome())
 
     def send(self, mode: str, target: Target, **options: int | str) -> None:
-        words = [mode, str(target.index), *(f"{key}={value}" for key, value in options.items())]
+        self._command(
+            mode, str(target.index), *(f"{key}={value}" for key, value in options.items())
+        )
+
+    def wake(self, pid: int) -> None:
+        """Lets a child go on that has stopped itself."""
+        self._command("wake", str(pid))
+
+    def _command(self, *words: str) -> None:
         self._output = b""
         try:
             self._channel.sendall(" ".join(words).encode() + b"\n")
@@ -194,9 +202,10 @@ class Session:
             except ValueError:
                 continue  # Cut short by the death of its sender, which is reported next.
             if event["event"] == "module":
-                path = self.program.build.arguments.root / (event["path"] or self.program.path)
+                path = self.program.folder / (event["path"] or self.program.path)
                 module = Module(Path(path), event["base"], event["start"], event["end"])
-                self.locator.modules.append(module)
+                if module not in self.locator.modules:
+                    self.locator.modules.append(module)
             else:
                 return event
         return None

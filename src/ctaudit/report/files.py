@@ -1,9 +1,14 @@
-"""Writes reports whole or not at all."""
+"""Writes reports whole or not at all, and reads results back."""
 
+import json
 import os
 from pathlib import Path
 
+from pydantic import ValidationError
+
+from ctaudit.config import read_text
 from ctaudit.errors import UsageError
+from ctaudit.results import SCHEMA, Run
 
 
 def prepare(path: Path) -> None:
@@ -31,3 +36,18 @@ def write(path: Path, text: str) -> None:
     finally:
         if not direct:
             draft.unlink(missing_ok=True)
+
+
+def read_run(path: Path) -> Run:
+    try:
+        document = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
+    schema = document.get("schema") if isinstance(document, dict) else None
+    if schema != SCHEMA:
+        raise UsageError(f"{path}: not ctaudit results of schema {SCHEMA} (its schema is {schema})")
+    try:
+        return Run.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -21,19 +21,23 @@ class Row:
         """The build whose cycles are shown."""
         return next((r for r in self.results if r.opt == "O2"), self.results[0])
 
-    def builds_by_verdict(self, engine: str) -> dict[Verdict, list[str]]:
+    def builds_by_verdict(self, engine: str) -> dict[str, list[str]]:
         """An engine that decided some builds need not list those it does not apply to."""
-        builds = defaultdict(list)
+        builds: dict[str, list[str]] = defaultdict(list)
         for result in self.results:
             for check in (check for check in result.checks if check.engine == engine):
-                builds[check.verdict].append(result.build())
+                builds["overruled" if check.settled_by else check.verdict].append(result.build())
         if len(builds) > 1:
             builds.pop(Verdict.SKIPPED, None)
-        return {verdict: builds[verdict] for verdict in Verdict if verdict in builds}
+        return {
+            verdict: builds[verdict] for verdict in (*Verdict, "overruled") if verdict in builds
+        }
 
-    def explanation(self, engine: str, verdict: Verdict) -> str:
+    def explanation(self, engine: str, verdict: str) -> str:
+        if verdict == "overruled":
+            return "its alarm or doubt is overruled by the proof"
         checks = (c for r in self.results for c in r.checks if c.engine == engine)
-        return _explain(next(check for check in checks if check.verdict is verdict))
+        return _explain(next(check for check in checks if check.verdict == verdict))
 
     def builds_with(self, *verdicts: str) -> list[str]:
         return list(dict.fromkeys(r.build() for r in self.results if r.verdict in verdicts))

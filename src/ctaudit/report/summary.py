@@ -52,6 +52,12 @@ class Merged:
         names = ", ".join(f"`{name}`" for name in self.secrets)
         return f"{symptom} secret{'s' * (len(self.secrets) > 1)} {names}"
 
+    def exposure(self) -> str | None:
+        lines = self.finding.cache_lines
+        if lines == 1:
+            return "the secret selects bytes within 1 cache line"
+        return f"the secret selects among up to {lines} cache lines" if lines else None
+
     def fix(self) -> str:
         return _FIXES[self.finding.kind]
 
@@ -71,16 +77,24 @@ def merge_findings(run: Run) -> list[Merged]:
     merged: dict[tuple[Kind, str, bool], Merged] = {}
     for result in run.results:
         for check in (c for c in result.checks if c.verdict in (Verdict.LEAK, Verdict.DIFFERS)):
-            for finding in check.findings:
-                # A measured leak has no place of its own, only that of its target.
-                owner = f"{result.target}" if finding.offset is None else ""
-                key = finding.kind, finding.place() + owner, result.control
+            for finding in (f for f in check.findings if not f.dismissed_by):
+                key = finding.kind, _identity(result, finding), result.control
                 entry = merged.setdefault(key, Merged(finding, result.control))
+                if finding.witness and not entry.finding.witness:
+                    entry.finding = finding
                 _extend(entry.targets, [str(result.target)])
                 _extend(entry.builds, [result.build()])
                 _extend(entry.engines, [check.engine])
                 _extend(entry.secrets, finding.secrets)
     return sorted(merged.values(), key=lambda m: (m.finding.file or "", m.finding.line or 0))
+
+
+def _identity(result: Result, finding: Finding) -> str:
+    if finding.offset is None:  # A measured leak has no place of its own, only its target's.
+        return f"{finding.place()} {result.target}"
+    if finding.file is None and finding.function:  # Without lines, a function is one finding.
+        return f"{finding.object} {finding.function}"
+    return finding.place()
 
 
 def problems(run: Run) -> list[Problem]:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ctaudit import gate
 from ctaudit.report.summary import Merged, headline, merge_findings, problems, tally
-from ctaudit.results import Run, Verdict
+from ctaudit.results import Finding, Result, Run, Verdict
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
 _LISTED = 8
@@ -49,11 +49,45 @@ def _finding(merged: Merged) -> Iterator[Text]:
         yield _field("detail", finding.detail)
     if callers := finding.callers():
         yield _field("from", " < ".join(f"{c.function} ({c.place()})" for c in callers[:4]))
+    if exposure := merged.exposure():
+        yield _field("exposes", exposure)
+    if finding.witness:
+        first, second = finding.witness.runs
+        yield _field("witness", f"one secret {first.shows}; another {second.shows}")
     yield _field("targets", _some(merged.targets))
     yield _field("builds", ", ".join(merged.builds))
     yield _field("engines", ", ".join(merged.engines))
     yield _field("fix", merged.fix())
     yield Text()
+
+
+def render_replay(
+    result: Result, finding: Finding, shown: Sequence[str], repeats: bool
+) -> Iterator[Text]:
+    assert finding.witness
+    title = f"{finding.kind} in {result.target} ({result.build()})"
+    yield _line((f"{finding.place()}: ", "bold"), title)
+    if finding.source:
+        yield _line((f"{finding.line:>9} | ", "dim"), finding.source)
+    yield _field(
+        "at", f"{finding.witness.object}+{finding.witness.offset:#x}: {finding.instruction}"
+    )
+    first, second = finding.witness.runs
+    pairs = list(zip(first.inputs, second.inputs, strict=False))
+    for shared in (a for a, b in pairs if a == b and a.name):
+        yield _field("both", f"{shared.name} = {_shortened(shared.bytes)}")
+    for index, run in enumerate(finding.witness.runs):
+        for own in (pair[index] for pair in pairs if pair[0] != pair[1]):
+            yield _field(f"run {index + 1}", f"{own.name} = {_shortened(own.bytes)}")
+        yield _field(f"run {index + 1}", f"execution {run.execution} {shown[index]}")
+    yield _line(
+        "the two runs part here" if repeats else ("the two runs no longer part", "bold yellow")
+    )
+    yield Text()
+
+
+def _shortened(digits: str) -> str:
+    return digits if len(digits) <= 128 else f"{digits[:128]}... ({len(digits) // 2} bytes)"
 
 
 def _checks(run: Run) -> Iterator[Text]:
@@ -63,7 +97,10 @@ def _checks(run: Run) -> Iterator[Text]:
         )
         for check in result.checks:
             more = check.scope or check.detail or (check.reason or "").partition("\n")[0]
-            yield _field(check.engine, f"{check.verdict}: {more}" if more else check.verdict)
+            verdict = check.verdict + (
+                f" (overruled by {check.settled_by})" * bool(check.settled_by)
+            )
+            yield _field(check.engine, f"{verdict}: {more}" if more else verdict)
         yield from (_field("note", note) for note in result.notes)
     yield Text()
 

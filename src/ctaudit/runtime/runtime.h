@@ -37,6 +37,8 @@ typedef struct ctaudit_mode {
     int (*choose_class)(void);
     /* Called when rdrand or rdseed has run, after `fill` has made its result. */
     void (*hardware_random)(void);
+    /* Sees each trap (traps.c) first. It returns true if it has dealt with it. */
+    bool (*intercept_trap)(siginfo_t *info, void *context);
     /* If set, a request to declassify stops trapping after its first use: a trap is slow. */
     bool retire_declassify_traps;
     struct ctaudit_mode *next;
@@ -107,6 +109,7 @@ void ctaudit_for_each_input(void (*run)(void));
 
 /* Makes inline Valgrind requests, rdrand and rdseed call the current mode. */
 void ctaudit_install_traps(void);
+void ctaudit_remove_traps(void);
 /* Runs `handler` on a stack of its own, so that it survives an overflow and leaves no residue. */
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *));
 void ctaudit_make_writable(void *bytes, size_t size);

@@ -153,6 +153,20 @@ static _Noreturn void run_command(void) {
     _exit(0);
 }
 
+/* A child that may stop itself is then left as it is, until the command "wake PID". */
+static void await(pid_t child, int options) {
+    int status = 0;
+    while (waitpid(child, &status, options) < 0 && errno == EINTR) continue;
+    if (WIFSTOPPED(status)) {
+        ctaudit_event("parked");
+        return;
+    }
+    kill(-child, SIGKILL); /* Whatever the target left running. */
+    ctaudit_event_begin("ended");
+    ctaudit_event_int("status", WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status));
+    ctaudit_event_end();
+}
+
 static int serve(void) {
     const char *channel = getenv("CTAUDIT_CHANNEL");
     if (!channel) {
@@ -162,7 +176,9 @@ static int serve(void) {
     ctaudit_channel = (int)strtol(channel, NULL, 10);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    /* With a buffer already there, printf makes no system call but write. */
+    static char output[BUFSIZ];
+    (void)setvbuf(stdout, output, _IOLBF, sizeof output);
     /* The first backtrace loads the unwinder, which a signal handler cannot do. */
     void *frame;
     backtrace(&frame, 1);
@@ -170,14 +186,15 @@ static int serve(void) {
     describe_program();
 
     while (read_command()) {
+        if (strcmp(words[0], "wake") == 0) {
+            pid_t child = (pid_t)strtol(words[1], NULL, 10);
+            kill(child, SIGCONT);
+            await(child, WUNTRACED);
+            continue;
+        }
         pid_t child = ctaudit_fork();
         if (child == 0) run_command();
-        int status = 0;
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-        kill(-child, SIGKILL); /* Whatever the target left running. */
-        ctaudit_event_begin("ended");
-        ctaudit_event_int("status", WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status));
-        ctaudit_event_end();
+        await(child, ctaudit_option("stops", 0) ? WUNTRACED : 0);
     }
     _exit(0);
 }

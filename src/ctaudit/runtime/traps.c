@@ -18,15 +18,20 @@ static const uint8_t ud2[] = {0x0f, 0x0b};
 typedef struct {
     uint8_t *address;
     uint8_t *stub; /* Stands in for rdrand or rdseed; null for a request. */
+    uint8_t original[sizeof ud2];
 } site;
 
 static site sites[MAX_SITES];
 static size_t site_count;
 
-void ctaudit_make_writable(void *bytes, size_t size) {
+static void protect(void *bytes, size_t size, int protection) {
     size_t slack = (uintptr_t)bytes % PAGE;
-    if (mprotect((uint8_t *)bytes - slack, size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    if (mprotect((uint8_t *)bytes - slack, size + slack, protection) != 0)
         ctaudit_fail("this system does not let the runtime change its own pages", "");
+}
+
+void ctaudit_make_writable(void *bytes, size_t size) {
+    protect(bytes, size, PROT_READ | PROT_WRITE | PROT_EXEC);
 }
 
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *)) {
@@ -43,7 +48,7 @@ void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *)
 
 static void add_site(uint8_t *address, uint8_t *stub) {
     if (site_count == MAX_SITES) ctaudit_fail("the program has too many Valgrind requests", "");
-    sites[site_count++] = (site){address, stub};
+    sites[site_count++] = (site){address, stub, {address[0], address[1]}};
     ctaudit_make_writable(address, sizeof ud2);
     memcpy(address, ud2, sizeof ud2);
     ctaudit_valgrind_request(CTAUDIT_DISCARD_TRANSLATIONS, (uintptr_t)address, sizeof ud2);
@@ -126,7 +131,7 @@ static void serve_request(const site *trap, greg_t *registers) {
     case CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE:
         ctaudit_declassify((void *)words[1], words[2]);
         if (ctaudit_current_mode->retire_declassify_traps)
-            for (size_t i = 0; i < sizeof ud2; i++) trap->address[i] = request_pattern[i];
+            memcpy(trap->address, trap->original, sizeof ud2);
         break;
     default:
         registers[REG_RDX] = (greg_t)ctaudit_valgrind_call(words, (uintptr_t)registers[REG_RDX]);
@@ -138,9 +143,11 @@ static void on_trap(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     for (const site *trap = sites; trap < sites + site_count; trap++) {
         if ((greg_t)trap->address != registers[REG_RIP]) continue;
+        const ctaudit_mode *mode = ctaudit_current_mode;
+        if (mode->intercept_trap && mode->intercept_trap(info, context)) return;
         if (trap->stub) {
             ctaudit_random_named(trap->stub + STUB_SIZE + 8, 8, "rdrand");
-            if (ctaudit_current_mode->hardware_random) ctaudit_current_mode->hardware_random();
+            if (mode->hardware_random) mode->hardware_random();
             registers[REG_RIP] = (greg_t)trap->stub;
         } else {
             serve_request(trap, registers);
@@ -153,4 +160,10 @@ static void on_trap(int number, siginfo_t *info, void *context) {
 void ctaudit_install_traps(void) {
     ctaudit_handle_signal(SIGILL, on_trap);
     dl_iterate_phdr(trap_module, NULL);
+}
+
+void ctaudit_remove_traps(void) {
+    for (size_t i = 0; i < site_count; i++) memcpy(sites[i].address, sites[i].original, sizeof ud2);
+    for (; site_count > 0; site_count--)
+        protect(sites[site_count - 1].address, sizeof ud2, PROT_READ | PROT_EXEC);
 }

@@ -52,8 +52,14 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Program:
+class Executable:
     path: Path
+    # Where it runs, and what the paths of its sources are relative to.
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Program(Executable):
     harness: str
     build: Build
     # What was compiled for it, the harness first, without the runtime.
@@ -127,7 +133,7 @@ class Builder:
 
         key = [self._salt, build.compiler.identity, command, root]
         path = self._cache.fetch(key, Path(harness).stem, search, make)
-        return Program(path, harness, build, tuple(objects), tuple(runtime))
+        return Program(path, root, harness, build, tuple(objects), tuple(runtime))
 
     def _compile(
         self,

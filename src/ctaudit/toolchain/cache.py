@@ -44,7 +44,7 @@ class Cache:
     def file_hash(self, path: str | Path) -> str | None:
         name = str(path)
         if name not in self._hashes:
-            self._hashes[name] = _hash_file(name)
+            self._hashes[name] = hash_file(name)
         return self._hashes[name]
 
     def fetch(self, key: object, name: str, search: Sequence[Path], make: Maker) -> Path:
@@ -58,7 +58,7 @@ class Cache:
             made.parent.mkdir()
             inputs = sorted({str(path) for path in make(made)})
             # Products are filed by hash, so that a run never replaces one that another is using.
-            product = entry / str(_hash_file(made)) / name
+            product = entry / str(hash_file(made)) / name
             product.parent.mkdir(exist_ok=True)
             made.replace(product)
             state = self._state(inputs, search)
@@ -103,9 +103,9 @@ class Cache:
         return self._listings[folder]
 
 
-def _hash_file(path: str | Path) -> str | None:
+def hash_file(path: str | Path) -> str | None:
     try:
         with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None

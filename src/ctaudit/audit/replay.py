@@ -1,0 +1,44 @@
+"""Repeats a saved witness on the program that it was found in."""
+
+from pathlib import Path
+
+from ctaudit.config import Options
+from ctaudit.errors import UsageError
+from ctaudit.machine.native import survey_environment
+from ctaudit.machine.session import Session
+from ctaudit.machine.witness import describe, repeat
+from ctaudit.machine.x86 import X86
+from ctaudit.results import Finding, Result
+from ctaudit.toolchain.build import Executable
+from ctaudit.toolchain.cache import hash_file
+
+
+def replay_finding(result: Result, finding: Finding) -> tuple[list[str], bool]:
+    """What each of the two runs shows now, and whether they still differ."""
+    assert finding.witness
+    binary = result.binary
+    if (
+        binary is None
+        or hash_file(binary.path) != binary.sha256
+        or not Path(binary.folder).is_dir()
+    ):
+        raise UsageError(
+            f"the program of {result.file} ({result.build()}) is gone; run the check again"
+        )
+    program, cpu, patience = (
+        Executable(Path(binary.path), Path(binary.folder)),
+        X86(),
+        Options().timeout,
+    )
+    with Session(program, patience) as plain:
+        environment = {**survey_environment(plain), **cpu.environment}
+    with Session(program, patience, (), environment) as session:
+        target = next((t for t in session.targets if t.name == result.target), None)
+        if target is None:
+            raise UsageError(f"{binary.path} has no target {result.target}")
+        first, second = repeat(session, cpu, target, finding.kind, finding.witness)
+        shown = [
+            describe(sight, finding.kind, session.locator) if sight else "does not get there"
+            for sight in (first, second)
+        ]
+    return shown, None not in (first, second) and first != second

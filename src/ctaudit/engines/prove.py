@@ -1,0 +1,68 @@
+"""ct-verif's property, on machine code: no branch, address or division depends on a secret.
+
+The target is explored from a snapshot of the real process. The first attempt keeps only which bits
+may be secret. If that raises an alarm which no real run confirms, later attempts keep terms, and a
+solver either clears the alarm or gives two inputs to try.
+"""
+
+from ctaudit.engines.symbolic import SymbolicEngine
+from ctaudit.machine.constant_time import ConstantTime
+from ctaudit.machine.cpu import ImpreciseError, UndecidedError
+from ctaudit.machine.explore import Explorer, TooManyForksError
+from ctaudit.machine.inputs import Precision
+from ctaudit.machine.locate import distinct
+from ctaudit.machine.session import Target
+from ctaudit.results import Check, Kind, Verdict
+
+_FACTS_ONLY = Precision(public_terms=False, secret_terms=False)
+_PUBLIC_TERMS = Precision(public_terms=True, secret_terms=False)
+_ALL_TERMS = Precision(public_terms=True, secret_terms=True)
+# Without terms a loop on public input seems endless, so the first attempt gives up early.
+_FEW_FORKS = 200
+
+
+class Prove(SymbolicEngine):
+    name = "prove"
+    control = ("address", Kind.ADDRESS)
+
+    def check(self, target: Target) -> Check:
+        first = self._attempt(target, _FACTS_ONLY, _FEW_FORKS)
+        answer = first
+        for precision in (_PUBLIC_TERMS, _ALL_TERMS):
+            if isinstance(answer, ImpreciseError):
+                answer = self._attempt(target, precision)
+        if isinstance(answer, UndecidedError) and isinstance(first, TooManyForksError):
+            # The branches may be many but harmless, and the terms too large.
+            patient = self._attempt(target, _FACTS_ONLY)
+            answer = patient if isinstance(patient, Check) else answer
+        check = self.undecided(answer) if isinstance(answer, UndecidedError) else answer
+        check.cpu_features = self.session.cpu_features
+        return check
+
+    def _attempt(
+        self, target: Target, precision: Precision, forks: int | None = None
+    ) -> Check | UndecidedError:
+        budget, paths = self.budget(forks), self.paths()
+        judge = ConstantTime(self.session, self.cpu, target, paths, budget)
+        explorer, trouble = self.explore(target, judge, precision, paths, budget)
+        if judge.findings:
+            check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(judge.findings))
+            if trouble or judge.has_doubts:
+                check.detail = "there may be more leaks behind these"
+            return check
+        if trouble is None and explorer and judge.has_run():
+            return self._proof(explorer, judge)
+        trouble = trouble or UndecidedError("no path reaches CT_RUN")
+        # What stopped it may lie on a path that terms would show to be impossible.
+        if explorer and explorer.forks and not isinstance(trouble, ImpreciseError):
+            return ImpreciseError(str(trouble), trouble.site)
+        return trouble
+
+    def _proof(self, explorer: Explorer, judge: ConstantTime) -> Check:
+        check = self.proved(explorer)
+        check.scope = (
+            "no branch, address or division operand depends on a secret, for every input at these "
+            "lengths, in this binary on this dispatch path"
+        )
+        check.measurements["false_alarms_cleared"] = judge.cleared
+        return check

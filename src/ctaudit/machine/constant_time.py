@@ -1,0 +1,102 @@
+"""Judges an exploration's alarms: each is confirmed by two real runs, cleared, or left in doubt."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from ctaudit.logic.primitives import Op
+from ctaudit.logic.solver import Answer, Assignment
+from ctaudit.logic.words import Word
+from ctaudit.machine.access import cache_lines
+from ctaudit.machine.cpu import Cpu, ImpreciseError
+from ctaudit.machine.evaluator import Judge
+from ctaudit.machine.explore import Budget
+from ctaudit.machine.paths import Paths
+from ctaudit.machine.replay import Watch
+from ctaudit.machine.session import Session, Target
+from ctaudit.machine.state import State
+from ctaudit.machine.witness import Divergence, Search, recorded
+from ctaudit.results import Finding, Kind
+
+# Once the verdict is settled, only this much more is spent on listing further leaks.
+_AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
+
+
+class ConstantTime(Judge):
+    declassifies = True
+
+    def __init__(
+        self, session: Session, cpu: Cpu, target: Target, paths: Paths, budget: Budget
+    ) -> None:
+        self.findings: list[Finding] = []
+        self.cleared = 0
+        # Whether an alarm behind a leak was neither confirmed nor cleared.
+        self.has_doubts = False
+        self._session, self._cpu, self._target = session, cpu, target
+        self._paths = paths
+        self._budget = budget
+        self._settled: set[Hashable] = set()
+        self._harmless: set[Hashable] = set()
+        self._entries: dict[int, list[bool]] = defaultdict(list)
+
+    def has_run(self) -> bool:
+        return bool(self._entries)
+
+    def enter_run(self, state: State) -> None:
+        """Two runs are compared only along one path, so a secret must not choose among several."""
+        entries = self._entries[state.run_count]
+        entries.append(any(condition.secret for condition in state.conditions))
+        if len(entries) > 1 and any(entries):
+            cause = "a secret in set-up decides how CT_RUN is reached"
+            raise ImpreciseError(cause, state.calls[-1].site)
+
+    def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
+        place = site, kind, self._blamed_call(state, site)
+        if place in self._settled or (word, state.conditions) in self._harmless:
+            return
+        slots = ((call.stack_pointer, call.return_address) for call in state.calls[1:])
+        watch = Watch(site, kind, [(slot, to) for slot, to in slots if isinstance(slot, int)])
+        search = Search(self._session, self._cpu, self._target, watch)
+
+        doubt = f"a secret may reach a{'n' * (kind is Kind.ADDRESS)} {kind}"
+        path = self._paths.example(state.conditions)
+        if path is Answer.IMPOSSIBLE:
+            return
+        pair: list[Assignment] | Answer = Answer.UNDECIDED
+        if word.op is not Op.OPAQUE:
+            pair = self._paths.distinguish(word, state.conditions)
+        if pair is Answer.IMPOSSIBLE:
+            self._harmless.add((word, state.conditions))
+            self.cleared += 1
+            return
+        if isinstance(pair, Answer):
+            found = search.by_guessing({} if isinstance(path, Answer) else path.fixed)
+            doubt += ", and the solver could not tell within its budget"
+        else:
+            found = search.by_solution(pair) or search.by_guessing(pair[0])
+            doubt += ", but the real binary did not confirm the solver's inputs"
+
+        self._settled.add(place)
+        if found:
+            self._report(state, word, watch, found)
+        elif self.findings:
+            self.has_doubts = True
+        else:
+            raise ImpreciseError(doubt, site)
+
+    def _blamed_call(self, state: State, site: int) -> int | None:
+        """A leak in the C library is a new one for each call of it."""
+        locator = self._session.locator
+        if not locator.is_support(site):
+            return None
+        return next((c.site for c in reversed(state.calls) if not locator.is_support(c.site)), None)
+
+    def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> None:
+        self._budget.remainder = _AFTER_A_LEAK
+        locator = self._session.locator
+        callers = [call.site for call in reversed(state.calls[1:])]
+        finding = locator.finding(watch.kind, [watch.site, *callers])
+        finding.secrets = found.differing_secrets()
+        finding.witness = recorded(found, watch, locator)
+        if watch.kind is Kind.ADDRESS and word.width == 64:
+            finding.cache_lines = cache_lines(word)
+        self.findings.append(finding)

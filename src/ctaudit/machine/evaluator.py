@@ -1,0 +1,154 @@
+"""What instructions and the harness's calls do to one path."""
+
+from ctaudit.logic.words import Word
+from ctaudit.machine.access import Accesses
+from ctaudit.machine.compile import as_value, as_word
+from ctaudit.machine.cpu import ImpreciseError, UndecidedError, Value
+from ctaudit.machine.debuggee import ROLES, Debuggee
+from ctaudit.machine.inputs import Inputs, Precision, chunks
+from ctaudit.machine.memory import Image, Layer
+from ctaudit.machine.paths import Paths
+from ctaudit.machine.state import Call, State
+from ctaudit.machine.system import System
+from ctaudit.results import Kind
+
+_RUNNING_ON_VALGRIND = 0x1001
+_MAKE_UNDEFINED = 0x4D430001
+_MAKE_DEFINED = (0x4D430002, 0x4D43000B)
+
+
+class Judge:
+    """The property that an exploration is for. This base has none."""
+
+    # Whether ct_declassify cuts a value off from what it was computed from.
+    declassifies = False
+
+    def enter_run(self, state: State) -> None:
+        """A path enters CT_RUN."""
+
+    def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
+        """Inside CT_RUN, an attacker learns a word that may depend on a secret."""
+
+    def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
+        """A path reaches ct_equal."""
+
+
+class Evaluator:
+    """The `World` of lifted code. `state` is the path that is running."""
+
+    def __init__(self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths) -> None:
+        if process.thread_count() > 1:
+            raise UndecidedError("the target has started another thread")
+        self.cpu = process.cpu
+        self.image = Image(process)
+        self.inputs = Inputs(precision)
+        start = process.place()
+        outermost = Call(start, 0, 0, 0, 1 << 64)
+        self.state = State(start, [*self.cpu.registers(process)], Layer(self.image), [outermost])
+        self._process = process
+        self._judge = judge
+        self._paths = paths
+        self._accesses = Accesses(self.image, paths)
+        self._system = System(self)
+
+    def observe(self, value: Value, kind: Kind, site: int) -> None:
+        if isinstance(value, Word) and value.secret and self.state.in_run:
+            self._judge.alarm(self.state, value, kind, site)
+
+    def load(self, address: Value, size: int, site: int) -> Value:
+        if isinstance(address, int):
+            return self.state.memory.load(address, size)
+        self.observe(address, Kind.ADDRESS, site)
+        return self._accesses.load(self.state, address, size, site)
+
+    def store(self, address: Value, value: Value, size: int, site: int) -> None:
+        if isinstance(address, int):
+            self.state.memory.store(address, value, size)
+        else:
+            self.store_if(1, address, value, size, site)
+
+    def load_if(self, guard: Value, address: Value, size: int, site: int) -> Value:
+        return 0 if guard == 0 else self.load(address, size, site)
+
+    def store_if(self, guard: Value, address: Value, value: Value, size: int, site: int) -> None:
+        if guard == 1 and isinstance(address, int):
+            self.state.memory.store(address, value, size)
+        elif guard != 0:
+            self.observe(address, Kind.ADDRESS, site)
+            word = as_word(value, 8 * size)
+            self._accesses.store(self.state, as_word(guard, 1), address, word, site)
+
+    def draw_random(self, site: int) -> Value:
+        return self.inputs.word(self.state, "random", 64)
+
+    def read_clock(self, site: int) -> Value:
+        if self.state.in_run:
+            # Two runs see different clocks, and a secret that moves the clock cannot be followed.
+            raise UndecidedError("CT_RUN reads the clock", site)
+        return self.inputs.unpredictable(64)
+
+    def ask_cpu(self, first: Value, second: Value, site: int) -> Value:
+        return self.cpu.ask(self._process, site, first, second)
+
+    def system_call(self, *number_arguments_and_site: Value) -> Value:
+        number, *arguments, site = number_arguments_and_site
+        assert isinstance(site, int)
+        return self._system.call(number, arguments, site)
+
+    def valgrind_request(self, words: Value, fallback: Value, site: int) -> Value:
+        def field(index: int) -> int:
+            return self.number(
+                self.state.memory.load(self.number(words, site) + 8 * index, 8), site
+            )
+
+        request = field(0)
+        if request == _MAKE_UNDEFINED and field(2):
+            self.inputs.fill(self.state, "classified", field(1), field(2))
+        elif request in _MAKE_DEFINED and field(2):
+            self._declassify(field(1), field(2))
+        return 1 if request == _RUNNING_ON_VALGRIND else fallback
+
+    def number(self, value: Value, site: int) -> int:
+        """The one value that something must have for the evaluation to go on."""
+        if isinstance(value, int):
+            return value
+        found = self._paths.values(value, self.state.conditions, site)
+        if len(found) != 1:
+            raise ImpreciseError("a length, pointer or system call depends on the input", site)
+        return found[0]
+
+    def run_hook(self, name: str) -> None:
+        """Does the work of one of the runtime's hooks, which the path has just called."""
+        state = self.state
+        site = state.calls[-1].site
+
+        def argument(position: int, width: int = 64) -> int:
+            register = as_word(state.registers[self.cpu.argument_registers[position]], 64)
+            return self.number(as_value(register.bits(0, width)), site)
+
+        if name == "fill":
+            self.inputs.fill(state, ROLES[argument(2, 32)], argument(0), argument(1))
+        elif name == "classify":
+            self.inputs.fill(state, "classified", argument(0), argument(1))
+        elif name == "declassify":
+            self._declassify(argument(0), argument(1))
+        elif name == "choose_class":
+            state.registers[self.cpu.result_register] = self.inputs.timing_class().zext(64)
+        elif name == "equal":
+            self._judge.claim(state, *(self._read(argument(side), argument(2)) for side in (0, 1)))
+        elif name == "begin":
+            state.run_count += 1
+            state.in_run = True
+            self._judge.enter_run(state)
+        elif name == "end":
+            state.in_run = False
+
+    def _declassify(self, address: int, size: int) -> None:
+        if self._judge.declassifies:
+            self.inputs.declassify(self.state, address, size)
+        else:
+            self.inputs.skip(self.state)
+
+    def _read(self, address: int, size: int) -> list[Word]:
+        load = self.state.memory.load
+        return [as_word(load(address + at, length), 8 * length) for at, length in chunks(size)]

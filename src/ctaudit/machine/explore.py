@@ -1,0 +1,226 @@
+"""Follows every path from a snapshot to the target's end, merging paths where they meet."""
+
+import heapq
+import itertools
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from ctaudit.logic.primitives import Op
+from ctaudit.logic.words import Word, term_count
+from ctaudit.machine.code import Code
+from ctaudit.machine.compile import Compiled, compile_block
+from ctaudit.machine.cpu import Ending, ImpreciseError, UndecidedError, Value
+from ctaudit.machine.debuggee import Debuggee
+from ctaudit.machine.evaluator import Evaluator
+from ctaudit.machine.flow import Order
+from ctaudit.machine.memory import Layer
+from ctaudit.machine.paths import Paths
+from ctaudit.machine.state import Call, State
+from ctaudit.results import Kind
+
+_BUDGET_INTERVAL = 1000
+
+
+class TooManyForksError(ImpreciseError):
+    """Terms might show that fewer paths are possible."""
+
+
+@dataclass
+class Budget:
+    instructions: int
+    forks: int
+    terms: int
+    # The most that may be added to what is already spent, from the next check on.
+    remainder: "Budget | None" = None
+
+
+class _Queue:
+    """The paths that wait at one depth of the call stack, soonest first."""
+
+    def __init__(self) -> None:
+        self.heap: list[tuple[tuple[int, int], int, Hashable]] = []
+        self.states: dict[Hashable, State] = {}
+
+
+class Explorer:
+    """While no path waits at its depth, a path runs freely. Otherwise they take turns by rank."""
+
+    def __init__(
+        self, process: Debuggee, code: Code, evaluator: Evaluator, paths: Paths, budget: Budget
+    ) -> None:
+        self.budget = budget
+        self.instructions = self.forks = self.finished = 0
+        # The start and end of each block that ran.
+        self.executed: dict[int, int] = {}
+        self._code = code
+        self._evaluator = evaluator
+        self._paths = paths
+        self._hooks = process.hooks
+        self._stops = {*process.hooks, *process.dead_ends}
+        self._queues: dict[int, _Queue] = {}
+        self._tickets = itertools.count()
+        self._blocks: dict[int, Compiled] = {}
+        self._leave_hook = compile_block(code.cpu.return_block(0))
+
+    def run(self) -> None:
+        state: State | None = self._evaluator.state
+        while state is not None:
+            self._evaluator.state = state
+            try:
+                self._advance(state)
+            except UndecidedError as error:
+                error.site = error.site or state.address
+                raise
+            state = self._next_state()
+
+    def _advance(self, state: State) -> None:
+        """Runs one path until it ends, forks or has to wait."""
+        world, registers, calls = self._evaluator, state.registers, state.calls
+        queues, blocks = self._queues, self._blocks
+        next_check = self.instructions
+        while True:
+            has_company = len(calls) in queues
+            block = None if has_company else blocks.get(state.address)
+            if block is None and (block := self._fetch(state, has_company)) is None:
+                return
+            condition, target = block.run(registers, world)
+            self.instructions += block.count
+            if self.instructions >= next_check:
+                self._check_budget()
+                next_check = self.instructions + _BUDGET_INTERVAL
+
+            if isinstance(condition, Word):
+                self._fork_on_condition(state, block, condition, target)
+                return
+            if condition:
+                target = block.taken
+            if isinstance(target, Word):
+                self._fork_on_target(state, block, target)
+                return
+            state.address = target
+            if block.ending is Ending.TRAP:
+                return
+            if block.is_indirect or block.ending is not Ending.JUMP:
+                source = self._track_call(state, block)
+                if has_company or len(calls) in queues:
+                    self._park(state, source)
+                    return
+            elif has_company:
+                self._park(state, block.last)
+                return
+
+    def _fetch(self, state: State, has_company: bool) -> Compiled | None:
+        """The path's next block, or None if it ends here."""
+        address = state.address
+        if address in self._stops:
+            name = self._hooks.get(address)
+            self.finished += name == "finished"
+            if name in (None, "finished"):
+                return None
+            self._evaluator.run_hook(name)
+            return self._leave_hook
+        known = self._code.cut if has_company else self._code.whole
+        if address not in known:
+            stops = self._stops | self._order(state).leaders if has_company else self._stops
+            known[address] = compile_block(
+                self._code.cpu.lift(self._evaluator.image.code, address, stops)
+            )
+        block = known[address]
+        self.executed[address] = max(block.end, self.executed.get(address, 0))
+        if not has_company:
+            self._blocks[address] = block
+        return block
+
+    def _track_call(self, state: State, block: Compiled) -> int:
+        """Keeps the call stack. Returns the instruction that the path came from at its depth."""
+        calls, stack_pointer = state.calls, state.registers[self._code.cpu.stack_pointer]
+        if block.ending is Ending.CALL:
+            calls.append(Call(state.address, 0, block.last, block.end, stack_pointer))
+        elif block.ending is Ending.JUMP:
+            calls[-1] = calls[-1]._replace(entry=state.address, hops=calls[-1].hops + 1)
+        elif len(calls) > 1:
+            return calls.pop().site
+        else:
+            # The snapshot was taken inside the function that has just returned.
+            calls[0] = calls[0]._replace(entry=state.address, hops=calls[0].hops + 1)
+        return block.last
+
+    def _fork_on_condition(
+        self, state: State, block: Compiled, condition: Word, target: Value
+    ) -> None:
+        assert isinstance(target, int)
+        self._evaluator.observe(condition, Kind.BRANCH, block.last)
+        is_term = condition.op is not Op.OPAQUE
+        if not is_term:
+            condition = self._evaluator.inputs.stand_in(condition)
+        sides = [(block.taken, condition), (target, ~condition)]
+        if is_term:
+            sides = [side for side in sides if self._paths.may_hold([*state.conditions, side[1]])]
+        self._fork(state, block, sides)
+
+    def _fork_on_target(self, state: State, block: Compiled, target: Word) -> None:
+        self._evaluator.observe(target, Kind.BRANCH, block.last)
+        addresses = self._paths.values(target, state.conditions, block.last)
+        self._fork(state, block, [(address, target.eq(address)) for address in addresses])
+
+    def _fork(self, state: State, block: Compiled, sides: list[tuple[int, Word]]) -> None:
+        self.forks += 1
+        if self.forks > self.budget.forks:
+            spent = f"the budget of {self.budget.forks:,} branches on the input is spent"
+            raise TooManyForksError(spent, block.last)
+        if len(sides) == 1:
+            state.address, successors = sides[0][0], [state]
+        else:
+            if not self._queues:
+                state.memory = Layer(state.memory)  # What is there is shared, and not copied.
+            successors = [state.forked(*side, len(sides)) for side in sides]
+        for successor in successors:
+            moves = block.is_indirect or block.ending is not Ending.JUMP
+            self._park(successor, self._track_call(successor, block) if moves else block.last)
+
+    def _park(self, state: State, source: int) -> None:
+        queue = self._queues.setdefault(len(state.calls), _Queue())
+        rank = state.calls[-1].hops, self._order(state).rank(source, state.address)
+        key = rank, state.likeness(self._code.cpu.stack_pointer)
+        if key in queue.states and not _has_opaque(key[1]):
+            queue.states[key].absorb(state, self._code.cpu.register_widths)
+            return
+        ticket = next(self._tickets)
+        entry: Hashable = ticket if key in queue.states else key
+        queue.states[entry] = state
+        heapq.heappush(queue.heap, (rank, ticket, entry))
+
+    def _next_state(self) -> State | None:
+        if not self._queues:
+            return None
+        depth = max(self._queues)
+        queue = self._queues[depth]
+        state = queue.states.pop(heapq.heappop(queue.heap)[2])
+        if not queue.states:
+            del self._queues[depth]
+        below = state.memory.below
+        if not self._queues and isinstance(below, Layer):
+            below.update(state.memory)
+            state.memory = below
+        return state
+
+    def _order(self, state: State) -> Order:
+        return self._code.order(self._evaluator.image.code, state.calls[-1].entry)
+
+    def _check_budget(self) -> None:
+        if left := self.budget.remainder:
+            self.budget.instructions = min(
+                self.budget.instructions, self.instructions + left.instructions
+            )
+            self.budget.forks = min(self.budget.forks, self.forks + left.forks)
+            self.budget.terms = min(self.budget.terms, term_count() + left.terms)
+        if self.instructions > self.budget.instructions:
+            raise UndecidedError(
+                f"the budget of {self.budget.instructions:,} instructions is spent"
+            )
+        if term_count() > self.budget.terms:
+            raise UndecidedError(f"the budget of {self.budget.terms:,} terms is spent")
+
+
+def _has_opaque(values: tuple[Value, ...]) -> bool:
+    return any(isinstance(value, Word) and value.op is Op.OPAQUE for value in values)

@@ -1,0 +1,86 @@
+"""Which paths some input takes, and which values a word has on one."""
+
+from collections.abc import Sequence
+
+from ctaudit.logic.models import Model, choices
+from ctaudit.logic.primitives import Op
+from ctaudit.logic.solver import Answer, Assignment, Solver
+from ctaudit.logic.words import Word
+from ctaudit.machine.cpu import ImpreciseError, UndecidedError
+
+_KEPT_MODELS = 3
+_MAX_VALUES = 256
+
+
+class Paths:
+    def __init__(self, solver: Solver, max_questions: int) -> None:
+        self.solver = solver
+        self._max_questions = max_questions
+        # Most conditions are met by one of a few inputs, which is far cheaper than asking.
+        self._stock = [
+            Model(default=0),
+            Model(default=-1),
+            *(Model(None, None, n) for n in range(6)),
+        ]
+        self._found: list[Model] = []
+
+    def example(self, conditions: Sequence[Word]) -> Model | Answer:
+        for model in (*self._found, *self._stock):
+            if all(model.value(condition) for condition in reversed(conditions)):
+                return model
+        answer = self._satisfy(conditions)
+        if isinstance(answer, Answer):
+            return answer
+        self._found = [Model(answer), *self._found][:_KEPT_MODELS]
+        return self._found[0]
+
+    def may_hold(self, conditions: Sequence[Word]) -> bool:
+        return self.example(conditions) is not Answer.IMPOSSIBLE
+
+    def distinguish(self, word: Word, conditions: Sequence[Word]) -> list[Assignment] | Answer:
+        self._spend()
+        return self.solver.distinguish(word, conditions)
+
+    def values(self, word: Word, conditions: Sequence[Word], site: int) -> list[int]:
+        """A superset of the values that the word has on this path."""
+        if word.op is Op.OPAQUE:
+            raise ImpreciseError("a value that must be known depends on the input", site)
+        if few := choices(word):
+            return [v for v in sorted(few) if self.may_hold([*conditions, word.eq(v)])]
+        found: list[int] = []
+        while len(found) <= _MAX_VALUES:
+            model = self.example([*conditions, *(~word.eq(value) for value in found)])
+            if model is Answer.IMPOSSIBLE:
+                return found
+            if isinstance(model, Answer):
+                break
+            found.append(model.value(word))
+        raise ImpreciseError("a value that must be known has too many possibilities", site)
+
+    def bounds(self, word: Word, conditions: Sequence[Word]) -> tuple[int, int]:
+        """The least and greatest value of a term on this path, as far as the solver can tell."""
+        low, below = word.low, word.high
+        while low < below:
+            middle = (low + below) // 2
+            if self.may_hold([*conditions, word.less(middle + 1)]):
+                below = middle
+            else:
+                low = middle + 1
+        above, high = low, word.high
+        while above < high:
+            middle = (above + high + 1) // 2
+            if self.may_hold([*conditions, ~word.less(middle)]):
+                above = middle
+            else:
+                high = middle - 1
+        return low, high
+
+    def _satisfy(self, conditions: Sequence[Word]) -> Assignment | Answer:
+        self._spend()
+        return self.solver.satisfy(conditions)
+
+    def _spend(self) -> None:
+        if self.solver.questions >= self._max_questions:
+            raise ImpreciseError(f"the budget of {self._max_questions:,} solver queries is spent")
+        if self.solver.is_exhausted():
+            raise UndecidedError("the solver's budget of steps is spent")

@@ -1,0 +1,77 @@
+"""The system calls that a target may make: those behind printf, malloc and drawing a key."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ctaudit.machine.cpu import UndecidedError, Value
+from ctaudit.machine.memory import PAGE
+from ctaudit.results import Kind
+
+if TYPE_CHECKING:
+    from ctaudit.machine.evaluator import Evaluator
+
+_MAP_FIXED, _MAP_ANONYMOUS = 0x10, 0x20
+_READ_WRITE = 3
+# Far from everything that the kernel maps by itself.
+_NEW_MAPPINGS = 0x1000_0000_0000
+_MAX_MAPPING = 1 << 32
+
+Numbers = Callable[[int], int]
+
+
+class System:
+    def __init__(self, evaluator: "Evaluator") -> None:
+        self._evaluator = evaluator
+        self._next_mapping = _NEW_MAPPINGS
+        # Each call's model, and how many arguments it has.
+        self._models: dict[str, tuple[Callable[[Sequence[Value], Numbers], Value], int]] = {
+            "write": (lambda arguments, _: arguments[2], 3),
+            "brk": (self._brk, 1),
+            "mmap": (self._mmap, 4),
+            "munmap": (lambda *_: 0, 2),
+            "getrandom": (self._getrandom, 2),
+            "getpid": (self._process_id, 0),
+            "gettid": (self._process_id, 0),
+        }
+
+    def call(self, number: Value, arguments: Sequence[Value], site: int) -> Value:
+        evaluator = self._evaluator
+        code = evaluator.number(number, site)
+        name = evaluator.cpu.system_calls.get(code, f"number {code}")
+        if name not in self._models:
+            raise UndecidedError(f"the system call {name} is not modelled", site)
+        model, count = self._models[name]
+        for argument in arguments[:count]:
+            evaluator.observe(argument, Kind.ADDRESS, site)
+        return model(arguments, lambda position: evaluator.number(arguments[position], site))
+
+    def _brk(self, _: Sequence[Value], number: Numbers) -> Value:
+        state, image = self._evaluator.state, self._evaluator.image
+        heap = next((region for region in image.regions if region.name == "[heap]"), None)
+        if heap is None or number(0) - heap.start > _MAX_MAPPING:
+            raise UndecidedError("the heap cannot grow here")
+        end = state.heap_end or heap.end
+        if number(0) >= heap.start:
+            image.add_zeros(heap.end, number(0) + PAGE - 1 & -PAGE)
+            # Pages that were given back come again as zeros.
+            for address in range(number(0) + PAGE - 1 & -PAGE, end, 8):
+                state.memory.store(address, 0, 8)
+            end = state.heap_end = number(0)
+        return end
+
+    def _mmap(self, _: Sequence[Value], number: Numbers) -> Value:
+        size, protection, flags = number(1), number(2), number(3)
+        is_plain = flags & (_MAP_FIXED | _MAP_ANONYMOUS) == _MAP_ANONYMOUS
+        if not is_plain or protection != _READ_WRITE or not 0 < size <= _MAX_MAPPING:
+            raise UndecidedError("only mmap of plain new memory is modelled")
+        start = self._next_mapping
+        self._next_mapping += (size + PAGE - 1 & -PAGE) + PAGE
+        self._evaluator.image.add_zeros(start, self._next_mapping - PAGE)
+        return start
+
+    def _getrandom(self, _: Sequence[Value], number: Numbers) -> Value:
+        self._evaluator.inputs.fill_unreplayable(self._evaluator.state, number(0), number(1))
+        return number(1)
+
+    def _process_id(self, *_: object) -> Value:
+        return self._evaluator.inputs.unpredictable(22).zext(64)
