@@ -16,6 +16,11 @@
 #define PICK(a, b, ...) __builtin_shuffle(a, b, (u64x4){__VA_ARGS__})
 #endif
 
+/* VPSHUFD: the same move in both halves. Given PICK, compilers choose the slower VPERMQ. */
+typedef int builtin_i32x8 __attribute__((vector_size(32)));
+#define IN_HALVES(a, order) ((u64x4)__builtin_ia32_pshufd256((builtin_i32x8)(a), order))
+enum { SWAPPED = 0x4E, LOW_TWICE = 0x44 };
+
 /* Lists what belongs to the rows 0 to 3 in pi's order for column y: row x goes to lane x + y. */
 #define PI_ORDER_0(x0, x1, x2, x3) x0, x1, x2, x3
 #define PI_ORDER_1(x0, x1, x2, x3) x3, x0, x1, x2
@@ -23,30 +28,53 @@
 #define PI_ORDER_3(x0, x1, x2, x3) x1, x2, x3, x0
 #define PI_ORDER_4 PI_ORDER_0
 
-#define MIX_COLUMN(y, r0, r1, r2, r3)                                                              \
-    {                                                                                              \
-        const u64x4 offsets = {PI_ORDER_##y(r0, r1, r2, r3)}, over_t = OVER_T(s, 1, y);            \
-        u64x4 near = PICK(s[y], over_t, 0, 1, 6, 3);                                               \
-        near = TIMES_T(s, 1, y) ^ PICK(near, near, 1, 0, 3, 2);                                    \
-        u64x4 far = PICK(s[y], s[y], 0, 0, 2, 2) ^ PICK(over_t, s[y], 1, 5, 3, 7);                 \
-        u64x4 mixed =                                                                              \
-            PICK(near, near, PI_ORDER_##y(0, 3, 1, 2)) ^ PICK(far, far, PI_ORDER_##y(3, 1, 2, 0)); \
-        columns[y] = ROTATE(mixed, offsets);                                                       \
-    }
+/* A round is one long chain, so the order of its instructions matters: every column's slow moves
+ * should start before any column needs their result. This pins a value to its place in the source.
+ */
+#define IN_ORDER(variable, value) \
+    variable = (value);           \
+    __asm__ __volatile__("" : "+x"(variable));
+
+#define MU_HALVES(y, ...)                                            \
+    IN_ORDER(near[y], PICK(s[y], OVER_T(s, 1, y), 0, 1, 6, 3))       \
+    IN_ORDER(far[y], PICK(OVER_T(s, 1, y), s[y], 1, 5, 3, 7))        \
+    IN_ORDER(columns[y], IN_HALVES(s[y], LOW_TWICE))                 \
+    IN_ORDER(near[y], IN_HALVES(near[y], SWAPPED))                   \
+    IN_ORDER(far[y], far[y] ^ columns[y])                            \
+    IN_ORDER(far[y], PICK(far[y], far[y], PI_ORDER_##y(3, 1, 2, 0))) \
+    IN_ORDER(near[y], near[y] ^ TIMES_T(s, 1, y))                    \
+    IN_ORDER(near[y], PICK(near[y], near[y], PI_ORDER_##y(0, 3, 1, 2)))
+
+#define SUM_AND_RHO(y, r0, r1, r2, r3)     \
+    IN_ORDER(columns[y], near[y] ^ far[y]) \
+    IN_ORDER(columns[y], ROTATE(columns[y], ((u64x4){PI_ORDER_##y(r0, r1, r2, r3)})))
 
 /* The rest of pi moves lane x up by x + 1 registers, in the two steps of a barrel shifter. */
 #define SHIFT_ODD_LANES(y, ...) halfway[y] = PICK(columns[y], columns[(y + 4) % 5], 0, 5, 2, 7);
 #define SHIFT_HIGH_LANES(y, ...) \
     columns[y] = PICK(halfway[(y + 4) % 5], halfway[(y + 2) % 5], 0, 1, 6, 7);
 
+/* Psi as word_round.h explains it, arranged for the shortest chain. */
+#define PRODUCT(y, ...) p[y] = ~columns[(y + 1) % 5] & columns[(y + 2) % 5];
+#define CHI(y, ...) IN_ORDER(columns[y], columns[y] ^ p[y])
+#define COMPLEMENT(y, ...) s[y] = columns[y] ^ all_equal;
+
 CHAR2_INLINE CHAR2_AVX2 void permute_registers(u64x4 s[5], unsigned rounds) {
     for (unsigned i = 0; i < rounds; i++) {
-        u64x4 columns[5], halfway[5];
-        EACH_COLUMN(MIX_COLUMN)
+        u64x4 near[5], far[5], columns[5], halfway[5], p[5], p01, p23, all_equal;
+        EACH_COLUMN(MU_HALVES)
+        EACH_COLUMN(SUM_AND_RHO)
         EACH_COLUMN(SHIFT_ODD_LANES)
         EACH_COLUMN(SHIFT_HIGH_LANES)
-        PSI(u64x4, s, 1, columns);
-        s[0] ^= (u64x4){round_constants[i]};
+        EACH_COLUMN(PRODUCT)
+        IN_ORDER(p01, p[0] | p[1])
+        IN_ORDER(p23, p[2] | p[3])
+        IN_ORDER(all_equal, ~p[4])
+        IN_ORDER(all_equal, ~p01 & all_equal)
+        IN_ORDER(all_equal, ~p23 & all_equal)
+        IN_ORDER(columns[0], columns[0] ^ (u64x4){round_constants[i]})
+        EACH_COLUMN(CHI)
+        EACH_COLUMN(COMPLEMENT)
     }
 }
 

@@ -37,20 +37,4 @@ static const uint64_t round_constants[FULL_ROUNDS] = {
 
 #define ROTATE(value, count) ((value) << (count) | (value) >> ((64 - (count)) & 63))
 
-/* The S-box on the five words m, written to words of z that are `stride` apart.
- *
- * It is Keccak's chi, complemented where all five bits are equal. Around a cycle, bits are all
- * equal just when no 0 precedes a 1, and those five tests are chi's own products. */
-#define PSI(type, z, stride, m)                                                               \
-    do {                                                                                      \
-        const type m0 = (m)[0], m1 = (m)[1], m2 = (m)[2], m3 = (m)[3], m4 = (m)[4];           \
-        const type p0 = ~m1 & m2, p1 = ~m2 & m3, p2 = ~m3 & m4, p3 = ~m4 & m0, p4 = ~m0 & m1; \
-        const type all_equal = ~(p0 | p1 | p2 | p3 | p4);                                     \
-        (z)[0] = m0 ^ p0 ^ all_equal;                                                         \
-        (z)[stride] = m1 ^ p1 ^ all_equal;                                                    \
-        (z)[2 * (stride)] = m2 ^ p2 ^ all_equal;                                              \
-        (z)[3 * (stride)] = m3 ^ p3 ^ all_equal;                                              \
-        (z)[4 * (stride)] = m4 ^ p4 ^ all_equal;                                              \
-    } while (0)
-
 #endif

@@ -30,10 +30,23 @@ CHAR2_INLINE WORD_TARGET void linear_layer(word rows[4][5], const word state[WOR
     EACH_COLUMN(MIX_COLUMN)
 }
 
+/* The S-box is Keccak's chi, complemented where all five bits are equal. Around a cycle, bits are
+ * all equal just when no 0 precedes a 1, and those five tests are chi's own products. */
+CHAR2_INLINE WORD_TARGET void psi(word *z, const word m[5]) {
+    const word p0 = ~m[1] & m[2], p1 = ~m[2] & m[3], p2 = ~m[3] & m[4], p3 = ~m[4] & m[0],
+               p4 = ~m[0] & m[1];
+    const word all_equal = ~(p0 | p1 | p2 | p3 | p4);
+    z[0] = m[0] ^ p0 ^ all_equal;
+    z[4] = m[1] ^ p1 ^ all_equal;
+    z[8] = m[2] ^ p2 ^ all_equal;
+    z[12] = m[3] ^ p3 ^ all_equal;
+    z[16] = m[4] ^ p4 ^ all_equal;
+}
+
 CHAR2_INLINE WORD_TARGET void word_round(word state[WORDS], uint64_t constant) {
     word rows[4][5];
     linear_layer(rows, state);
     CHAR2_UNROLL
-    for (int x = 0; x < 4; x++) PSI(word, state + x, 4, rows[x]);
+    for (int x = 0; x < 4; x++) psi(state + x, rows[x]);
     state[0] ^= constant;
 }
