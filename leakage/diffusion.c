@@ -1,45 +1,42 @@
 /* One target for each function of the diffusion matrices, their ciphers and the AES S-box.
  *
- * Variants of an operation do the same work, so that their cycles can be compared. The data is a
- * whole batch for the widest variant, then a whole word and part of one, so it enters every loop.
- */
+ * Variants of an operation do the same work, so that their cycles can be compared: a whole word of
+ * the widest variant, and part of another. Algorithm 2 has other code for long inputs, which the
+ * targets that end in _batch run once. */
 #include <char2.h>
 #include <ctaudit.h>
 
-enum { BYTES = 512 + 32 + 16, SBOX_BYTES = 64 + 11, ROUNDS = 6 };
-
-/* With 8-byte blocks, one more ends in the middle of a row. */
-#define BLOCKS(bits) (BYTES / (bits / 8) + (bits == 64))
+enum { BYTES64 = 32 + 8, BYTES128 = 32 + 16, SBOX_BYTES = 64 + 11, ROUNDS = 6 };
 
 #define NEEDS_ANY (void)0
 #define NEEDS_SSSE3 ct_needs(__builtin_cpu_supports("ssse3"), "SSSE3")
 #define NEEDS_AVX2 ct_needs(char2_cpu_has(CHAR2_CPU_AVX2), "AVX2")
 
 /* Algorithm 2 has separate code for each matrix. */
-#define PRODUCT(bits, name, cpu)                                                           \
-    CT_TARGET(name) {                                                                      \
-        uint8_t x[BLOCKS(bits) * bits / 8], y[3][sizeof x];                                \
-        int status = 0;                                                                    \
-        NEEDS_##cpu;                                                                       \
-        ct_secret(x, sizeof x);                                                            \
-        CT_RUN(status |= char2_##name(CHAR2_DIFFUSION_D1, y[0], x, BLOCKS(bits));          \
-               status |= char2_##name(CHAR2_DIFFUSION_D2, y[1], x, BLOCKS(bits));          \
-               status |= char2_##name(CHAR2_DIFFUSION_D2_INVERSE, y[2], x, BLOCKS(bits))); \
-        ct_require(status == 0);                                                           \
-        ct_output(y, sizeof y);                                                            \
+#define PRODUCT(bits, name, tag, size, cpu)                                                     \
+    CT_TARGET(name##tag) {                                                                      \
+        uint8_t x[size], y[3][sizeof x];                                                        \
+        int status = 0;                                                                         \
+        NEEDS_##cpu;                                                                            \
+        ct_secret(x, sizeof x);                                                                 \
+        CT_RUN(status |= char2_##name(CHAR2_DIFFUSION_D1, y[0], x, size / (bits / 8));          \
+               status |= char2_##name(CHAR2_DIFFUSION_D2, y[1], x, size / (bits / 8));          \
+               status |= char2_##name(CHAR2_DIFFUSION_D2_INVERSE, y[2], x, size / (bits / 8))); \
+        ct_require(status == 0);                                                                \
+        ct_output(y, sizeof y);                                                                 \
     }
 
-#define CIPHER(bits, name, cpu)                                                            \
-    CT_TARGET(name) {                                                                      \
-        uint8_t bytes[CHAR2_SHARK_KEY_BYTES], in[BLOCKS(bits) * bits / 8], out[sizeof in]; \
-        char2_shark##bits##_key key;                                                       \
-        NEEDS_##cpu;                                                                       \
-        ct_secret(bytes, sizeof bytes);                                                    \
-        ct_secret(in, sizeof in);                                                          \
-        int status = char2_shark##bits##_init(&key, bytes, ROUNDS);                        \
-        CT_RUN(status |= char2_##name(&key, out, in, BLOCKS(bits)));                       \
-        ct_require(status == 0);                                                           \
-        ct_output(out, sizeof out);                                                        \
+#define CIPHER(bits, name, tag, size, cpu)                                \
+    CT_TARGET(name##tag) {                                                \
+        uint8_t bytes[CHAR2_SHARK_KEY_BYTES], in[size], out[sizeof in];   \
+        char2_shark##bits##_key key;                                      \
+        NEEDS_##cpu;                                                      \
+        ct_secret(bytes, sizeof bytes);                                   \
+        ct_secret(in, sizeof in);                                         \
+        int status = char2_shark##bits##_init(&key, bytes, ROUNDS);       \
+        CT_RUN(status |= char2_##name(&key, out, in, size / (bits / 8))); \
+        ct_require(status == 0);                                          \
+        ct_output(out, sizeof out);                                       \
     }
 
 #define INIT(bits)                                                 \
@@ -62,16 +59,19 @@ enum { BYTES = 512 + 32 + 16, SBOX_BYTES = 64 + 11, ROUNDS = 6 };
         ct_output(out, sizeof out);               \
     }
 
-#define PRODUCTS(suffix, cpu)             \
-    PRODUCT(64, diffusion64##suffix, cpu) \
-    PRODUCT(128, diffusion128##suffix, cpu)
+#define PRODUCTS(suffix, tag, size64, size128, cpu)    \
+    PRODUCT(64, diffusion64##suffix, tag, size64, cpu) \
+    PRODUCT(128, diffusion128##suffix, tag, size128, cpu)
 
-#define PRODUCTS_AND_CIPHERS(suffix, cpu)      \
-    PRODUCTS(suffix, cpu)                      \
-    CIPHER(64, shark64_encrypt##suffix, cpu)   \
-    CIPHER(64, shark64_decrypt##suffix, cpu)   \
-    CIPHER(128, shark128_encrypt##suffix, cpu) \
-    CIPHER(128, shark128_decrypt##suffix, cpu)
+#define PRODUCTS_AND_CIPHERS(suffix, tag, size64, size128, cpu) \
+    PRODUCTS(suffix, tag, size64, size128, cpu)                 \
+    CIPHER(64, shark64_encrypt##suffix, tag, size64, cpu)       \
+    CIPHER(64, shark64_decrypt##suffix, tag, size64, cpu)       \
+    CIPHER(128, shark128_encrypt##suffix, tag, size128, cpu)    \
+    CIPHER(128, shark128_decrypt##suffix, tag, size128, cpu)
+
+#define VARIANT(suffix, cpu) PRODUCTS_AND_CIPHERS(suffix, , BYTES64, BYTES128, cpu)
+#define BATCH(suffix, size, cpu) PRODUCTS_AND_CIPHERS(suffix, _batch, size, size, cpu)
 
 #define SBOXES(suffix, cpu)     \
     SBOX(aes_sbox##suffix, cpu) \
@@ -79,20 +79,24 @@ enum { BYTES = 512 + 32 + 16, SBOX_BYTES = 64 + 11, ROUNDS = 6 };
 
 INIT(64)
 INIT(128)
-PRODUCTS_AND_CIPHERS(, ANY)
-PRODUCTS_AND_CIPHERS(_table_var, ANY)
-PRODUCTS_AND_CIPHERS(_broadcast_portable, ANY)
-PRODUCTS_AND_CIPHERS(_shuffle_portable, ANY)
+VARIANT(, ANY)
+VARIANT(_table_var, ANY)
+VARIANT(_broadcast_portable, ANY)
+VARIANT(_shuffle_portable, ANY)
+BATCH(, 512, ANY)
+BATCH(_shuffle_portable, 128, ANY)
 SBOXES(, ANY)
 SBOXES(_table_var, ANY)
 SBOXES(_bitsliced, ANY)
 
 #if CHAR2_X86_64
-PRODUCTS(_shuffle_table_var, SSSE3)
-PRODUCTS_AND_CIPHERS(_broadcast_ssse3, SSSE3)
-PRODUCTS_AND_CIPHERS(_shuffle_ssse3, SSSE3)
-PRODUCTS_AND_CIPHERS(_broadcast_avx2, AVX2)
-PRODUCTS_AND_CIPHERS(_shuffle_avx2, AVX2)
+PRODUCTS(_shuffle_table_var, , BYTES64, BYTES128, SSSE3)
+VARIANT(_broadcast_ssse3, SSSE3)
+VARIANT(_shuffle_ssse3, SSSE3)
+VARIANT(_broadcast_avx2, AVX2)
+VARIANT(_shuffle_avx2, AVX2)
+BATCH(_shuffle_ssse3, 256, SSSE3)
+BATCH(_shuffle_avx2, 512, AVX2)
 SBOXES(_shuffle_ssse3, SSSE3)
 SBOXES(_shuffle_avx2, AVX2)
 #endif

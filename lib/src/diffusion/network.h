@@ -10,21 +10,33 @@
 
 typedef enum { ROW_BROADCAST, ROW_SHUFFLE, SLICES_SHUFFLE } technique;
 
-/* Algorithm 2 is compiled once for each matrix, so that its choices are made at compile time. */
-#define FOR_CONSTANT_MATRIX(kernel, state, matrix) \
-    do {                                           \
-        if (matrix == CHAR2_DIFFUSION_D2)          \
-            kernel(state, &matrix_d2);             \
-        else if (matrix == CHAR2_DIFFUSION_D1)     \
-            kernel(state, &matrix_d1);             \
-        else                                       \
-            kernel(state, &matrix_d2_inverse);     \
-    } while (0)
+/* Algorithm 2 is compiled once for each matrix, so that its choices are made at compile time.
+ * Slices get a function for each: a compiler that sees all three at once spills more. */
+#define SLICES_TIMES(name)                                          \
+    static CHAR2_TARGET void slices_times_##name(word slices[16]) { \
+        slices_shuffle(slices, &matrix_##name);                     \
+    }
+SLICES_TIMES(d1)
+SLICES_TIMES(d2)
+SLICES_TIMES(d2_inverse)
+
+static void (*const slices_times[])(word slices[16]) = {
+    [CHAR2_DIFFUSION_D1] = slices_times_d1,
+    [CHAR2_DIFFUSION_D2] = slices_times_d2,
+    [CHAR2_DIFFUSION_D2_INVERSE] = slices_times_d2_inverse,
+};
 
 CHAR2_INLINE CHAR2_TARGET void multiply(technique how, word *state, char2_diffusion_matrix matrix) {
-    if (how == ROW_BROADCAST) row_broadcast(state, tables_of(matrix));
-    if (how == ROW_SHUFFLE) FOR_CONSTANT_MATRIX(row_shuffle, state, matrix);
-    if (how == SLICES_SHUFFLE) FOR_CONSTANT_MATRIX(slices_shuffle, state, matrix);
+    if (how == SLICES_SHUFFLE)
+        slices_times[matrix](state);
+    else if (how == ROW_BROADCAST)
+        row_broadcast(state, tables_of(matrix));
+    else if (matrix == CHAR2_DIFFUSION_D1)
+        row_shuffle(state, &matrix_d1);
+    else if (matrix == CHAR2_DIFFUSION_D2)
+        row_shuffle(state, &matrix_d2);
+    else
+        row_shuffle(state, &matrix_d2_inverse);
 }
 
 CHAR2_INLINE CHAR2_TARGET void substitute(technique how, word *state, const diffusion_job *job) {
@@ -79,6 +91,14 @@ CHAR2_INLINE CHAR2_TARGET void slices_repack(word slices[16]) {
     }
 }
 
+/* The compiler keeps the sums of slices_shuffle, about 64 words, on the stack. A call from the same
+ * depth overwrites them; the volatile pointer keeps it a call. */
+static void wipe_frame(void) {
+    uint8_t frame[96 * sizeof(word)];
+    char2_wipe(frame, sizeof frame);
+}
+static void (*const volatile wipe_kernel_frame)(void) = wipe_frame;
+
 static CHAR2_TARGET void run_slices(const diffusion_job *job, uint8_t *out, const uint8_t *in,
                                     size_t size) {
     word slices[16];
@@ -89,6 +109,7 @@ static CHAR2_TARGET void run_slices(const diffusion_job *job, uint8_t *out, cons
         if (job->block_size == 8) slices_repack(slices);
         slices_store(out + done, slices);
     }
+    wipe_kernel_frame();
     char2_wipe(slices, sizeof slices);
 }
 

@@ -40,6 +40,14 @@ class MatrixTables:
         ]
 
     @property
+    def row_bits(self) -> list[list[int]]:
+        """Bit j of entry [i][b] is bit b of the coefficient in row i and column j."""
+        return [
+            [sum((entry >> bit & 1) << j for j, entry in enumerate(row)) for bit in range(4)]
+            for row in self.rows
+        ]
+
+    @property
     def column_multiples(self) -> list[list[int]]:
         """Entry 4 j + b is column j times a^b, in both nibbles of each byte."""
         return [

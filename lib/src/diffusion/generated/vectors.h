@@ -22,7 +22,8 @@ typedef uint64_t unaligned_word __attribute__((vector_size(CHAR2_WORD_BYTES), al
 /* The same 16 bytes in every row. */
 CHAR2_INLINE CHAR2_TARGET word repeat_row(const uint8_t bytes[16]) {
 #if CHAR2_WORD_BYTES == 32
-    return (word)_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)bytes));
+    /* Only a load, of any alignment. gcc makes two instructions of the integer intrinsic. */
+    return (word)_mm256_broadcast_pd((const void *)bytes);
 #else
     return *(const unaligned_word *)bytes;
 #endif
@@ -133,10 +134,20 @@ static const uint8_t times_powers[3][2][16] = {
      {0, 128, 48, 176, 96, 224, 80, 208, 192, 64, 240, 112, 160, 32, 144, 16}},
 };
 
+CHAR2_INLINE CHAR2_TARGET word times_a(word x) {
+    return map_nibbles(times_powers[0], x);
+}
+
 /* Sets multiples[c] to c * x, in every nibble. Three look-ups do: the rest are their sums. */
 CHAR2_INLINE CHAR2_TARGET void all_multiples(word multiples[16], word x) {
-    span(multiples, x, map_nibbles(times_powers[0], x), map_nibbles(times_powers[1], x),
+    span(multiples, x, times_a(x), map_nibbles(times_powers[1], x),
          map_nibbles(times_powers[2], x));
+}
+
+/* The sum of terms[b] * a^b. */
+CHAR2_INLINE CHAR2_TARGET word sum_of_powers(const word terms[4]) {
+    return terms[0] ^ times_a(terms[1]) ^ map_nibbles(times_powers[1], terms[2]) ^
+           map_nibbles(times_powers[2], terms[3]);
 }
 
 /* Algorithm 2: one shuffle moves a multiple of x into every row of the matrix that needs it. */

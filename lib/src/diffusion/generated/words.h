@@ -87,13 +87,20 @@ CHAR2_INLINE void all_multiples(word multiples[16], word x) {
     span(multiples, x, x2, x4, times_a(x4));
 }
 
+/* The sum of terms[b] * a^b. */
+CHAR2_INLINE word sum_of_powers(const word terms[4]) {
+    return terms[0] ^ times_a(terms[1] ^ times_a(terms[2] ^ times_a(terms[3])));
+}
+
 /* Algorithm 2. With no shuffle instruction, each term is shifted into place. */
 CHAR2_INLINE void row_shuffle(word row[2], const matrix_tables *matrix) {
     word multiples[2][16];
     all_multiples(multiples[0], row[0]);
     all_multiples(multiples[1], row[1]);
+    CHAR2_UNROLL
     for (int half = 0; half < 2; half++) {
         word y = 0;
+        CHAR2_UNROLL
         for (int i = 8 * half; i < 8 * half + 8; i++) {
             word sum = 0;
             CHAR2_UNROLL
