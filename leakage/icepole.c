@@ -30,7 +30,7 @@ static void require_verdict(int result, int is_forged) {
 
 static void audit_encrypt(char2_icepole_encrypt_fn *encrypt, size_t ad_size, size_t size) {
     session s;
-    int result;
+    int result = CHAR2_ICEPOLE_MISUSE;
     draw_inputs(&s, ad_size, size);
     CT_RUN(result = encrypt(s.sealed, &s.sealed_size, s.message, size, s.ad, ad_size, s.nsec,
                             s.nonce, s.key));
@@ -42,7 +42,7 @@ static void audit_decrypt(char2_icepole_encrypt_fn *encrypt, char2_icepole_decry
                           size_t ad_size, size_t size) {
     session s;
     unsigned long long opened_size;
-    int result, is_forged = ct_class();
+    int result = CHAR2_ICEPOLE_MISUSE, is_forged = ct_class();
     draw_inputs(&s, ad_size, size);
     ct_require(encrypt(s.sealed, &s.sealed_size, s.message, size, s.ad, ad_size, s.nsec, s.nonce,
                        s.key) == 0);
@@ -75,7 +75,7 @@ ONE_SHOT(icepole256a_parallel, LONG_PARALLEL, 555)
 #define INIT(name)                                                                                \
     CT_TARGET(name) {                                                                             \
         session s;                                                                                \
-        int result;                                                                               \
+        int result = CHAR2_ICEPOLE_MISUSE;                                                        \
         draw_inputs(&s, 0, 0);                                                                    \
         CT_RUN(result =                                                                           \
                    char2_##name(&s.context, CHAR2_ICEPOLE128, s.sealed, s.nsec, s.nonce, s.key)); \
@@ -94,7 +94,7 @@ INIT(icepole_decrypt_init)
 #define UPDATE(name, direction, ...)                                       \
     CT_TARGET(name) {                                                      \
         session s;                                                         \
-        int result;                                                        \
+        int result = CHAR2_ICEPOLE_MISUSE;                                 \
         draw_inputs(&s, 0, 2 * LONG);                                      \
         START(s, direction);                                               \
         CT_RUN(result = char2_##name(&s.context, __VA_ARGS__, 3);          \
@@ -110,7 +110,7 @@ UPDATE(icepole_decrypt_update, decrypt, s.sealed, s.message)
 #define ENDING(end)                                                         \
     CT_TARGET(icepole_encrypt_##end) {                                      \
         session s;                                                          \
-        int result;                                                         \
+        int result = CHAR2_ICEPOLE_MISUSE;                                  \
         draw_inputs(&s, 0, 0);                                              \
         START(s, encrypt);                                                  \
         CT_RUN(result = char2_icepole_encrypt_##end(&s.context, s.sealed)); \
@@ -119,7 +119,7 @@ UPDATE(icepole_decrypt_update, decrypt, s.sealed, s.message)
     }                                                                       \
     CT_TARGET(icepole_decrypt_##end) {                                      \
         session s;                                                          \
-        int result, is_forged = ct_class();                                 \
+        int result = CHAR2_ICEPOLE_MISUSE, is_forged = ct_class();          \
         draw_inputs(&s, 0, 0);                                              \
         START(s, encrypt);                                                  \
         ct_require(char2_icepole_encrypt_##end(&s.context, s.sealed) == 0); \
@@ -135,7 +135,7 @@ ENDING(final)
 #define PERMUTATION(name, words, features)         \
     CT_TARGET(name) {                              \
         uint64_t state[words];                     \
-        int result;                                \
+        int result = CHAR2_ICEPOLE_MISUSE;         \
         ct_needs(char2_cpu_has(features), "AVX2"); \
         ct_secret(state, sizeof state);            \
         CT_RUN(result = char2_##name(state, 6));   \

@@ -144,6 +144,7 @@ static void test_misuse(void) {
     check_closed(NULL);
     check_closed(&context);
     MISUSE(char2_icepole_encrypt_init(NULL, CHAR2_ICEPOLE128A, NULL, NULL, b, b));
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the misuse. */
     MISUSE(char2_icepole_encrypt_init(&context, CHAR2_ICEPOLE256AV2 + 1, out, b, b, b));
     MISUSE(char2_icepole_encrypt_init(&context, CHAR2_ICEPOLE128, NULL, b, b, b));
     MISUSE(char2_icepole_encrypt_init(&context, CHAR2_ICEPOLE128, out, NULL, b, b));

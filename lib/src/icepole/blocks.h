@@ -44,6 +44,9 @@ typedef void block_loop(uint64_t *state, size_t rate, operation op, uint8_t *out
 #if CHAR2_X86_64
 block_loop char2_icepole_blocks_avx2, char2_icepole_blocks_x4_avx2;
 
+/* Unrolled rounds are no faster, only larger. */
+#define KEEP_LOOP _Pragma("GCC unroll 1")
+
 /* Passes the 32 bytes at offset `at` through a piece of the state, and returns the new piece. */
 CHAR2_INLINE CHAR2_AVX2 u64x4 exchange_vector(u64x4 piece, operation op, uint8_t *out,
                                               const uint8_t *in, size_t at) {

@@ -142,3 +142,12 @@ uint64_t char2_icepole_duplex_check_tag(const duplex *d, const uint8_t tag[TAG_B
     CHAR2_BARRIER(difference);
     return mask_from_bit(~difference & (difference - 1), 63);
 }
+
+/* Deeper than the frames of the optimised kernels under gcc and Clang. C can promise no more. */
+#if defined(__GNUC__)
+__attribute__((noinline))
+#endif
+void char2_icepole_wipe_stack(void) {
+    uint8_t frames[2560];
+    char2_wipe(frames, sizeof frames);
+}

@@ -45,6 +45,9 @@ void char2_icepole_duplex_write_tag(const duplex *d, uint8_t tag[TAG_BYTES]);
 /* Returns all ones if the tag is right, else zero. */
 uint64_t char2_icepole_duplex_check_tag(const duplex *d, const uint8_t tag[TAG_BYTES]);
 
+/* Zeroes the stack below the caller, where the functions above may have spilled a whole state. */
+void char2_icepole_wipe_stack(void);
+
 /* Turns that mask into 0 or CHAR2_ICEPOLE_REJECTED. */
 static inline int verdict(uint64_t valid) {
     _Static_assert(CHAR2_ICEPOLE_REJECTED == -1, "the arithmetic below gives -1");

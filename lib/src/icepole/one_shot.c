@@ -39,6 +39,7 @@ static int seal(const parameters *variant, uint8_t *c, unsigned long long *clen,
     char2_icepole_duplex_end_message(&d);
     char2_icepole_duplex_write_tag(&d, body + mlen);
     char2_wipe(state, variant->streams * WORDS * sizeof *state);
+    char2_icepole_wipe_stack();
     *clen = variant->nsec + mlen + TAG_BYTES;
     return 0;
 }
@@ -66,6 +67,7 @@ static int unseal(const parameters *variant, uint8_t *m, unsigned long long *mle
     char2_icepole_duplex_end_message(&d);
     const uint64_t valid = char2_icepole_duplex_check_tag(&d, body + size);
     char2_wipe(state, variant->streams * WORDS * sizeof *state);
+    char2_icepole_wipe_stack();
     CHAR2_DISPATCH(AVX2, mask_bytes_avx2, mask_bytes)(m, size, valid);
     mask_bytes(nsec, variant->nsec, valid);
     *mlen = size & valid;

@@ -60,6 +60,7 @@ enum { SWAPPED = 0x4E, LOW_TWICE = 0x44 };
 #define COMPLEMENT(y, ...) s[y] = columns[y] ^ all_equal;
 
 CHAR2_INLINE CHAR2_AVX2 void permute_registers(u64x4 s[5], unsigned rounds) {
+    KEEP_LOOP
     for (unsigned i = 0; i < rounds; i++) {
         u64x4 near[5], far[5], columns[5], halfway[5], p[5], p01, p23, all_equal;
         EACH_COLUMN(MU_HALVES)
