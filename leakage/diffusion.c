@@ -43,7 +43,7 @@ enum { BYTES64 = 32 + 8, BYTES128 = 32 + 16, SBOX_BYTES = 64 + 11, ROUNDS = 6 };
     CT_TARGET(shark##bits##_init) {                                \
         uint8_t bytes[CHAR2_SHARK_KEY_BYTES];                      \
         char2_shark##bits##_key key;                               \
-        int status;                                                \
+        int status = -1;                                           \
         ct_secret(bytes, sizeof bytes);                            \
         CT_RUN(status = char2_shark##bits##_init(&key, bytes, 8)); \
         ct_require(status == 0);                                   \

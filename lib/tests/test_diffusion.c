@@ -45,11 +45,11 @@ static int perform(const diffusion_variant *v, operation op, uint8_t *out, const
 static void check_operation(operation op, const uint8_t *in, const uint8_t *expected, size_t most) {
     FOR_EACH_VARIANT(v) {
         if (op.key && !v->shark64[0]) continue;
-        for (size_t size = 0; size <= most; size += op.block_size) {
+        for (size_t count = 0, size = 0; size <= most; count++, size += op.block_size) {
             uint8_t *x = tight_copy(in, size), *y = tight_copy(in, size);
             memset(y, 0xa5, size);
-            int status = perform(v, op, y, x, size / op.block_size);
-            status |= perform(v, op, x, x, size / op.block_size);
+            int status = perform(v, op, y, x, count);
+            status |= perform(v, op, x, x, count);
             CHECK(status == 0 && !memcmp(y, expected, size) && !memcmp(x, expected, size),
                   "%s on %zu bytes in blocks of %zu: matrix %d, cipher %d, decrypt %d", v->name,
                   size, op.block_size, op.matrix, op.key != NULL, op.decrypt);

@@ -7,6 +7,13 @@
 #include "generated/gf16_products.h"
 #include "simd.h"
 
+/* The barrier keeps the load on this line, so that an audit reports it here. */
+CHAR2_INLINE CHAR2_TARGET word table_for(unsigned factor) {
+    word table = *(const unaligned_word *)gf16_products[factor]; /* LEAK: address */
+    CHAR2_VECTOR_BARRIER(table);
+    return table;
+}
+
 /* Section 3.1 of the paper: x[j] selects the table that multiplies column j. */
 CHAR2_TARGET void char2_diffusion_run_shuffle_table_var(const diffusion_job *job, uint8_t *out,
                                                         const uint8_t *in, size_t count) {
@@ -21,8 +28,8 @@ CHAR2_TARGET void char2_diffusion_run_shuffle_table_var(const diffusion_job *job
         for (int j = 0; j < 16; j++) {
             uint8_t x = (uint8_t)(row[j / 8] >> 8 * (j % 8));
             word column = repeat_row(matrix->columns[j]);
-            low ^= shuffle(load_word(gf16_products[x & 15]), column);  /* LEAK: address */
-            high ^= shuffle(load_word(gf16_products[x >> 4]), column); /* LEAK: address */
+            low ^= shuffle(table_for(x & 15), column);
+            high ^= shuffle(table_for(x >> 4), column);
         }
         row = low | high << 4;
         if (job->block_size == 8) row_repack(&row);
