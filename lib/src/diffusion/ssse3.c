@@ -7,11 +7,9 @@
 #include "generated/gf16_products.h"
 #include "simd.h"
 
-/* The barrier keeps the load on this line, so that an audit reports it here. */
+/* A volatile load stays on this line, so that an audit reports it here. */
 CHAR2_INLINE CHAR2_TARGET word table_for(unsigned factor) {
-    word table = *(const unaligned_word *)gf16_products[factor]; /* LEAK: address */
-    CHAR2_VECTOR_BARRIER(table);
-    return table;
+    return *(const volatile unaligned_word *)gf16_products[factor]; /* LEAK: address */
 }
 
 /* Section 3.1 of the paper: x[j] selects the table that multiplies column j. */
