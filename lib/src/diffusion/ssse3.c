@@ -7,9 +7,11 @@
 #include "generated/gf16_products.h"
 #include "simd.h"
 
-/* A volatile load stays on this line, so that an audit reports it here. */
+/* Clang gives the load the line of its first use. The barrier keeps that in this function. */
 CHAR2_INLINE CHAR2_TARGET word table_for(unsigned factor) {
-    return *(const volatile unaligned_word *)gf16_products[factor]; /* LEAK: address */
+    word table = *(const unaligned_word *)gf16_products[factor]; /* LEAK: address */
+    CHAR2_VECTOR_BARRIER(table);                                 /* LEAK: address */
+    return table;
 }
 
 /* Section 3.1 of the paper: x[j] selects the table that multiplies column j. */
