@@ -6,7 +6,7 @@ from types import MappingProxyType
 from ctaudit.logic.words import Word, constant
 from ctaudit.machine.cpu import Block, CodeReader, Cpu, Flow, Process, UndecidedError, Value
 from ctaudit.machine.x86 import context, lift
-from ctaudit.machine.x86.operands import Operands
+from ctaudit.machine.x86.operands import Operands, Registers
 from ctaudit.machine.x86.registers import NAMES, SLOT, WIDTHS
 from ctaudit.results import Kind
 
@@ -80,26 +80,30 @@ class X86(Cpu):
             )
 
         operands = Operands(process.read(site, 15), site, register)
-        name = operands.mnemonic.split()[-1]
         if kind is Kind.DIVISION:
-            width = operands.width(0)
-            high = register("rax").bits(8, 8) if width == 8 else register("rdx").bits(0, width)
-            dividend = high.value << width | register("rax").bits(0, width).value
-            return dividend, operands.value(0, load).value
+            return operands.dividend().value, operands.value(0, load).value
         if kind is Kind.BRANCH:
-            return (values["rcx"],) if operands.mnemonic.startswith("rep") and name != "ret" else ()
-        memory = [index for index in range(len(operands)) if operands.is_memory(index)]
-        seen = [address.value for index in memory for address in operands.addresses(index)]
-        if "maskmov" in name or "gather" in name:
-            mask = operands.value(2 if "gather" in name else 1, load)
-            lanes = mask.lanes(64 if name.endswith(("q", "pd")) else 32)
-            seen.append(sum(lane.bit(-1).value << n for n, lane in enumerate(lanes)))
-        elif name in ("bt", "bts", "btr", "btc") and operands.is_register(1):
-            seen[0] += operands.value(1, load).sext(64).sar(3).value
-        elif name == "syscall":
-            seen += [values[argument] for argument in ("rdi", "rsi", "rdx")]
-        elif name.startswith("xlat"):
-            seen.append(values["rbx"] + (values["rax"] & 0xFF))
-        elif name in ("push", "pop", "call", "ret", "leave"):
-            seen.append(values["rbp" if name == "leave" else "rsp"])
-        return tuple(seen)
+            is_string = operands.repeat and len(operands) == 2
+            return (values["rcx"],) if is_string else ()
+        return tuple(word.value for word in _addresses(operands, register))
+
+
+def _addresses(operands: Operands, register: Registers) -> list[Word]:
+    name = operands.name
+    if "gather" in name:
+        return [*operands.lane_addresses(), operands.lane_mask()]
+    if name in ("lea", "nop"):
+        return []
+    seen = [operands.address(i) for i in range(len(operands)) if operands.is_memory(i)]
+    if "maskmov" in name:
+        seen.append(operands.lane_mask())
+    elif name == "syscall":
+        seen += map(register, ("rdi", "rsi", "rdx"))
+    elif name == "xlatb":
+        seen.append(operands.table_entry())
+    elif name in ("push", "pushfq", "call"):
+        is_short = name == "push" and operands.width(0) == 16
+        seen.append(register("rsp") - (2 if is_short else 8))
+    elif name in ("pop", "popfq", "ret", "leave"):
+        seen.append(register("rbp" if name == "leave" else "rsp"))
+    return seen

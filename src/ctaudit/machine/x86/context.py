@@ -41,7 +41,7 @@ def by_name(process: Process) -> dict[str, int]:
     """All of `registers.NAMES`, with rip and rflags."""
     data = process.read(process.context + _GENERAL_AT, 8 * len(_ORDER))
     values = dict(zip(_ORDER, struct.unpack(f"<{len(_ORDER)}Q", data), strict=True))
-    status = values["rflags"] & sum(1 << position for position in flags.POSITIONS.values())
+    status = values["rflags"] & flags.STATUS
     direction = (1 << 64) - 1 if values["rflags"] & _DIRECTION else 1
     hidden = {"cc_op": flags.COPY, "cc_dep1": status, "d": direction, "fs": process.thread_pointer}
     return dict.fromkeys(NAMES, 0) | values | hidden | _vectors(process)

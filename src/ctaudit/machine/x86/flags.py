@@ -7,6 +7,7 @@ from ctaudit.logic.primitives import Op
 from ctaudit.logic.words import Word, concat, constant, deferred, opaque, select
 
 POSITIONS = {"carry": 0, "parity": 2, "adjust": 4, "zero": 6, "sign": 7, "overflow": 11}
+STATUS = sum(1 << position for position in POSITIONS.values())
 COPY = 0
 # In the order of VEX's AMD64G_CC_OP numbers, which start at 1.
 _OPERATIONS = [
@@ -28,6 +29,10 @@ class Thunk(NamedTuple):
     first: Word
     second: Word
     old: Word
+
+
+def number_of(operation: str, width: int) -> int:
+    return _OPERATIONS.index((operation, width)) + 1
 
 
 def all_flags(*thunk: Word) -> Word:

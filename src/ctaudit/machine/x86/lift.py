@@ -15,7 +15,7 @@ _MAX_LENGTH = 15
 # Four rotations of rdi that add up to none, then xchg rbx, rbx.
 _REQUEST = bytes.fromhex("48c1c703 48c1c70d 48c1c73d 48c1c733 4887db")
 _LEGACY_PREFIXES = bytes.fromhex("f0 f2 f3 26 2e 36 3e 64 65 66 67")
-_EVEX = b"\x62"
+_EVEX, _LOCK = b"\x62", b"\xf0"
 # VEX would run these, but without the accesses or the state that the CPU has.
 _REFUSED = re.compile(r"v?maskmov(q|dqu)|x(begin|end|abort|test)|.*fs?base|enter|l(call|jmp)|retf")
 
@@ -58,13 +58,14 @@ def _add_instruction(builder: Builder, code: bytes) -> None:
     if model := special.model_for(instruction.mnemonic, instruction.operands):
         model(builder, Operands(code, instruction.offset, builder.get))
         return
-    is_atomic = instruction.mnemonic.startswith(("lock", "xchg"))
-    is_relative = is_atomic or instruction.steers_control() or "ip" in instruction.operands
+    if instruction.mnemonic.startswith("lock"):
+        # There is one thread, and VEX would retry until memory is seen not to have changed.
+        code = code.replace(_LOCK, b"", 1)
+    is_relative = instruction.steers_control() or "ip" in instruction.operands
     effects = len(builder.block.effects)
     lift_instruction(builder, code, is_relative)
     # An address that VEX dropped would go unjudged.
-    has_address = "[" in instruction.operands and instruction.mnemonic != "lea"
-    if has_address and len(builder.block.effects) == effects:
+    if "[" in instruction.operands and len(builder.block.effects) == effects:
         raise NotModelledError
 
 

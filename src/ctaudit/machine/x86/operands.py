@@ -1,18 +1,19 @@
 """An instruction's operands, as Capstone decodes them."""
 
 import functools
-import re
 from collections.abc import Callable
 from typing import Any
 
 import capstone
 from capstone import x86
 
-from ctaudit.logic.words import Word, constant
+from ctaudit.logic.words import Word, concat, constant
 from ctaudit.machine.x86.builder import NotModelledError
 from ctaudit.machine.x86.registers import GENERAL
 
 Registers = Callable[[str], Word]
+BIT_TESTS = ("bt", "bts", "btr", "btc")
+_REPEATS = {0xF2: "repne", 0xF3: "rep"}
 
 
 def _general_parts() -> dict[str, tuple[str, int, int]]:
@@ -49,6 +50,10 @@ class Operands:
         self._operands = self._instruction.operands
         self._registers = registers
         self.mnemonic: str = self._instruction.mnemonic
+        # Without its prefixes.
+        self.name = self.mnemonic.split()[-1]
+        self.repeat = _REPEATS.get(self._instruction.prefix[0])
+        self.address_width = 8 * int(self._instruction.addr_size)
 
     def __len__(self) -> int:
         return len(self._operands)
@@ -62,38 +67,72 @@ class Operands:
     def width(self, index: int) -> int:
         return 8 * int(self._operands[index].size)
 
-    def register(self, index: int) -> str:
-        """The whole register of which the operand is a part."""
-        return self._part(self._operands[index].reg)[0]
+    def has_wide_bit(self) -> bool:
+        """The W bit of a REX or VEX prefix."""
+        opcode = self._instruction.opcode
+        return bool(opcode[2] >> 7 if opcode[0] == 0xC4 else self._instruction.rex & 8)
+
+    def register(self, index: int) -> tuple[str, int]:
+        """The whole register of which the operand is a part, and its lowest bit there."""
+        return self._part(self._operands[index].reg)[:2]
 
     def value(self, index: int, load: Callable[[Word, int], Word]) -> Word:
         operand = self._operands[index]
         if self.is_memory(index):
-            return load(self.addresses(index)[0], self.width(index))
+            return load(self.address(index), self.width(index))
         return self._read(operand.reg) if self.is_register(index) else constant(operand.imm, 64)
 
-    def addresses(self, index: int) -> list[Word]:
-        """One, or for a gather one for each lane."""
-        memory, instruction = self._operands[index].mem, self._instruction
-        base = constant(memory.disp, 64)
-        if memory.base == x86.X86_REG_RIP:
-            base += instruction.address + instruction.size
+    def dividend(self) -> Word:
+        width = self.width(0)
+        if width == 8:
+            return self._registers("rax").bits(0, 16)
+        return concat(self._registers(name).bits(0, width) for name in ("rax", "rdx"))
+
+    def address(self, index: int) -> Word:
+        memory = self._operands[index].mem
+        offset = constant(0, 64)
+        if memory.index and memory.index not in (x86.X86_REG_RIZ, x86.X86_REG_EIZ):
+            offset = self._read(memory.index).zext(64) * memory.scale
+        if self.name in BIT_TESTS and self.is_register(1):
+            # The bit's number is signed, and also chooses the word.
+            offset += self._read(self._operands[1].reg).sext(64).sar(3) & -self.width(0) // 8
+        elif self.name == "pop" and memory.base in (x86.X86_REG_RSP, x86.X86_REG_ESP):
+            offset += self.width(0) // 8
+        return self._address(memory, offset)
+
+    def table_entry(self) -> Word:
+        """xlat's address."""
+        if self._instruction.prefix[1] or self.address_width != 64:
+            raise NotModelledError
+        return self._registers("rbx") + self._registers("rax").bits(0, 8).zext(64)
+
+    def lane_width(self) -> int:
+        """Of a gather or a masked move, as are the next two."""
+        return 64 if self.name.endswith(("q", "pd")) else 32
+
+    def lane_mask(self) -> Word:
+        is_gather = "gather" in self.name
+        lanes = self._read(self._operands[1 + is_gather].reg).lanes(self.lane_width())
+        count = len(self.lane_addresses()) if is_gather else len(lanes)
+        return concat(lane.bit(-1) for lane in lanes[:count])
+
+    def lane_addresses(self) -> list[Word]:
+        memory = self._operands[1].mem
+        indices = self._read(memory.index).lanes(64 if "gatherq" in self.name else 32)
+        used = indices[: self.width(0) // self.lane_width()]
+        return [self._address(memory, index.sext(64) * memory.scale) for index in used]
+
+    def _address(self, memory: Any, offset: Word) -> Word:
+        offset += memory.disp
+        if memory.base in (x86.X86_REG_RIP, x86.X86_REG_EIP):
+            offset += self._instruction.address + self._instruction.size
         elif memory.base:
-            base += self._read(memory.base).zext(64)
-        offsets = [constant(0, 64)]
-        if gather := re.match(r"vp?gather([dq])", self.mnemonic):
-            offsets = [
-                lane.sext(64) for lane in self._read(memory.index).lanes(32 << (gather[1] == "q"))
-            ]
-        elif memory.index:
-            offsets = [self._read(memory.index).zext(64)]
+            offset += self._read(memory.base).zext(64)
         if memory.segment == x86.X86_REG_GS:
             raise NotModelledError
-        segment = self._registers("fs") if memory.segment == x86.X86_REG_FS else constant(0, 64)
-        width = 8 * instruction.addr_size
-        return [
-            segment + (base + offset * memory.scale).bits(0, width).zext(64) for offset in offsets
-        ]
+        has_segment = memory.segment == x86.X86_REG_FS and self.name != "lea"
+        segment = self._registers("fs") if has_segment else constant(0, 64)
+        return segment + offset.bits(0, self.address_width).zext(64)
 
     def _read(self, register: int) -> Word:
         whole, low, width = self._part(register)

@@ -86,6 +86,18 @@ def leading_zeros(word: Word) -> Word:
     return trailing_zeros(concat(reversed(word.lanes(1))))
 
 
+def lowest_set_bit(word: Word) -> Word:
+    """0 if there is none, as for the highest."""
+    return trailing_zeros(word) & word.width - 1
+
+
+def highest_set_bit(word: Word) -> Word:
+    position = constant(0, word.width)
+    for candidate in range(1, word.width):
+        position = ite(word.bit(candidate), constant(candidate, word.width), position)
+    return position
+
+
 def extract_bits(source: Word, mask: Word) -> Word:
     """pext"""
     result = constant(0, 64)
@@ -137,10 +149,6 @@ def _crc32c(width: int) -> Operation:
 
 # These are long, so they are expanded only when the code runs.
 LONG_OPERATIONS: dict[str, Operation] = {
-    "DivModU64to32": divide_unsigned,
-    "DivModU128to64": divide_unsigned,
-    "DivModS64to32": divide_signed,
-    "DivModS128to64": divide_signed,
     "Ctz64": trailing_zeros,
     "Clz64": leading_zeros,
     "amd64g_calculate_pext": extract_bits,

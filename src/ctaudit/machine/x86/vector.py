@@ -118,6 +118,16 @@ def sum_of_differences(a: Word, b: Word) -> Word:
     return functools.reduce(operator.add, gaps).zext(64)
 
 
+def sliding_differences(a: Word, b: Word, control: Word) -> Word:
+    """mpsadbw"""
+    sums = []
+    for half, (window, block) in enumerate(zip(a.lanes(128), b.lanes(128), strict=True)):
+        choice = control.value >> 3 * half
+        group, start = block.bits(32 * (choice & 3), 32), 8 * (choice & 4)
+        sums += [sum_of_differences(window.bits(start + 8 * n, 32), group) for n in range(8)]
+    return concat(total.bits(0, 16) for total in sums)
+
+
 def least_with_position(low: Word, high: Word) -> Word:
     """phminposuw"""
     lanes = concat([low, high]).lanes(16)

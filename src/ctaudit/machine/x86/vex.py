@@ -7,18 +7,17 @@ from typing import Any
 import pyvex
 from pyvex import expr, stmt
 
-from ctaudit.logic.words import Word, concat, constant, deferred, ite
+from ctaudit.logic.words import Word, constant, deferred, ite
 from ctaudit.machine.cpu import Ending
 from ctaudit.machine.x86 import flags, scalar, vector
 from ctaudit.machine.x86.builder import Builder, NotModelledError
 from ctaudit.machine.x86.registers import ARCH, PLACES, PROGRAM_COUNTER
-from ctaudit.results import Kind
 
 logging.getLogger("pyvex").setLevel(logging.CRITICAL)
 
 _ENDINGS = {"Ijk_Boring": Ending.JUMP, "Ijk_Call": Ending.CALL, "Ijk_Ret": Ending.RETURN}
 # A fault ends the real run. Going on instead judges more than can happen, never less.
-_FAULTS = ("Ijk_SigSEGV", "Ijk_SigFPE_IntDiv", "Ijk_SigFPE_IntOvf", "Ijk_SigFPE")
+_FAULTS = ("Ijk_SigSEGV",)
 _INERT = (stmt.IMark, stmt.AbiHint, stmt.NoOp, stmt.MBE)
 _FLAG_HELPERS: dict[str, scalar.Operation] = {
     "amd64g_calculate_condition": flags.condition,
@@ -37,7 +36,7 @@ def _intermediate(code: bytes, address: int) -> Any:
 
 def lift_instruction(builder: Builder, code: bytes, is_relative: bool) -> None:
     """An instruction that does not use its own address is lifted once, wherever it stands."""
-    address = builder.block.last if is_relative else 0
+    address = builder.block.end - len(code) if is_relative else 0
     try:
         lifted = _intermediate(code, address)
     except pyvex.PyVEXError:
@@ -80,26 +79,8 @@ class _Reader:
         elif kind is stmt.Exit and statement.jk == "Ijk_Boring":
             self.require_own_address()
             builder.leave_if(self.value(statement.guard), statement.dst.value)
-        elif kind is stmt.StoreG:
-            builder.store(
-                self.value(statement.addr), self.value(statement.data), self._mask(statement)
-            )
-        elif kind is stmt.LoadG and "Ident" in statement.cvt:
-            guard, otherwise = self._mask(statement), self.value(statement.alt)
-            loaded = builder.load(self.value(statement.addr), otherwise.width, guard)
-            self._temporaries[statement.dst] = ite(guard, loaded, otherwise)
-        elif kind is stmt.CAS and statement.dataHi is None:
-            address, expected = self.value(statement.addr), self.value(statement.expdLo)
-            old = self._temporaries[statement.oldLo] = builder.load(address, expected.width)
-            builder.store(address, ite(old.eq(expected), self.value(statement.dataLo), old))
         elif kind not in _INERT and not (kind is stmt.Exit and statement.jk in _FAULTS):
             raise NotModelledError
-
-    def _mask(self, statement: Any) -> Word:
-        """Whether a lane is accessed is as visible as its address."""
-        guard = self.value(statement.guard)
-        self._builder.observe(guard, Kind.ADDRESS)
-        return guard
 
     def value(self, node: Any) -> Word:
         kind = type(node)
@@ -132,9 +113,6 @@ class _Reader:
         function = _LONG.get(name) or vector.lane_operation(name)
         if function is None:
             raise NotModelledError
-        if name.startswith("Div"):
-            for arg in args:
-                self._builder.observe(arg, Kind.DIVISION)
         # Compilers make constants by comparing a register with itself, whatever it holds.
         if len(args) == 2 and args[0] is args[1] and name.startswith(("Sub", "QSub", "Cmp")):
             args = [constant(0, width)] * 2
@@ -150,7 +128,4 @@ def _place(offset: int) -> tuple[int, int]:
 def _constant(value: int | float, width: int) -> Word:
     if not isinstance(value, int):
         raise NotModelledError
-    if width < 128:
-        return constant(value, width)
-    # VEX writes a vector constant as one bit for each byte.
-    return concat(constant(-(value >> byte & 1), 8) for byte in range(width // 8))
+    return constant(value, width)
