@@ -19,6 +19,7 @@ _PUBLIC_TERMS = Precision(public_terms=True, secret_terms=False)
 _ALL_TERMS = Precision(public_terms=True, secret_terms=True)
 # Without terms a loop on public input seems endless, so the first attempt gives up early.
 _FEW_FORKS = 200
+_SPARE_DOUBTS = 10
 
 
 class Prove(SymbolicEngine):
@@ -31,35 +32,40 @@ class Prove(SymbolicEngine):
         for precision in (_PUBLIC_TERMS, _ALL_TERMS):
             if isinstance(answer, ImpreciseError):
                 answer = self._attempt(target, precision)
-        if isinstance(answer, UndecidedError) and isinstance(first, TooManyForksError):
-            # The branches may be many but harmless, and the terms too large.
-            patient = self._attempt(target, _FACTS_ONLY)
+        if isinstance(answer, UndecidedError) and isinstance(first, ImpreciseError):
+            # The branches may be many but harmless, or a plain leak may lie behind a doubt.
+            patient = self._attempt(target, _FACTS_ONLY, spare_doubts=_SPARE_DOUBTS)
             answer = patient if isinstance(patient, Check) else answer
         check = self.undecided(answer) if isinstance(answer, UndecidedError) else answer
         check.cpu_features = self.session.cpu_features
         return check
 
     def _attempt(
-        self, target: Target, precision: Precision, forks: int | None = None
+        self, target: Target, precision: Precision, forks: int | None = None, spare_doubts: int = 0
     ) -> Check | UndecidedError:
         budget, paths = self.budget(forks), self.paths()
         judge = ConstantTime(self.session, self.cpu, target, paths, budget)
+        judge.spare_doubts = spare_doubts
         explorer, trouble = self.explore(target, judge, precision, paths, budget)
         if judge.findings:
             check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(judge.findings))
-            if trouble or judge.has_doubts:
+            if trouble or judge.doubts:
                 check.detail = "there may be more leaks behind these"
             return check
+        if judge.doubts:
+            return judge.doubts[0].with_traceback(None)
         if trouble is None and explorer and judge.has_run():
             return self._proof(explorer, judge)
         trouble = trouble or UndecidedError("no path reaches CT_RUN")
         # What stopped it may lie on a path that terms would show to be impossible.
-        if explorer and explorer.forks and not isinstance(trouble, ImpreciseError):
+        if explorer and explorer.blind_forks:
             return ImpreciseError(str(trouble), trouble.site)
+        if isinstance(trouble, TooManyForksError) and forks is None:
+            return UndecidedError(str(trouble), trouble.site)
         return trouble
 
     def _proof(self, explorer: Explorer, judge: ConstantTime) -> Check:
-        check = self.proved(explorer)
+        check = self.proved(explorer, explorer.judged)
         check.scope = (
             "no branch, address or division operand depends on a secret, for every input at these "
             "lengths, in this binary on this dispatch path"

@@ -2,8 +2,10 @@
 
 import gc
 from collections import defaultdict
+from collections.abc import Mapping
 
 from ctaudit.engines.base import Engine
+from ctaudit.errors import ProgramError
 from ctaudit.logic.solver import Solver
 from ctaudit.machine.code import Code
 from ctaudit.machine.compile import forget_terms
@@ -57,13 +59,16 @@ class SymbolicEngine(Engine):
                 if process.gone:
                     raise UndecidedError(f"the target {self.session.explain(process.outcome)}")
                 evaluator = Evaluator(process, judge, precision, paths)
-                self._code = self._code.for_process(evaluator.image.regions)
                 explorer = Explorer(process, self._code, evaluator, paths, budget)
                 explorer.run()
                 if not explorer.finished:
                     raise UndecidedError("no path reaches the end of the target")
         except UndecidedError as trouble:
             return explorer, trouble.with_traceback(None)
+        except ProgramError:
+            raise
+        except Exception as fault:  # It costs this target's verdict, and no other's.
+            return explorer, UndecidedError(f"{self.name} has a fault, please report it: {fault!r}")
         finally:
             gc.enable()
         return explorer, None
@@ -77,16 +82,18 @@ class SymbolicEngine(Engine):
         inside = f" in {place.function}" if place.function else ""
         return self.unknown(f"{trouble}, at {place.place()}{inside}")
 
-    def proved(self, explorer: Explorer) -> Check:
+    def proved(self, explorer: Explorer, blocks: Mapping[int, int] | None = None) -> Check:
+        """`blocks` are those that the proof speaks for: by default, all that ran."""
+        blocks = explorer.executed if blocks is None else blocks
         locator = self.session.locator
         executed: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for start, end in explorer.executed.items():
+        for start, end in blocks.items():
             if module := locator.module_at(start):
                 executed[module.path.name].append((start - module.base, end - module.base))
         return Check(
             engine=self.name,
             verdict=Verdict.PROVED,
-            functions=locator.function_names(explorer.executed),
+            functions=locator.function_names(blocks),
             executed=executed,
             measurements={
                 "instructions": explorer.instructions,

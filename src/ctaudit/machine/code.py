@@ -1,32 +1,32 @@
 """The program's code, lifted and compiled on first use, and kept for all its targets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 
-from ctaudit.machine.compile import Compiled
+from ctaudit.machine.compile import Compiled, compile_block
 from ctaudit.machine.cpu import CodeReader, Cpu
-from ctaudit.machine.debuggee import Region
 from ctaudit.machine.flow import Order
 
 
 class Code:
-    def __init__(self, cpu: Cpu, regions: Iterable[Region] = ()) -> None:
+    def __init__(self, cpu: Cpu) -> None:
         self.cpu = cpu
-        self._regions = _executable(regions)
-        # Blocks that run on to the next jump, and blocks that end wherever paths may meet.
-        self.whole: dict[int, Compiled] = {}
-        self.cut: dict[int, Compiled] = {}
+        self._blocks: dict[tuple[int, bool], tuple[bytes, Compiled]] = {}
         self._orders: dict[int, Order] = {}
 
-    def for_process(self, regions: Sequence[Region]) -> "Code":
-        """This, unless the process has loaded other libraries or made code of its own."""
-        is_same = _executable(regions) == self._regions and all(r.name for r in self._regions)
-        return self if is_same else Code(self.cpu, regions)
+    def block(
+        self, read: CodeReader, address: int, stops: Collection[int], order: Order | None
+    ) -> Compiled:
+        """It runs on to the next jump or, given an order, ends wherever paths may meet."""
+        key = address, order is None
+        known = self._blocks.get(key)
+        # Another target may have loaded, made or patched other code at the same address.
+        if known is None or read(address, len(known[0])) != known[0]:
+            stops = {*stops, *order.leaders} if order else stops
+            block = compile_block(self.cpu.lift(read, address, stops))
+            known = self._blocks[key] = read(address, block.end - address), block
+        return known[1]
 
     def order(self, read: CodeReader, entry: int) -> Order:
         if entry not in self._orders:
             self._orders[entry] = Order(lambda address: self.cpu.flow(read, address), entry)
         return self._orders[entry]
-
-
-def _executable(regions: Iterable[Region]) -> list[Region]:
-    return [region for region in regions if region.permissions[:3] == "r-x"]

@@ -19,6 +19,8 @@ from ctaudit.results import Finding, Kind
 
 # Once the verdict is settled, only this much more is spent on listing further leaks.
 _AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
+# Once a proof is out of reach, only this much more is spent on looking for a leak.
+_AFTER_A_DOUBT = Budget(instructions=10_000_000, forks=500, terms=300_000)
 
 
 class ConstantTime(Judge):
@@ -29,14 +31,15 @@ class ConstantTime(Judge):
     ) -> None:
         self.findings: list[Finding] = []
         self.cleared = 0
-        # Whether an alarm behind a leak was neither confirmed nor cleared.
-        self.has_doubts = False
+        # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
+        self.doubts: list[ImpreciseError] = []
+        self.spare_doubts = 0
         self._session, self._cpu, self._target = session, cpu, target
         self._paths = paths
         self._budget = budget
         self._settled: set[Hashable] = set()
         self._harmless: set[Hashable] = set()
-        self._entries: dict[int, list[bool]] = defaultdict(list)
+        self._entries: dict[int, list[tuple[Word, ...]]] = defaultdict(list)
 
     def has_run(self) -> bool:
         return bool(self._entries)
@@ -44,10 +47,15 @@ class ConstantTime(Judge):
     def enter_run(self, state: State) -> None:
         """Two runs are compared only along one path, so a secret must not choose among several."""
         entries = self._entries[state.run_count]
-        entries.append(any(condition.secret for condition in state.conditions))
-        if len(entries) > 1 and any(entries):
+        if any(self._share_public_inputs(state.conditions, other) for other in entries):
             cause = "a secret in set-up decides how CT_RUN is reached"
-            raise ImpreciseError(cause, state.calls[-1].site)
+            self._doubt(ImpreciseError(cause, state.calls[-1].site))
+        entries.append(state.conditions)
+
+    def _share_public_inputs(self, one: tuple[Word, ...], other: tuple[Word, ...]) -> bool:
+        """Whether two runs that differ only in secrets may take these two paths."""
+        public = [condition for condition in (*one, *other) if not condition.secret]
+        return len(public) < len(one) + len(other) and self._paths.may_hold(public)
 
     def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
         place = site, kind, self._blamed_call(state, site)
@@ -68,20 +76,26 @@ class ConstantTime(Judge):
             self._harmless.add((word, state.conditions))
             self.cleared += 1
             return
+        turns = state.turns[state.address]
         if isinstance(pair, Answer):
-            found = search.by_guessing({} if isinstance(path, Answer) else path.fixed)
+            found = search.by_guessing({} if isinstance(path, Answer) else path.fixed, turns)
             doubt += ", and the solver could not tell within its budget"
         else:
-            found = search.by_solution(pair) or search.by_guessing(pair[0])
+            found = search.by_solution(pair) or search.by_guessing(pair[0], turns)
             doubt += ", but the real binary did not confirm the solver's inputs"
 
         self._settled.add(place)
         if found:
             self._report(state, word, watch, found)
-        elif self.findings:
-            self.has_doubts = True
         else:
-            raise ImpreciseError(doubt, site)
+            self._doubt(ImpreciseError(doubt, site))
+
+    def _doubt(self, doubt: ImpreciseError) -> None:
+        self.doubts.append(doubt)
+        if not self.findings:
+            if len(self.doubts) > self.spare_doubts:
+                raise doubt
+            self._budget.remainder = _AFTER_A_DOUBT
 
     def _blamed_call(self, state: State, site: int) -> int | None:
         """A leak in the C library is a new one for each call of it."""

@@ -21,6 +21,13 @@ class Region(NamedTuple):
     name: str
 
 
+class StandIn(NamedTuple):
+    """A function of the runtime that is evaluated in place of one of the C library."""
+
+    address: int
+    in_run_too: bool
+
+
 class Debuggee:
     """It starts stopped at the first call of the harness, unless it is already `gone`."""
 
@@ -33,15 +40,22 @@ class Debuggee:
         self._memory = -1
         session.send("debug", target, snapshot=int(snapshot), stops=1)
         session.collect(self.outcome, until="dead_ends")
-        hooks = self.outcome.only("hooks")
-        self.hooks: dict[int, str] = {at: name for name, at in hooks.items() if name != "event"}
+        self.hooks = self._names("hooks")
+        self.system_calls = {**cpu.system_calls, **self._names("system_calls")}
         self.dead_ends: list[int] = self.outcome.only("dead_ends")["addresses"]
+        self.stand_ins = {
+            event["original"]: StandIn(event["address"], bool(event["in_run_too"]))
+            for event in self.outcome.all("stand_in")
+        }
         if self._wait():
             try:
                 self._memory = os.open(f"/proc/{self.outcome.pid}/mem", os.O_RDWR)
             except OSError as error:
                 self.close()
                 raise UndecidedError(f"cannot open the target's memory: {error.strerror}") from None
+
+    def _names(self, event: str) -> dict[int, str]:
+        return {n: name for name, n in self.outcome.only(event).items() if name != "event"}
 
     def __enter__(self) -> Self:
         return self

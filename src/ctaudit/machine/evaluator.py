@@ -49,7 +49,7 @@ class Evaluator:
         self._judge = judge
         self._paths = paths
         self._accesses = Accesses(self.image, paths)
-        self._system = System(self)
+        self._system = System(self, process.system_calls)
 
     def observe(self, value: Value, kind: Kind, site: int) -> None:
         if isinstance(value, Word) and value.secret and self.state.in_run:
@@ -103,7 +103,7 @@ class Evaluator:
 
         request = field(0)
         if request == _MAKE_UNDEFINED and field(2):
-            self.inputs.fill(self.state, "classified", field(1), field(2))
+            self._fill("classified", field(1), field(2))
         elif request in _MAKE_DEFINED and field(2):
             self._declassify(field(1), field(2))
         return 1 if request == _RUNNING_ON_VALGRIND else fallback
@@ -127,9 +127,9 @@ class Evaluator:
             return self.number(as_value(register.bits(0, width)), site)
 
         if name == "fill":
-            self.inputs.fill(state, ROLES[argument(2, 32)], argument(0), argument(1))
+            self._fill(ROLES[argument(2, 32)], argument(0), argument(1))
         elif name == "classify":
-            self.inputs.fill(state, "classified", argument(0), argument(1))
+            self._fill("classified", argument(0), argument(1))
         elif name == "declassify":
             self._declassify(argument(0), argument(1))
         elif name == "choose_class":
@@ -142,6 +142,10 @@ class Evaluator:
             self._judge.enter_run(state)
         elif name == "end":
             state.in_run = False
+
+    def _fill(self, role: str, address: int, size: int) -> None:
+        self._accesses.note_marking(address)
+        self.inputs.fill(self.state, role, address, size)
 
     def _declassify(self, address: int, size: int) -> None:
         if self._judge.declassifies:

@@ -19,6 +19,9 @@ from ctaudit.machine.state import Call, State
 from ctaudit.results import Kind
 
 _BUDGET_INTERVAL = 1000
+# Each branch costs time for every condition that its path has piled up, as in an endless loop.
+_FORKS_FOR_A_CONDITION = 16
+_MIN_CONDITIONS = 200
 
 
 class TooManyForksError(ImpreciseError):
@@ -50,16 +53,22 @@ class Explorer:
     ) -> None:
         self.budget = budget
         self.instructions = self.forks = self.finished = 0
-        # The start and end of each block that ran.
+        # The forks on opaque conditions, one side of which may be impossible.
+        self.blind_forks = 0
+        # The start and end of each block that ran, and of those that ran inside CT_RUN.
         self.executed: dict[int, int] = {}
+        self.judged: dict[int, int] = {}
+        self._max_conditions = max(budget.forks // _FORKS_FOR_A_CONDITION, _MIN_CONDITIONS)
         self._code = code
         self._evaluator = evaluator
         self._paths = paths
         self._hooks = process.hooks
-        self._stops = {*process.hooks, *process.dead_ends}
+        self._stand_ins = process.stand_ins
+        self._stops = {*process.hooks, *process.dead_ends, *process.stand_ins}
         self._queues: dict[int, _Queue] = {}
         self._tickets = itertools.count()
-        self._blocks: dict[int, Compiled] = {}
+        # By address, whether the path has company, and whether it is inside CT_RUN.
+        self._blocks: dict[tuple[int, bool, bool], Compiled] = {}
         self._leave_hook = compile_block(code.cpu.return_block(0))
 
     def run(self) -> None:
@@ -76,13 +85,14 @@ class Explorer:
     def _advance(self, state: State) -> None:
         """Runs one path until it ends, forks or has to wait."""
         world, registers, calls = self._evaluator, state.registers, state.calls
-        queues, blocks = self._queues, self._blocks
+        queues, blocks, turns = self._queues, self._blocks, state.turns
         next_check = self.instructions
         while True:
             has_company = len(calls) in queues
-            block = None if has_company else blocks.get(state.address)
+            block = blocks.get((state.address, has_company, state.in_run))
             if block is None and (block := self._fetch(state, has_company)) is None:
                 return
+            turns[state.address] += 1
             condition, target = block.run(registers, world)
             self.instructions += block.count
             if self.instructions >= next_check:
@@ -111,25 +121,30 @@ class Explorer:
 
     def _fetch(self, state: State, has_company: bool) -> Compiled | None:
         """The path's next block, or None if it ends here."""
-        address = state.address
-        if address in self._stops:
-            name = self._hooks.get(address)
+        if state.address in self._stand_ins:
+            self._substitute(state)
+        elif state.address in self._stops:
+            name = self._hooks.get(state.address)
             self.finished += name == "finished"
             if name in (None, "finished"):
                 return None
             self._evaluator.run_hook(name)
             return self._leave_hook
-        known = self._code.cut if has_company else self._code.whole
-        if address not in known:
-            stops = self._stops | self._order(state).leaders if has_company else self._stops
-            known[address] = compile_block(
-                self._code.cpu.lift(self._evaluator.image.code, address, stops)
-            )
-        block = known[address]
-        self.executed[address] = max(block.end, self.executed.get(address, 0))
-        if not has_company:
-            self._blocks[address] = block
+        address, order = state.address, self._order(state) if has_company else None
+        block = self._code.block(self._evaluator.image.code, address, self._stops, order)
+        for covered in (self.executed, self.judged) if state.in_run else (self.executed,):
+            covered[address] = max(block.end, covered.get(address, 0))
+        if address not in self._stops:
+            self._blocks[address, has_company, state.in_run] = block
         return block
+
+    def _substitute(self, state: State) -> None:
+        """Sends a call of the C library to its stand-in, unless that is the caller."""
+        stand_in = self._stand_ins[state.address]
+        is_caller = any(call.entry == stand_in.address for call in state.calls)
+        if not is_caller and (stand_in.in_run_too or not state.in_run):
+            state.address = stand_in.address
+            state.calls[-1] = state.calls[-1]._replace(entry=stand_in.address)
 
     def _track_call(self, state: State, block: Compiled) -> int:
         """Keeps the call stack. Returns the instruction that the path came from at its depth."""
@@ -152,6 +167,7 @@ class Explorer:
         self._evaluator.observe(condition, Kind.BRANCH, block.last)
         is_term = condition.op is not Op.OPAQUE
         if not is_term:
+            self.blind_forks += 1
             condition = self._evaluator.inputs.stand_in(condition)
         sides = [(block.taken, condition), (target, ~condition)]
         if is_term:
@@ -167,6 +183,9 @@ class Explorer:
         self.forks += 1
         if self.forks > self.budget.forks:
             spent = f"the budget of {self.budget.forks:,} branches on the input is spent"
+            raise TooManyForksError(spent, block.last)
+        if len(state.conditions) > self._max_conditions:
+            spent = f"the budget of {self._max_conditions:,} input conditions on one path is spent"
             raise TooManyForksError(spent, block.last)
         if len(sides) == 1:
             state.address, successors = sides[0][0], [state]

@@ -59,6 +59,11 @@ class Paths:
 
     def bounds(self, word: Word, conditions: Sequence[Word]) -> tuple[int, int]:
         """The least and greatest value of a term on this path, as far as the solver can tell."""
+        model = self.example(conditions)
+        if isinstance(model, Model):
+            value = model.value(word)
+            if not self.may_hold([*conditions, ~word.eq(value)]):
+                return value, value
         low, below = word.low, word.high
         while low < below:
             middle = (low + below) // 2
@@ -81,6 +86,6 @@ class Paths:
 
     def _spend(self) -> None:
         if self.solver.questions >= self._max_questions:
-            raise ImpreciseError(f"the budget of {self._max_questions:,} solver queries is spent")
+            raise UndecidedError(f"the budget of {self._max_questions:,} solver queries is spent")
         if self.solver.is_exhausted():
             raise UndecidedError("the solver's budget of steps is spent")

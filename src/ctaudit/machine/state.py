@@ -1,7 +1,8 @@
 """One path through the program, and how two that meet become one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class State:
     run_count: int = 0
     in_run: bool = False
     heap_end: int = 0
+    # How often each block has run, on all paths together. It tells replay how long to watch.
+    turns: dict[int, int] = field(default_factory=lambda: defaultdict(int))
 
     def forked(self, address: int, condition: Word, sides: int) -> "State":
         return replace(

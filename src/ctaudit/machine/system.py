@@ -1,6 +1,6 @@
-"""The system calls that a target may make: those behind printf, malloc and drawing a key."""
+"""The system calls that a target may make: those behind printf, malloc, locks and drawing a key."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ctaudit.machine.cpu import UndecidedError, Value
@@ -12,15 +12,21 @@ if TYPE_CHECKING:
 
 _MAP_FIXED, _MAP_ANONYMOUS = 0x10, 0x20
 _READ_WRITE = 3
+_MAY_MOVE = 1
+_FUTEX_WAKE, _FUTEX_PRIVATE = 1, 128
+# MADV_DONTDUMP and MADV_DODUMP, which leave the memory as it is.
+_DUMP_ADVICE = (16, 17)
 # Far from everything that the kernel maps by itself.
 _NEW_MAPPINGS = 0x1000_0000_0000
 _MAX_MAPPING = 1 << 32
+_MAX_MOVED = 1 << 25
 
 Numbers = Callable[[int], int]
 
 
 class System:
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: "Evaluator", names: Mapping[int, str]) -> None:
+        self._names = names
         self._evaluator = evaluator
         self._next_mapping = _NEW_MAPPINGS
         # Each call's model, and how many arguments it has.
@@ -28,7 +34,12 @@ class System:
             "write": (lambda arguments, _: arguments[2], 3),
             "brk": (self._brk, 1),
             "mmap": (self._mmap, 4),
+            "mremap": (self._mremap, 4),
             "munmap": (lambda *_: 0, 2),
+            "mlock": (lambda *_: 0, 2),
+            "munlock": (lambda *_: 0, 2),
+            "madvise": (self._madvise, 3),
+            "futex": (self._futex, 2),
             "getrandom": (self._getrandom, 2),
             "getpid": (self._process_id, 0),
             "gettid": (self._process_id, 0),
@@ -37,7 +48,7 @@ class System:
     def call(self, number: Value, arguments: Sequence[Value], site: int) -> Value:
         evaluator = self._evaluator
         code = evaluator.number(number, site)
-        name = evaluator.cpu.system_calls.get(code, f"number {code}")
+        name = self._names.get(code, f"number {code}")
         if name not in self._models:
             raise UndecidedError(f"the system call {name} is not modelled", site)
         model, count = self._models[name]
@@ -64,6 +75,32 @@ class System:
         is_plain = flags & (_MAP_FIXED | _MAP_ANONYMOUS) == _MAP_ANONYMOUS
         if not is_plain or protection != _READ_WRITE or not 0 < size <= _MAX_MAPPING:
             raise UndecidedError("only mmap of plain new memory is modelled")
+        return self._new_mapping(size)
+
+    def _mremap(self, _: Sequence[Value], number: Numbers) -> Value:
+        old, old_size, size = number(0), number(1), number(2)
+        kept = min(old_size, size)
+        if number(3) != _MAY_MOVE or not 0 < kept <= _MAX_MOVED or size > _MAX_MAPPING:
+            raise UndecidedError("only mremap as realloc uses it is modelled, up to 32 MiB")
+        if size <= old_size:
+            return old
+        start, memory = self._new_mapping(size), self._evaluator.state.memory
+        for offset in range(0, kept + PAGE - 1 & -PAGE, 8):
+            if (cell := memory.load(old + offset, 8)) != 0:
+                memory.store(start + offset, cell, 8)
+        return start
+
+    def _madvise(self, _: Sequence[Value], number: Numbers) -> Value:
+        if number(2) not in _DUMP_ADVICE:
+            raise UndecidedError("only madvise about core dumps is modelled")
+        return 0
+
+    def _futex(self, _: Sequence[Value], number: Numbers) -> Value:
+        if number(1) & ~_FUTEX_PRIVATE != _FUTEX_WAKE:
+            raise UndecidedError("the target waits for another thread")
+        return 0
+
+    def _new_mapping(self, size: int) -> int:
         start = self._next_mapping
         self._next_mapping += (size + PAGE - 1 & -PAGE) + PAGE
         self._evaluator.image.add_zeros(start, self._next_mapping - PAGE)

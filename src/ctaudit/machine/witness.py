@@ -18,6 +18,7 @@ from ctaudit.machine.session import Session, Target
 from ctaudit.results import Input, Kind, Witness, WitnessRun
 
 _GUESSED_EXECUTIONS = 64
+_LATE_EXECUTIONS = 20_000
 _SOLVED_EXECUTIONS = 100_000
 _RANDOM, _ZEROS, _ONES = "random", "zeros", "ones"
 # The secrets of each run, and the public inputs of both.
@@ -51,22 +52,27 @@ class Search:
     def __init__(self, session: Session, cpu: Cpu, target: Target, watch: Watch) -> None:
         self._session, self._cpu, self._target, self._watch = session, cpu, target, watch
 
-    def by_guessing(self, path: Assignment) -> Divergence | None:
-        """Most leaks show on almost any two secrets. `path` leads to the instruction."""
+    def by_guessing(self, path: Assignment, turns: int) -> Divergence | None:
+        """Most leaks show on almost any two secrets.
+
+        `path` leads to the instruction, which runs about `turns` times before the doubtful one.
+        """
         public: Assignment = {
             name: v
             for name, v in path.items()
             if isinstance(name, Chunk) and name.role not in SECRET_ROLES
         }
         # Set-up's own values for classified bytes come first: they make a more natural witness.
-        for keeps_classified, (seed, guess) in itertools.product(
-            (True, False), enumerate(_GUESSES)
-        ):
+        trials = [*itertools.product([_GUESSED_EXECUTIONS], (True, False), enumerate(_GUESSES))]
+        if turns > _GUESSED_EXECUTIONS // 2:
+            limit = min(turns + _GUESSED_EXECUTIONS, _LATE_EXECUTIONS)
+            trials.append((limit, False, (0, _GUESSES[0])))
+        for limit, keeps_classified, (seed, guess) in trials:
             suppliers = [
                 _supplier(public, guess[run], guess[2], 2 * seed + run, keeps_classified)
                 for run in (0, 1)
             ]
-            found = self._compare(suppliers, path.get(CLASS, seed % 2), _GUESSED_EXECUTIONS)
+            found = self._compare(suppliers, path.get(CLASS, seed % 2), limit)
             if found:
                 return self._simplified(found)
         return None
@@ -94,7 +100,7 @@ class Search:
                         return Divergence((first, second), executions, (ours.sight, theirs.sight))
             if length >= limit or len(seen) < length:
                 return None
-            length *= 16
+            length = min(16 * length, limit)
 
     def _sights(self, run: Replay, limit: int) -> Generator[_Seen, None, None]:
         with closing(run.sights(self._session, self._cpu, self._target, self._watch)) as sights:

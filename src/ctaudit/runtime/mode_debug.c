@@ -6,8 +6,11 @@
 #include <asm/prctl.h>
 #include <assert.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Each hook is a breakpoint and a return. The tool knows them by address, and does their work. */
@@ -50,16 +53,110 @@ static bool intercept_trap(siginfo_t *info, void *context) {
     return is_snapshot;
 }
 
+/* The provers evaluate the stand-ins below in place of the C library's functions. The real process
+ * never runs them. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+__attribute__((weak)) void __libc_free(void *block);
+__attribute__((weak)) void *__libc_realloc(void *block, size_t size);
+int __printf_chk(int flag, const char *format, ...);
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* To detect a double free, glibc compares a block's second word with a random cookie. No secret
+ * equals it but by a 2^-64 accident, so the word is hidden from that comparison. */
+static CTAUDIT_UNOPTIMISED void free_unseen(uint64_t *block) {
+    if (block) block[1] = 0;
+    __libc_free(block);
+}
+
+static CTAUDIT_UNOPTIMISED void *realloc_unseen(uint64_t *block, size_t size) {
+    if (!block) return __libc_realloc(block, size);
+    uint64_t hidden = block[1];
+    block[1] = 0;
+    uint64_t *moved = __libc_realloc(block, size);
+    if (size) (moved ? moved : block)[1] = hidden;
+    return moved;
+}
+
+/* Outside CT_RUN, output is not judged and only its length comes back. That may be secret. */
+static int print_nothing(void) {
+    int length = 0;
+    long number = SYS_getrandom;
+    __asm__ __volatile__("syscall"
+                         : "+a"(number)
+                         : "D"(&length), "S"(sizeof length), "d"(0)
+                         : "rcx", "r11", "memory");
+    return length;
+}
+
+/* The real clocks lie in memory that the kernel changes. To the provers, this is any number. */
+static long any_time(void) {
+    return (long)__builtin_ia32_rdtsc();
+}
+
+static time_t any_seconds(time_t *copy) {
+    time_t now = any_time();
+    if (copy) *copy = now;
+    return now;
+}
+
+static int any_nanoseconds(clockid_t clock, struct timespec *now) {
+    (void)clock;
+    *now = (struct timespec){any_time(), any_time()};
+    return 0;
+}
+
+static int any_microseconds(struct timeval *now) {
+    if (now) *now = (struct timeval){any_time(), any_time()};
+    return 0;
+}
+
+static void report_stand_in(uintptr_t original, uintptr_t stand_in, bool in_run_too) {
+    if (!original) return;
+    ctaudit_event_begin("stand_in");
+    ctaudit_event_int("original", (int64_t)original);
+    ctaudit_event_int("address", (int64_t)stand_in);
+    ctaudit_event_int("in_run_too", in_run_too);
+    ctaudit_event_end();
+}
+
+static void report_stand_ins(void) {
+#define STAND_IN(original, stand_in, in_run_too) \
+    report_stand_in((uintptr_t)(original), (uintptr_t)(stand_in), in_run_too)
+    STAND_IN(__libc_free, free_unseen, true);
+    STAND_IN(__libc_realloc, realloc_unseen, true);
+    STAND_IN(time, any_seconds, true);
+    STAND_IN(clock_gettime, any_nanoseconds, true);
+    STAND_IN(gettimeofday, any_microseconds, true);
+    STAND_IN(printf, print_nothing, false);
+    STAND_IN(__printf_chk, print_nothing, false);
+    STAND_IN(puts, print_nothing, false);
+    STAND_IN(putchar, print_nothing, false);
+}
+
+static void report_system_calls(void) {
+#define MODELLED(X) X(mremap) X(mlock) X(munlock) X(madvise) X(futex)
+#define REPORT_NUMBER(name) ctaudit_event_int(#name, SYS_##name);
+    ctaudit_event_begin("system_calls");
+    MODELLED(REPORT_NUMBER)
+    ctaudit_event_end();
+}
+
 static void drive(void) {
     is_snapshot = ctaudit_option("snapshot", 0);
     syscall(SYS_arch_prctl, ARCH_GET_FS, &thread_pointer);
+    /* The first allocation makes the heap and draws the allocator's cookie, which is no secret. */
+    void *volatile first = malloc(1);
+    free(first);
     ctaudit_report_crashes();
     ctaudit_handle_signal(SIGTRAP, stop);
     ctaudit_event_begin("hooks");
     HOOKS(REPORT_HOOK)
     ctaudit_event_end();
+    if (is_snapshot) report_stand_ins();
+    report_system_calls();
     /* Functions that end the program on purpose. */
-    const uintptr_t dead_ends[] = {(uintptr_t)ctaudit_fail, (uintptr_t)abort, (uintptr_t)__assert_fail};
+    const uintptr_t dead_ends[] = {(uintptr_t)ctaudit_fail, (uintptr_t)abort,
+                                   (uintptr_t)__assert_fail, (uintptr_t)exit, (uintptr_t)_exit};
     ctaudit_event_begin("dead_ends");
     ctaudit_event_addresses("addresses", dead_ends, COUNT_OF(dead_ends));
     ctaudit_event_end();
