@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 CHECK := $(BIN)/ctaudit check
 REPORT := --html $(BUILD)/report/index.html --json $(BUILD)/report/results.json
 
-.PHONY: audit audit-full leakage dudect calibrate bench test lint setup setup-dev clean
+.PHONY: audit audit-full leakage dudect proofs calibrate bench test lint setup setup-dev clean
 
 setup:
 	@ci/setup
@@ -19,12 +19,12 @@ audit: setup
 	$(CHECK) --tier quick $(REPORT)
 	@echo "report: $(BUILD)/report/index.html"
 
-audit-full: setup
+audit-full: setup-dev
 	@$(MAKE) --no-print-directory -j$(JOBS) lib
 	$(CHECK) --tier full $(REPORT)
 	@echo "report: $(BUILD)/report/index.html"
 
-leakage dudect: setup
+leakage dudect proofs: setup
 	$(CHECK) --suite $@
 
 calibrate: setup
@@ -33,7 +33,7 @@ calibrate: setup
 bench: setup-dev
 	@$(MAKE) --no-print-directory lib-bench
 
-C_FILES = $(shell find lib src leakage dudect proofs tests -name '*.[ch]')
+C_FILES = $(shell find lib src leakage dudect proofs examples tests -name '*.[ch]')
 C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec
 
 lint: setup-dev

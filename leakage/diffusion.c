@@ -3,14 +3,9 @@
  * Variants of an operation do the same work, so that their cycles can be compared: a whole word of
  * the widest variant, and part of another. Algorithm 2 has other code for long inputs, which the
  * targets that end in _batch run once. */
-#include <char2.h>
-#include <ctaudit.h>
+#include "cpu.h"
 
 enum { BYTES64 = 32 + 8, BYTES128 = 32 + 16, SBOX_BYTES = 64 + 11, ROUNDS = 6 };
-
-#define NEEDS_ANY (void)0
-#define NEEDS_SSSE3 ct_needs(__builtin_cpu_supports("ssse3"), "SSSE3")
-#define NEEDS_AVX2 ct_needs(char2_cpu_has(CHAR2_CPU_AVX2), "AVX2")
 
 /* Algorithm 2 has separate code for each matrix. */
 #define PRODUCT(bits, name, tag, size, cpu)                                                     \

@@ -3,20 +3,9 @@
  * Variants of an operation do the same work, so that their cycles can be compared: 64 products
  * (but 256 on 256 lanes), 4 inversions, or an array that enters every loop and leaves a tail.
  * Secrets fill whole elements, since the library must ignore the bits above the field. */
-#include <char2.h>
-#include <ctaudit.h>
+#include "cpu.h"
 
 enum { PRODUCTS = 64, INVERSIONS = 4, ARRAY = 256 + 11, ACCUMULATED = 128 + 32 + 11 };
-
-#define NEEDS_ANY (void)0
-#define NEEDS_PCLMUL ct_needs(char2_cpu_has(CHAR2_CPU_PCLMUL), "PCLMULQDQ")
-#define NEEDS_AVX2 ct_needs(char2_cpu_has(CHAR2_CPU_AVX2), "AVX2")
-
-#if CHAR2_X86_64
-#define ON_X86(...) __VA_ARGS__
-#else
-#define ON_X86(...)
-#endif
 
 /* A target whose statements compute r from the secret a. */
 #define ONE_SECRET(name, cpu, r_type, r_count, a_type, a_count, ...) \

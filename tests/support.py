@@ -1,6 +1,7 @@
 """Runs the ctaudit command as a user would."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -87,3 +88,25 @@ def check(folder, source, *arguments, engine="taint", cc="gcc", opt="O2", files=
     names = [name for name in sources if not name.endswith(".h")]
     options = ["--engine", engine, "--cc", cc, "--opt", opt]
     return check_files(folder, *names, *options, *arguments, env=env)
+
+
+def _preprocessed(path, *flags):
+    command = ["gcc", "-E", "-P", f"-I{ROOT}/lib/include", *flags, path]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def public_functions():
+    """What char2 exports, without the prefix."""
+    header = _preprocessed(ROOT / "lib/include/char2.h")
+    functions = re.findall(r'visibility\("default"\)\)\)[^;(]*char2_(\w+)\s*[;(]', header)
+    assert len(functions) == header.count('visibility("default")') > 0
+    return set(functions)
+
+
+def target_names(scratch, folder):
+    """Of the harnesses in one of the project's folders."""
+    (scratch / "ctaudit.h").write_text(
+        "#define CT_TARGET(name) @name\n#define CT_TARGET_EACH(name, ...) @name\n"
+    )
+    texts = (_preprocessed(path, f"-I{scratch}") for path in (ROOT / folder).glob("*.c"))
+    return {name for text in texts for name in re.findall(r"@\s*(\w+)", text)}

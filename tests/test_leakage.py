@@ -1,17 +1,12 @@
 """char2's own leakage suite: complete, and its controls are caught where they really leak."""
 
-import re
-import subprocess
-
 import pytest
-from support import ROOT, check_files
+from support import ROOT, check_files, public_functions, target_names
 
-from ctaudit import config
-
-SUITES = [name for name in config.load_suites(ROOT / "ctaudit.toml") if name.startswith("leakage/")]
+FAMILIES = ("leakage/small-fields", "leakage/icepole", "leakage/diffusion")
 
 
-@pytest.mark.parametrize("suite", SUITES)
+@pytest.mark.parametrize("suite", FAMILIES)
 def test_only_var_functions_leak_and_on_their_marked_lines(tmp_path, suite):
     options = ["--suite", suite, "--engine", "taint", "--cc", "gcc", "--opt", "O0", "--inputs", "2"]
     checked = check_files(ROOT, *options, json_in=tmp_path)
@@ -21,3 +16,9 @@ def test_only_var_functions_leak_and_on_their_marked_lines(tmp_path, suite):
         assert result["verdict"] == ("leak" if leaks_on_purpose else "clean"), result["target"]
         for finding in result["checks"][0]["findings"]:
             assert f"LEAK: {finding['kind']}" in finding["source"], finding
+
+
+def test_every_function_that_takes_a_secret_has_a_target(tmp_path):
+    takes_no_secret = {"cpu_has"}
+    missing = public_functions() - target_names(tmp_path, "leakage") - takes_no_secret
+    assert not missing

@@ -9,7 +9,7 @@ typedef enum { ANY_CPU, SSSE3_CPU, AVX2_CPU } cpu_need;
 
 static inline bool cpu_meets(cpu_need need) {
 #if CHAR2_X86_64
-    if (need == SSSE3_CPU) return __builtin_cpu_supports("ssse3");
+    if (need == SSSE3_CPU) return char2_cpu_has(CHAR2_CPU_SSSE3);
 #endif
     return need == ANY_CPU || char2_cpu_has(CHAR2_CPU_AVX2);
 }

@@ -79,6 +79,16 @@ class Witness(BaseModel):
     runs: list[WitnessRun] = Field(min_length=2, max_length=2)
 
 
+class Counterexample(BaseModel):
+    """An input on which the two sides of a claim differ in the real binary."""
+
+    inputs: list[Input]
+    timing_class: int = 0
+    # In hexadecimal.
+    left: str
+    right: str
+
+
 class Finding(Frame):
     kind: Kind
     source: str | None = None
@@ -87,6 +97,7 @@ class Finding(Frame):
     detail: str | None = None
     stack: list[Frame] = []
     witness: Witness | None = None
+    counterexample: Counterexample | None = None
     # At most how many cache lines a secret address can select.
     cache_lines: int | None = None
     # The engine whose proof shows this alarm to be false.

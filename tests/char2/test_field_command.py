@@ -40,6 +40,7 @@ def test_example_1(run):
     status, out, _ = run("x^6 + x + 1", "x^2 + g^34 x + g", "--json")
     assert status == 0
     assert json.loads(out) == {
+        "schema": 1,
         "bits": 12,
         "ground": 0x43,
         "extension": [2, 36, 1],

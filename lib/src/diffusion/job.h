@@ -29,8 +29,6 @@ static inline const uint8_t *round_key(const diffusion_job *job, unsigned step) 
     return job->keys + 16 * (size_t)(job->decrypt ? job->rounds - step : step);
 }
 
-#define CHAR2_HAS_SSSE3 __builtin_cpu_supports("ssse3")
-
 /* The function `name`_avx2 or `name`_ssse3 if the CPU can run it, else `portable`. */
 #define FASTEST(name, portable) \
     CHAR2_DISPATCH(AVX2, name##_avx2, CHAR2_DISPATCH(SSSE3, name##_ssse3, portable))

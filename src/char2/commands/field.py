@@ -35,6 +35,7 @@ def field(
 def _as_json(tower: TowerField, flat: Flattening) -> str:
     return json.dumps(
         {
+            "schema": 1,
             "bits": tower.bits,
             "ground": tower.ground.polynomial,
             "extension": tower.modulus,

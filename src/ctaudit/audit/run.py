@@ -78,6 +78,8 @@ class Audit:
         batches = [
             b for s in subjects for engine in s.plan.engines for b in self._batches(s, engine)
         ]
+        for engine in {batch.engine for batch in batches}:
+            engine.prepare(self._cache, self._plans[0].builds[0].compiler)
         self._progress.expect("checking", sum(len(batch.results) for batch in batches))
         self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
         self._check([batch for batch in batches if batch.engine.exclusive], 1)

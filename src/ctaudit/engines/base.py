@@ -9,6 +9,7 @@ from ctaudit.machine.native import Rehearsal, Survey
 from ctaudit.machine.session import Outcome, Session, Target
 from ctaudit.results import Check, Kind, Property, SkipReason, Verdict
 from ctaudit.toolchain.build import Recipe
+from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 
 
@@ -52,6 +53,11 @@ class Engine(ABC):
 
     def start(self) -> Session:
         return Session(self.survey.program, self.options.timeout, (), self.survey.environment)
+
+    @classmethod
+    def prepare(cls, cache: Cache, compiler: Compiler) -> None:
+        """Builds what the engine itself needs, once, before any worker starts."""
+        return
 
     @abstractmethod
     def check(self, target: Target) -> Check: ...

@@ -58,7 +58,7 @@ class SymbolicEngine(Engine):
             with Debuggee(self.session, self.cpu, target, snapshot=True) as process:
                 if process.gone:
                     raise UndecidedError(f"the target {self.session.explain(process.outcome)}")
-                evaluator = Evaluator(process, judge, precision, paths)
+                evaluator = self.evaluator(process, judge, precision, paths)
                 explorer = Explorer(process, self._code, evaluator, paths, budget)
                 explorer.run()
                 if not explorer.finished:
@@ -72,6 +72,11 @@ class SymbolicEngine(Engine):
         finally:
             gc.enable()
         return explorer, None
+
+    def evaluator(
+        self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths
+    ) -> Evaluator:
+        return Evaluator(process, judge, precision, paths)
 
     def undecided(self, trouble: UndecidedError) -> Check:
         locator = self.session.locator

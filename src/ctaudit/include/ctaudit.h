@@ -47,6 +47,8 @@ void ctaudit_public_named(volatile void *bytes, size_t size, const char *text);
 void ctaudit_random_named(volatile void *bytes, size_t size, const char *text);
 void ctaudit_classify_named(const volatile void *bytes, size_t size, const char *text);
 void ctaudit_require_named(int condition, const char *text);
+void ctaudit_stand_in(void (*fast)(void), void (*specification)(void), size_t argument_count,
+                      size_t result_size);
 int ctaudit_run_begin(void);
 void ctaudit_run_end(void);
 void ctaudit_register(const char *name, const char *file, int line, void (*body)(size_t),
@@ -75,11 +77,23 @@ void ctaudit_register(const char *name, const char *file, int line, void (*body)
     CTAUDIT_DEFINE(name, parameter, ctaudit_values_##name,       \
                    sizeof ctaudit_values_##name / sizeof(size_t))
 
+#define CTAUDIT_DEFINE_STAND_IN(fast, specification, argument_count, result_size)             \
+    __attribute__((constructor)) static void ctaudit_stand_in_##specification(void) {         \
+        ctaudit_stand_in((void (*)(void))fast, (void (*)(void))specification, argument_count, \
+                         result_size);                                                        \
+    }
+
 /* One thing to check. The extra level of macros lets `name` come from a macro. */
 #define CT_TARGET(name) CTAUDIT_DEFINE(name, ctaudit_no_parameter, NULL, 0)
 
 /* One target, called name/VALUE, for each listed value of the size_t `parameter`. */
 #define CT_TARGET_EACH(name, parameter, ...) CTAUDIT_DEFINE_EACH(name, parameter, __VA_ARGS__)
+
+/* At file scope. Lets `equiv` put `fast` in the place of each call of `specification`, once it has
+ * proved the two equal for such a call. They take the same integer or pointer arguments, at most
+ * six, and return result_size bytes. It is only a hint: a wrong one cannot give a wrong verdict. */
+#define CT_STAND_IN(fast, specification, argument_count, result_size) \
+    CTAUDIT_DEFINE_STAND_IN(fast, specification, argument_count, result_size)
 
 /* The statements that are judged. ctaudit_run_begin always returns 1, but the compiler cannot
  * know that, so it keeps the statements below the call even in an optimised helper function. */

@@ -115,6 +115,8 @@ class Cpu(ABC):
     stack_pointer: int
     argument_registers: Sequence[int]
     result_register: int
+    # What a function may rely on besides its arguments and the stack, such as the thread pointer.
+    ambient_registers: Sequence[int]
     breakpoint_code: bytes
     system_calls: Mapping[int, str]
     # Keeps the C library from choosing instructions that cannot be lifted.

@@ -59,6 +59,8 @@ class Explorer:
         self.executed: dict[int, int] = {}
         self.judged: dict[int, int] = {}
         self._max_conditions = max(budget.forks // _FORKS_FOR_A_CONDITION, _MIN_CONDITIONS)
+        # The paths that ended in a trap, an abort or a failed ct_require.
+        self.dead_ends: list[State] = []
         self._code = code
         self._evaluator = evaluator
         self._paths = paths
@@ -109,6 +111,7 @@ class Explorer:
                 return
             state.address = target
             if block.ending is Ending.TRAP:
+                self.dead_ends.append(state)
                 return
             if block.is_indirect or block.ending is not Ending.JUMP:
                 source = self._track_call(state, block)
@@ -126,6 +129,8 @@ class Explorer:
         elif state.address in self._stops:
             name = self._hooks.get(state.address)
             self.finished += name == "finished"
+            if name is None:
+                self.dead_ends.append(state)
             if name in (None, "finished"):
                 return None
             self._evaluator.run_hook(name)

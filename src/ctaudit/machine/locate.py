@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ctaudit.machine.disassembly import Instruction, instruction_at
+from ctaudit.machine.disassembly import Instruction, decode, instruction_at
 from ctaudit.results import Finding, Frame, Kind
 from ctaudit.toolchain.build import CONTROLS, RUNTIME, Executable
 from ctaudit.toolchain.debuginfo import LineTable, SourcePlace
@@ -70,6 +70,21 @@ class Locator:
         self.prefetch(inside)
         names = {name for address, name in inside.items() if self.frames(address)}
         return sorted(name for name in names if not name.startswith("ctaudit_"))
+
+    def calls(self, function: int, callee: str) -> list[int]:
+        """The instructions of a function that call another by this name."""
+        module = self.module_at(function)
+        elf = module and read_elf(module.path)
+        own = elf and module and elf.function_at(function - module.base)
+        if not elf or not own:
+            return []
+        return [
+            instruction.offset
+            for instruction in decode(elf.code_at(own.start, own.size), function)
+            if instruction.mnemonic == "call"
+            and instruction.operands.startswith("0x")
+            and self.function_name(int(instruction.operands, 16)) == callee
+        ]
 
     def is_support(self, address: int) -> bool:
         return all(self._is_support(frame) for frame in self.frames(address))

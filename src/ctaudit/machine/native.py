@@ -62,6 +62,8 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
 
     seen = outcome.only("seen")
     rehearsal = Rehearsal(target, has_run=seen["regions"] > 0, has_claims=seen["claims"] > 0)
+    # A claim that these inputs did not reach may be reached by others, or be an error.
+    rehearsal.has_claims |= rehearsal.has_run and bool(claim_sites(session, target))
     if not rehearsal.has_run:
         if not rehearsal.has_claims:
             rehearsal.error = "checks nothing: it reaches neither CT_RUN nor ct_equal"
@@ -72,6 +74,11 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
     rehearsal.cycles = outcome.only("timed")["ticks"]
     _compare_twins(session, rehearsal)
     return rehearsal
+
+
+def claim_sites(session: Session, target: Target) -> list[int]:
+    """The calls of ct_equal in the target's own body."""
+    return session.locator.calls(session.targets[target.index].body, "ctaudit_equal")
 
 
 def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:

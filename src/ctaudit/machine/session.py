@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ctaudit.errors import ProgramError
 from ctaudit.machine.locate import Locator, Module
@@ -29,6 +29,17 @@ class Target:
     name: str
     file: str
     line: int
+    # The address of its function, in the process that listed it.
+    body: int
+
+
+class StandIn(NamedTuple):
+    """A CT_STAND_IN, with the functions as addresses."""
+
+    fast: int
+    specification: int
+    argument_count: int
+    result_size: int
 
 
 @dataclass
@@ -70,6 +81,7 @@ class Session:
         self.program = program
         self.locator = Locator(program)
         self.targets: list[Target] = []
+        self.stand_ins: list[StandIn] = []
         self.cpu_features: list[str] = []
         self._patience = patience
         self._lines: deque[bytes] = deque()
@@ -187,7 +199,10 @@ class Session:
         while event := self._next_event(deadline):
             if event["event"] == "target":
                 name = event["name"] + (f"/{event['value']}" if "value" in event else "")
-                self.targets.append(Target(len(self.targets), name, event["file"], event["line"]))
+                place = event["file"], event["line"], event["body"]
+                self.targets.append(Target(len(self.targets), name, *place))
+            elif event["event"] == "stand_in":
+                self.stand_ins.append(StandIn(*event["fields"]))
             elif event["event"] == "failed":
                 raise ProgramError(event["cause"])
             elif event["event"] == "ready":

@@ -74,6 +74,7 @@ def render(run: Run) -> str:
         tables=tables,
         mixed=[row for table in tables for row in table.rows if row.depends_on_build()],
         skipped=summary.skipped(run),
+        composed=summary.composed(run),
     )
 
 
@@ -92,4 +93,6 @@ def _tables(run: Run) -> list[Table]:
 
 def _explain(check: Check) -> str:
     places = ", ".join(f"{finding.kind} at {finding.place()}" for finding in check.findings[:3])
+    if "method" in check.measurements:
+        return f"{check.scope}; by {check.measurements['method']} in {check.seconds:g} s"
     return check.scope or places or check.detail or check.reason or ""

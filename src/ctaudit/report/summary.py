@@ -143,3 +143,13 @@ def skipped(run: Run) -> Counter[tuple[str, str]]:
     """How many checks each engine left out, and why."""
     checks = (check for result in run.results for check in result.checks)
     return Counter((c.engine, c.detail or "") for c in checks if c.verdict is Verdict.SKIPPED)
+
+
+def composed(run: Run) -> dict[tuple[str, str, str], list[str]]:
+    """For each function that stood in for its specification, the targets that rest on it."""
+    users: dict[tuple[str, str, str], list[str]] = {}
+    for result in run.results:
+        for lemma in (x for check in result.checks for x in check.measurements.get("rests_on", ())):
+            key = lemma["function"], lemma["specification"], lemma["method"]
+            _extend(users.setdefault(key, []), [str(result.target)])
+    return users

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ctaudit import gate
 from ctaudit.report.summary import Merged, headline, merge_findings, problems, tally
-from ctaudit.results import Finding, Result, Run, Verdict
+from ctaudit.results import Counterexample, Finding, Result, Run, Verdict
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
 _LISTED = 8
@@ -51,6 +51,8 @@ def _finding(merged: Merged) -> Iterator[Text]:
         yield _field("from", " < ".join(f"{c.function} ({c.place()})" for c in callers[:4]))
     if exposure := merged.exposure():
         yield _field("exposes", exposure)
+    if finding.counterexample:
+        yield from _counterexample(finding.counterexample)
     if finding.witness:
         first, second = finding.witness.runs
         yield _field("witness", f"one secret {first.shows}; another {second.shows}")
@@ -84,6 +86,17 @@ def render_replay(
         "the two runs part here" if repeats else ("the two runs no longer part", "bold yellow")
     )
     yield Text()
+
+
+def _counterexample(example: Counterexample) -> Iterator[Text]:
+    for given in (given for given in example.inputs if given.name):
+        yield _field("input", f"{given.name} = {_shortened(given.bytes)}")
+    # Long buffers are shown from just before where they part.
+    pairs = enumerate(zip(example.left, example.right, strict=False))
+    same = next((index for index, (a, b) in pairs if a != b), 0)
+    start = max(same // 2 - 8, 0) if len(example.left) > 128 else 0
+    for side, digits in (("left", example.left), ("right", example.right)):
+        yield _field(side, f"from byte {start}: " * bool(start) + _shortened(digits[2 * start :]))
 
 
 def _shortened(digits: str) -> str:

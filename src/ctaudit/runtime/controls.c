@@ -17,3 +17,11 @@ CT_TARGET(ctaudit_control_branch) {
     CT_RUN(for (uint8_t i = 0; i < key; i++) sum += table[i]);
     ct_output(&sum, sizeof sum);
 }
+
+/* False for one input in 2^32, so that no lucky sample stands in for a decision. */
+CT_TARGET(ctaudit_control_mismatch) {
+    uint32_t input = 0;
+    ct_secret(&input, sizeof input);
+    uint32_t nearly = input ^ (input == 0x5ca1ab1e);
+    ct_equal(&nearly, &input, sizeof input);
+}

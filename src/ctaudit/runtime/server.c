@@ -18,7 +18,7 @@ typedef struct {
     const size_t *value;
 } target;
 
-enum { MAX_WORDS = 32 };
+enum { MAX_WORDS = 32, MAX_STAND_INS = 256 };
 
 static const ctaudit_mode idle_mode = {.name = "idle"};
 const ctaudit_mode *ctaudit_current_mode = &idle_mode;
@@ -27,6 +27,8 @@ static ctaudit_mode *modes;
 static target *targets;
 static size_t target_count;
 static const target *current_target;
+static uintptr_t stand_ins[MAX_STAND_INS][4];
+static size_t stand_in_count;
 static char *words[MAX_WORDS];
 static size_t word_count;
 
@@ -43,6 +45,13 @@ void ctaudit_register(const char *name, const char *file, int line, void (*body)
     targets = grown;
     for (size_t i = 0; i < added; i++)
         targets[target_count++] = (target){name, file, line, body, values ? values + i : NULL};
+}
+
+void ctaudit_stand_in(void (*fast)(void), void (*specification)(void), size_t argument_count,
+                      size_t result_size) {
+    const uintptr_t fields[] = {(uintptr_t)fast, (uintptr_t)specification, argument_count,
+                                result_size};
+    if (stand_in_count < MAX_STAND_INS) memcpy(stand_ins[stand_in_count++], fields, sizeof fields);
 }
 
 const char *ctaudit_option_text(const char *key, const char *fallback) {
@@ -108,7 +117,13 @@ static void describe_program(void) {
         ctaudit_event_text("name", targets[i].name);
         ctaudit_event_text("file", targets[i].file);
         ctaudit_event_int("line", targets[i].line);
+        ctaudit_event_int("body", (int64_t)(uintptr_t)targets[i].body);
         if (targets[i].value) ctaudit_event_int("value", (int64_t)*targets[i].value);
+        ctaudit_event_end();
+    }
+    for (size_t i = 0; i < stand_in_count; i++) {
+        ctaudit_event_begin("stand_in");
+        ctaudit_event_addresses("fields", stand_ins[i], COUNT_OF(stand_ins[i]));
         ctaudit_event_end();
     }
     ctaudit_event_begin("ready");

@@ -156,8 +156,20 @@ class Builder:
         return self._cache.fetch(key, f"{Path(source).stem}.o", search, make)
 
 
+def shared_library(cache: Cache, compiler: Compiler, name: str, sources: Sequence[Path]) -> Path:
+    """Native code of the tool's own."""
+
+    def make(output: Path) -> list[Path]:
+        run_tool([compiler.path, "-O2", "-shared", "-fPIC", *sources, "-o", output])
+        return [*sources, *(header for source in sources for header in source.parent.glob("*.h"))]
+
+    return cache.fetch([compiler.identity, sources], name, [], make)
+
+
 def _shapes_builds(path: Path) -> bool:
-    return path.suffix != ".py" or path.parent.name == "toolchain"
+    return not path.is_relative_to(PACKAGE / "logic") and (
+        path.suffix != ".py" or path.is_relative_to(PACKAGE / "toolchain")
+    )
 
 
 def _prerequisites(rules: Path) -> list[str]:

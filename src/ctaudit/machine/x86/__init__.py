@@ -21,6 +21,7 @@ class X86(Cpu):
     stack_pointer = SLOT["rsp"]
     argument_registers = tuple(SLOT[name] for name in ("rdi", "rsi", "rdx", "rcx", "r8", "r9"))
     result_register = SLOT["rax"]
+    ambient_registers = (SLOT["fs"], SLOT["d"])
     breakpoint_code = b"\xcc"
     system_calls = MappingProxyType(
         {0: "read", 1: "write", 9: "mmap", 10: "mprotect", 11: "munmap", 12: "brk", 39: "getpid"}
