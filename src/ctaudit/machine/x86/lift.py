@@ -16,6 +16,13 @@ _MAX_LENGTH = 15
 _REQUEST = bytes.fromhex("48c1c703 48c1c70d 48c1c73d 48c1c733 4887db")
 _LEGACY_PREFIXES = bytes.fromhex("f0 f2 f3 26 2e 36 3e 64 65 66 67")
 _EVEX, _LOCK = b"\x62", b"\xf0"
+_SEGMENTS = frozenset(bytes.fromhex("26 2e 36 3e 64 65"))
+_TAKES_PREFIX = {
+    0xF2: re.compile(r"(cmps|scas).|crc32|j.*|call|ret"),
+    0xF3: re.compile(r"(movs|stos|lods|cmps|scas).|.*cnt|adox|ret|pause|endbr64|rdssp."),
+}
+# With both 0x66 and REX.W: adcx, padding, and the sequences for thread-local storage.
+_SIZED_TWICE = ("adcx", "nop", "call", "lea", "mov")
 # VEX would run these, but without the accesses or the state that the CPU has.
 _REFUSED = re.compile(r"v?maskmov(q|dqu)|x(begin|end|abort|test)|.*fs?base|enter|l(call|jmp)|retf")
 
@@ -54,6 +61,8 @@ def _add_instruction(builder: Builder, code: bytes) -> None:
     if _REFUSED.fullmatch(instruction.mnemonic) or "gs:" in instruction.operands:
         raise NotModelledError
     code = code[: instruction.size]
+    if _has_doubtful_prefixes(code, instruction):
+        raise NotModelledError
     builder.begin_instruction(instruction.size)
     if model := special.model_for(instruction.mnemonic, instruction.operands):
         model(builder, Operands(code, instruction.offset, builder.get))
@@ -67,6 +76,27 @@ def _add_instruction(builder: Builder, code: bytes) -> None:
     # An address that VEX dropped would go unjudged.
     if "[" in instruction.operands and len(builder.block.effects) == effects:
         raise NotModelledError
+
+
+def _has_doubtful_prefixes(code: bytes, instruction: Instruction) -> bool:
+    """No compiler emits these, and Capstone, VEX and the CPUs do not all read them alike."""
+    rest = code.lstrip(_LEGACY_PREFIXES)
+    prefixes = set(code[: -len(rest)])
+    name, repeats = instruction.mnemonic.split()[-1], prefixes & {0xF2, 0xF3}
+    if len(repeats) > 1 or len(prefixes & _SEGMENTS) > 1:
+        return True
+    if rest[0] >> 4 == 4 and (rest[1] >> 4 == 4 or rest[1] in _LEGACY_PREFIXES):
+        return True  # A REX prefix counts only if it comes last.
+    if "xmm" in instruction.operands:  # One of them is then a part of the opcode.
+        return bool(repeats) and 0x66 in prefixes
+    if any(not _TAKES_PREFIX[prefix].fullmatch(name) for prefix in repeats):
+        return True
+    if 0x66 not in prefixes:
+        return False
+    if rest[0] >> 3 == 9:
+        return name not in _SIZED_TWICE
+    is_jump = name.startswith(("j", "call", "ret", "loop", "leave"))
+    return is_jump or (bool(repeats) and not name.endswith(("w", "cnt", "crc32")))
 
 
 def flow(read: CodeReader, address: int) -> Flow:

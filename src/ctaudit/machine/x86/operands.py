@@ -42,6 +42,10 @@ def _decoder() -> Any:
     return decoder
 
 
+def _shift(memory: Any) -> int:
+    return int(memory.scale).bit_length() - 1
+
+
 class Operands:
     """In Intel's order, the destination first."""
 
@@ -92,7 +96,7 @@ class Operands:
         memory = self._operands[index].mem
         offset = constant(0, 64)
         if memory.index and memory.index not in (x86.X86_REG_RIZ, x86.X86_REG_EIZ):
-            offset = self._read(memory.index).zext(64) * memory.scale
+            offset = self._read(memory.index).zext(64) << _shift(memory)
         if self.name in BIT_TESTS and self.is_register(1):
             # The bit's number is signed, and also chooses the word.
             offset += self._read(self._operands[1].reg).sext(64).sar(3) & -self.width(0) // 8
@@ -120,10 +124,10 @@ class Operands:
         memory = self._operands[1].mem
         indices = self._read(memory.index).lanes(64 if "gatherq" in self.name else 32)
         used = indices[: self.width(0) // self.lane_width()]
-        return [self._address(memory, index.sext(64) * memory.scale) for index in used]
+        return [self._address(memory, index.sext(64) << _shift(memory)) for index in used]
 
     def _address(self, memory: Any, offset: Word) -> Word:
-        offset += memory.disp
+        offset += int(memory.disp)
         if memory.base in (x86.X86_REG_RIP, x86.X86_REG_EIP):
             offset += self._instruction.address + self._instruction.size
         elif memory.base:

@@ -21,11 +21,7 @@ _BINARY: dict[str, Operation] = {
     "Sar": Word.sar,
     "CmpEQ": Word.eq,
     "CmpNE": lambda a, b: ~a.eq(b),
-    "CmpNEZ": lambda a: ~a.eq(0),
     "CmpLTU": Word.less,
-    "CmpLTS": Word.less_signed,
-    "CmpLEU": lambda a, b: ~b.less(a),
-    "CmpLES": lambda a, b: ~b.less_signed(a),
     "MullU": lambda a, b: a.zext(2 * a.width) * b.zext(2 * a.width),
     "MullS": lambda a, b: a.sext(2 * a.width) * b.sext(2 * a.width),
 }

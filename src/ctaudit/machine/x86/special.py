@@ -55,6 +55,12 @@ def _sliding_differences(builder: Builder, operands: Operands) -> None:
     write(builder, operands, sums)
 
 
+def _move_low_lane(builder: Builder, operands: Operands) -> None:
+    """Among three registers. VEX swaps two of them in one of the two encodings."""
+    rest, source = last_values(builder, operands, 2)
+    write(builder, operands, rest.replaced(0, source.bits(0, 32 << (operands.name == "vmovsd"))))
+
+
 def _random(builder: Builder, operands: Operands) -> None:
     write(builder, operands, builder.result_of(64, "draw_random").bits(0, operands.width(0)))
     set_flags(builder, constant(1, 64))
@@ -123,4 +129,6 @@ def model_for(mnemonic: str, operands: str) -> Model | None:
         return _touch_line
     if _STRING.fullmatch(name) and "xmm" not in operands:
         return general.string_step
+    if name in ("vmovss", "vmovsd") and "[" not in operands:
+        return _move_low_lane
     return _MODELS.get(name)

@@ -22,16 +22,15 @@ def saturated(word: Word, width: int, signed: bool) -> Word:
     )
 
 
-def _lane_operation(name: str, signed: bool) -> Operation | None:
+def _lane_operations(signed: bool) -> dict[str, Operation]:
     def wide(function: Operation, a: Word, b: Word, width: int) -> Word:
         return function(_widened(a, width, signed), _widened(b, width, signed))
 
     less = Word.less_signed if signed else Word.less
-    operations: dict[str, Operation] = {
+    return {
         "Add": operator.add,
         "Sub": operator.sub,
         "Mul": operator.mul,
-        "Abs": absolute,
         "QAdd": lambda a, b: saturated(wide(operator.add, a, b, a.width + 2), a.width, signed),
         "QSub": lambda a, b: saturated(wide(operator.sub, a, b, a.width + 2), a.width, signed),
         "MulHi": lambda a, b: wide(operator.mul, a, b, 2 * a.width).bits(a.width, a.width),
@@ -40,12 +39,10 @@ def _lane_operation(name: str, signed: bool) -> Operation | None:
         "Max": lambda a, b: ite(less(a, b), b, a),
         "CmpEQ": lambda a, b: a.eq(b).sext(a.width),
         "CmpGT": lambda a, b: less(b, a).sext(a.width),
-        "CmpNEZ": lambda a: (~a.eq(0)).sext(a.width),
     }
-    return operations.get(name)
 
 
-def _arrangement(name: str, width: int, signed: bool) -> Operation | None:
+def _arrangements(width: int) -> dict[str, Operation]:
     def interleaved(high: list[Word], low: list[Word]) -> Word:
         return concat(lane for pair in zip(low, high, strict=True) for lane in pair)
 
@@ -57,13 +54,7 @@ def _arrangement(name: str, width: int, signed: bool) -> Operation | None:
         index_width = (len(entries) - 1).bit_length()
         return concat(select(index.bits(0, index_width), entries) for index in indices.lanes(width))
 
-    def even_products(a: Word, b: Word) -> Word:
-        pairs = list(zip(a.lanes(width), b.lanes(width), strict=True))[::2]
-        return concat(
-            _widened(x, 2 * width, signed) * _widened(y, 2 * width, signed) for x, y in pairs
-        )
-
-    arrangements: dict[str, Operation] = {
+    return {
         "ShlN": lambda a, by: concat(lane << by for lane in a.lanes(width)),
         "ShrN": lambda a, by: concat(lane >> by for lane in a.lanes(width)),
         "SarN": lambda a, by: concat(lane.sar(by) for lane in a.lanes(width)),
@@ -73,9 +64,7 @@ def _arrangement(name: str, width: int, signed: bool) -> Operation | None:
         "CatOddLanes": lambda a, b: concat((b.lanes(width) + a.lanes(width))[1::2]),
         "GetMSBs": lambda a: concat(lane.bit(-1) for lane in a.lanes(width)),
         "Perm": permuted,
-        "MullEven": even_products,
     }
-    return arrangements.get(name)
 
 
 @functools.cache
@@ -90,9 +79,9 @@ def lane_operation(name: str) -> Operation | None:
     if found is None:
         return None
     width, signed = int(found[2]), found[3] == "S"
-    if each := _lane_operation(found[1], signed):
+    if each := _lane_operations(signed).get(found[1]):
         return lambda *words: concat(map(each, *(word.lanes(width) for word in words)))
-    return _arrangement(found[1], width, signed)
+    return _arrangements(width).get(found[1])
 
 
 def shuffle_bytes(table: Word, indices: Word) -> Word:

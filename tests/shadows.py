@@ -1,0 +1,50 @@
+"""Numbers for tests of the evaluator, and words that stand for them."""
+
+import os
+
+from ctaudit.logic import words
+from ctaudit.logic.models import Model
+from ctaudit.logic.primitives import ones
+
+EFFORT = int(os.environ.get("CTAUDIT_TEST_EFFORT", "1"))
+
+
+def edgy(rng, width):
+    """Often small, extreme or next to a power of two."""
+    style = rng.randrange(8)
+    if style < 3:
+        return rng.getrandbits(width)
+    power = 1 << rng.choice((width - 1, rng.randrange(width)))
+    edges = (rng.choice((0, 1, -1)), rng.randrange(70), power, power - 1, -power)
+    return edges[style - 3] & ones(width)
+
+
+def assert_allows(word, value):
+    assert value & ~word.unknown == word.value, f"{word} excludes the bits of {value:#x}"
+    assert word.low <= value <= word.high, f"{word} excludes {value:#x}"
+
+
+class Shadows:
+    """Hides numbers in terms or in opaque words, and checks what is computed from those."""
+
+    def __init__(self, rng, as_terms, share):
+        self._rng, self._as_terms, self._share = rng, as_terms, share
+        self._model = Model()
+
+    def hide(self, value, width):
+        if self._rng.random() >= self._share:
+            return value
+        name = len(self._model.fixed)
+        self._model.fixed[name] = value
+        word = words.variable(name, width, True) if self._as_terms else words.opaque(width, True)
+        if self._share == 1:
+            return word
+        shown = edgy(self._rng, width) & ~(1 << self._rng.randrange(width))
+        return word & ~shown | value & shown
+
+    def check(self, found, value):
+        if isinstance(found, words.Word):
+            assert_allows(found, value)
+            assert not self._as_terms or self._model.value(found) == value, "the term is wrong"
+        else:
+            assert found == value, f"{found:#x} is not {value:#x}"

@@ -1,0 +1,128 @@
+"""Runs the same code on the real CPU and through its lifted model."""
+
+from pathlib import Path
+
+from shadows import Shadows
+
+from ctaudit.machine.compile import as_value, as_word, compile_block
+from ctaudit.machine.session import Session
+from ctaudit.machine.x86 import X86, flags
+from ctaudit.machine.x86.registers import GENERAL, SLOT, VECTOR, WIDTHS
+from ctaudit.toolchain.arguments import sort_arguments
+from ctaudit.toolchain.build import Build, Builder, Recipe
+from ctaudit.toolchain.cache import Cache, default_folder
+from ctaudit.toolchain.compilers import find_compiler
+
+CPU = X86()
+FEATURES = set(Path("/proc/cpuinfo").read_text().split())
+THUNK = [SLOT[name] for name in ("cc_op", "cc_dep1", "cc_dep2", "cc_ndep")]
+FLAG = dict(zip("CPAZSO", (1 << position for position in flags.POSITIONS.values()), strict=True))
+
+
+def start(source, compiler="gcc", opt="O0", options=()):
+    """A session with the harness in this file, built as ctaudit builds it."""
+    builder, recipe, gcc = Builder(Cache(default_folder())), Recipe(), find_compiler("gcc")
+    arguments = sort_arguments(source.parent, [source.name], list(options))
+    build = Build(find_compiler(compiler), opt, None, arguments)
+    runtime = [builder.compile_runtime(recipe, gcc, path) for path in recipe.runtime_sources()]
+    objects = [builder.compile(recipe, build, source.name)]
+    program = builder.link(recipe, build, source.name, objects, runtime)
+    return Session(program, 60, (), CPU.environment)
+
+
+def status_flags(registers):
+    return as_value(flags.all_flags(*(as_word(registers[slot], 64) for slot in THUNK)))
+
+
+def differences(modelled, real, undefined_flags):
+    found = {
+        name: f"{modelled[SLOT[name]]:#x}, not {real[SLOT[name]]:#x}"
+        for name in (*GENERAL, *VECTOR, "d")
+        if modelled[SLOT[name]] != real[SLOT[name]]
+    }
+    wrong = status_flags(modelled) ^ status_flags(real)
+    wrong_flags = [
+        name for name, bit in FLAG.items() if wrong & bit and name not in undefined_flags
+    ]
+    return found | dict.fromkeys(wrong_flags, "wrong")
+
+
+class Recorder:
+    """A world of numbers, which lists what the code does as (action, arguments, result)."""
+
+    def __init__(self, memory):
+        self.memory = memory
+        self.actions = []
+
+    def load(self, address, size, site):
+        value = self.memory.load(address, size)
+        self.actions.append(("load", (address, size), value))
+        return value
+
+    def store(self, address, value, size, site):
+        self.memory.store(address, value, size)
+        self.actions.append(("store", (address, value, size), None))
+
+    def load_if(self, guard, address, size, site):
+        value = self.memory.load(address, size) if guard else 0
+        self.actions.append(("load_if", (guard, address, size), value))
+        return value
+
+    def store_if(self, guard, address, value, size, site):
+        if guard:
+            self.memory.store(address, value, size)
+        self.actions.append(("store_if", (guard, address, value, size), None))
+
+    def observe(self, value, kind, site):
+        self.actions.append(("observe", (value, kind), None))
+
+
+class Replayer:
+    """A world of words, which must do what a recorded one did."""
+
+    def __init__(self, actions, shadows):
+        self._actions, self._shadows = iter(actions), shadows
+
+    def __getattr__(self, action):
+        def act(*arguments):
+            recorded, values, result = next(self._actions)
+            assert recorded == action
+            for found, value in zip(arguments[:-1], values, strict=True):
+                self._shadows.check(found, value)
+            return None if result is None else self._shadows.hide(result, 8 * values[-1])
+
+        return act
+
+
+class Lifted:
+    """Code that runs block by block, first on numbers, and then again on words."""
+
+    def __init__(self, read):
+        self._read = read
+        self._blocks = {}
+
+    def block(self, address, stops):
+        if address not in self._blocks:
+            block = CPU.lift(self._read, address, stops)
+            self._blocks[address] = block, compile_block(block).run
+        return self._blocks[address]
+
+    def step(self, address, registers, world, stops):
+        """Returns the next address, and the step for `shadow`."""
+        block, run = self.block(address, stops)
+        exits = condition, target = run(registers, world)
+        return block.taken if condition else target, (block, run, exits, list(registers))
+
+
+def shadow(shadows: Shadows, before, steps, actions):
+    """Repeats the steps with the registers and loads hidden."""
+    registers, world = list(before), Replayer(actions, shadows)
+    for slot in {slot for block, *_ in steps for slot in block.reads} - {THUNK[0]}:
+        registers[slot] = shadows.hide(before[slot], WIDTHS[slot])
+    for block, run, exits, after in steps:
+        for found, value in zip(run(registers, world), exits, strict=True):
+            shadows.check(found, value)
+        for slot in block.writes:
+            shadows.check(registers[slot], after[slot])
+    if any(THUNK[1] in block.writes for block, *_ in steps):
+        shadows.check(status_flags(registers), status_flags(steps[-1][-1]))
