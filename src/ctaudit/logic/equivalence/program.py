@@ -1,0 +1,72 @@
+"""A claim as a flat array of 32-bit numbers, which native/blast.c reads.
+
+An instruction is its code, width, parameter and number of operands, then the operands. Those are
+the positions of earlier instructions, except that a constant has the limbs of its value, and a
+variable those of its known bits and then of its unknown ones.
+"""
+
+from array import array
+from collections.abc import Hashable, Sequence
+
+from ctaudit.logic.primitives import Op
+from ctaudit.logic.words import Word, in_order
+
+_OPS = (
+    *(Op.CONSTANT, Op.VARIABLE, Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV),
+    *(Op.REM, Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS, Op.SELECT, Op.EXTRACT, Op.CONCAT),
+    Op.SIGN_EXTEND,
+)
+_CODES = {op: code for code, op in enumerate(_OPS)}
+_GOAL = len(_OPS)
+
+Pair = tuple[Word, Word]
+
+
+class Program:
+    def __init__(self, pairs: Sequence[Pair], conditions: Sequence[Word]) -> None:
+        words: dict[Word, None] = {}
+        roots = [*(word for pair in pairs for word in pair), *conditions]
+        for word in in_order(reversed(roots), words.__contains__):
+            words[word] = None
+        # The claim's input bits are those of these variables, in order.
+        self.variables = sorted((w for w in words if w.op is Op.VARIABLE), key=_place)
+        self.code = array("I")
+        self._positions: dict[Word, int] = {}
+
+        buffers: dict[tuple[int, ...], int] = {}
+        for word in self.variables:
+            buffer = buffers.setdefault(_place(word)[:1], len(buffers))
+            limbs = _limbs(word.value, word.width) + _limbs(word.unknown, word.width)
+            self._emit(word, buffer, limbs)
+        position_of = self._positions.__getitem__
+        for word in words:
+            if word.op is Op.CONSTANT:
+                self._emit(word, 0, _limbs(word.value, word.width))
+            elif word.op is not Op.VARIABLE:
+                self._emit(word, word.parameter, list(map(position_of, word.args)))
+        for number, pair in enumerate(pairs):
+            self.code.extend((_GOAL, 0, number, 2 + len(conditions)))
+            self.code.extend(map(position_of, (*pair, *conditions)))
+
+    def assignment(self, bits: bytes) -> dict[Hashable, int]:
+        """The variables' values, from a byte for each input bit."""
+        values, start = {}, 0
+        for word in self.variables:
+            value = sum((bit & 1) << i for i, bit in enumerate(bits[start : start + word.width]))
+            values[word.parameter] = value & word.unknown | word.value
+            start += word.width
+        return values
+
+    def _emit(self, word: Word, parameter: int, operands: list[int]) -> None:
+        self._positions[word] = len(self._positions)
+        self.code.fromlist([_CODES[word.op], word.width, parameter, len(operands), *operands])
+
+
+def _limbs(value: int, width: int) -> list[int]:
+    return [value >> low & 0xFFFFFFFF for low in range(0, width, 32)]
+
+
+def _place(variable: Word) -> tuple[int, ...]:
+    """The numbers in a variable's name: its buffer, then where it is in the buffer."""
+    name = variable.parameter
+    return tuple(f for f in name if isinstance(f, int)) if isinstance(name, tuple) else ()

@@ -1,0 +1,311 @@
+"""The deciders against exhaustive evaluation, on small random terms over every primitive."""
+
+import itertools
+import random
+import subprocess
+
+import pytest
+
+from ctaudit.logic.equivalence import METHODS, NATIVE_SOURCES, Decider, core
+from ctaudit.logic.models import Model
+from ctaudit.logic.primitives import Op, compute, ones
+from ctaudit.logic.words import (
+    Word,
+    all_of,
+    concat,
+    constant,
+    in_order,
+    ite,
+    public_stand_in,
+    select,
+    variable,
+)
+
+BINARY = [Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV, Op.REM]
+BINARY += [Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS]
+PORTFOLIOS = [(method,) for method in METHODS] + [("cuts", "Bitwuzla"), METHODS]
+COMPLETE = [("truth table",), ("ANF",), ("Bitwuzla",), ("cuts", "Bitwuzla"), METHODS]
+
+
+@pytest.fixture(scope="module")
+def decider(tmp_path_factory):
+    library = tmp_path_factory.mktemp("deciders") / "core.so"
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", *NATIVE_SOURCES, "-o", library], check=True)
+    return Decider(library)
+
+
+def raw(op, width, *args, low=0):
+    """A term that words.py has not simplified, so that the deciders see all of it."""
+    return Word(op, width, (0, ones(width), 0, 0, ones(width)), args, low)
+
+
+def inputs(buffer, count, width):
+    return [variable((buffer, i), width, secret=True) for i in range(count)]
+
+
+def resized(word, width, rng):
+    if word.width > width:
+        return raw(Op.EXTRACT, width, word, low=rng.randrange(word.width - width + 1))
+    if word.width == width:
+        return word
+    if rng.random() < 0.5:
+        return raw(Op.SIGN_EXTEND, width, word)
+    return raw(Op.CONCAT, width, word, constant(rng.getrandbits(2), width - word.width))
+
+
+def random_terms(rng, variables, count):
+    pool = list(variables)
+
+    def operand(width, constants=0.15):
+        if rng.random() < constants:
+            return constant(rng.getrandbits(width), width)
+        return resized(rng.choice(pool), width, rng)
+
+    for _ in range(count):
+        op, width = rng.choice([*BINARY, Op.SELECT, Op.SELECT]), rng.randint(1, 6)
+        if op is Op.SELECT:
+            constants = rng.choice([0.2, 1])
+            entries = [operand(width, constants) for _ in range(rng.randint(1, 11))]
+            pool.append(raw(op, width, operand(rng.randint(1, 5)), *entries))
+        else:
+            result_width = 1 if op in (Op.EQ, Op.LESS) else width
+            pool.append(raw(op, result_width, operand(width), operand(width)))
+    return pool[len(variables) :]
+
+
+def rewritten(roots, rng):
+    """The same functions, through identities that structural hashing does not know."""
+    new = {}
+    for word in in_order(roots, new.__contains__):
+        args = [new[arg] for arg in word.args]
+        new[word] = raw(word.op, word.width, *args, low=word.parameter) if args else word
+        if word.op in IDENTITIES and rng.random() < 0.7:
+            new[word] = IDENTITIES[word.op](*args)
+    return [new[root] for root in roots]
+
+
+IDENTITIES = {
+    Op.AND: lambda a, b: (a | b) - (a ^ b),
+    Op.OR: lambda a, b: a ^ b ^ (a & b),
+    Op.XOR: lambda a, b: (a | b) & ~(a & b),
+    Op.ADD: lambda a, b: (a | b) + (a & b),
+    Op.SUB: lambda a, b: ~(~a + b),
+    Op.MUL: lambda a, b: a * (b + 1) - a,
+    Op.CLMUL: lambda a, b: a.clmul(a ^ b) ^ a.clmul(a),
+    Op.REM: lambda a, b: a - a // b * b,
+    Op.EQ: lambda a, b: ~(a.less(b) | b.less(a)),
+    Op.LESS: lambda a, b: (~b).less(~a),
+}
+
+
+def all_values(roots, variables):
+    """For each root, its value at every assignment."""
+    points = list(itertools.product(*(range(v.low, v.high + 1) for v in variables)))
+    values = dict(zip(variables, zip(*points, strict=True), strict=True))
+    for word in in_order(roots, values.__contains__):
+        widths = [arg.width for arg in word.args]
+        rows = zip(*(values[arg] for arg in word.args), strict=True)
+        values[word] = [compute(word.op, word.width, row, widths, word.parameter) for row in rows]
+        if word.op is Op.CONSTANT:
+            values[word] = [word.value] * len(points)
+    return [values[root] for root in roots]
+
+
+def truth(left, right, conditions, variables):
+    first, second, holds = all_values([concat(left), concat(right), all_of(conditions)], variables)
+    differs = any(h and a != b for a, b, h in zip(first, second, holds, strict=True))
+    return "different" if differs else "equal"
+
+
+def check(decision, expected, left, right, conditions=()):
+    assert "confirm" not in decision.method
+    assert decision.verdict in (expected, "undecided")
+    assert (decision.counterexample is not None) == (decision.verdict == "different")
+    if decision.verdict == "different":
+        model = Model(decision.counterexample)
+        assert all(model.value(condition) for condition in conditions)
+        assert model.value(concat(left)) != model.value(concat(right))
+
+
+def with_fault(words, trigger, rng):
+    at = rng.randrange(len(words))
+    flipped = words[at] ^ (1 << rng.randrange(words[at].width))
+    return [*words[:at], ite(trigger, flipped, words[at]), *words[at + 1 :]]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_every_method_agrees_with_exhaustive_evaluation(decider, seed):
+    rng = random.Random(seed)
+    variables = [variable((i, 0), rng.randint(2, 3), secret=True) for i in range(3)]
+    terms = random_terms(rng, variables, 10)
+    left = terms[-4:]
+    same = rewritten(left, rng)
+    everything = concat(variables)
+    trigger = everything.eq(rng.getrandbits(everything.width))
+    nearly = with_fault(same, trigger, rng)
+    for right, conditions in [
+        (same, []),
+        (nearly, []),
+        (nearly, [~trigger]),
+        (nearly, [rng.choice(terms).bit(0), rng.choice(terms).bit(-1)]),
+    ]:
+        expected = truth(left, right, conditions, variables)
+        for methods in PORTFOLIOS:
+            decision = decider.decide(left, right, conditions, methods=methods)
+            check(decision, expected, left, right, conditions)
+            assert decision.verdict == expected or methods not in COMPLETE
+            assert decision.method != "simulation" or decision.verdict == "different"
+        for budget in (0, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4):
+            decision = decider.decide(left, right, conditions, budget, METHODS[1:-1])
+            check(decision, expected, left, right, conditions)
+
+
+@pytest.mark.parametrize("op", BINARY)
+def test_gates_compute_what_the_primitives_do(decider, op):
+    for width in (1, 3, 4):
+        (a,), (b,) = inputs(0, 1, width), inputs(1, 1, width)
+        term = raw(op, 1 if op in (Op.EQ, Op.LESS) else width, a, b)
+        table = [constant(value, term.width) for value in all_values([term], [b, a])[0]]
+        decision = decider.decide([term], [select(concat([a, b]), table)], methods=["truth table"])
+        assert decision.verdict == "equal"
+
+    rng = random.Random(op)
+    for width in (31, 64, 65, 256):
+        for _ in range(12):
+            x, y = (rng.getrandbits(rng.choice([3, 8, width // 2, width, width])) for _ in "xy")
+            size = 1 if op in (Op.EQ, Op.LESS) else width
+            term = raw(op, size, constant(x, width), constant(y, width))
+            value = constant(compute(op, size, [x, y], [width, width]), size)
+            assert decider.decide([term], [value], methods=[]).verdict == "equal"
+            assert decider.decide([term], [value ^ 1]).verdict == "different"
+
+
+def shift_and_xor(a, b):
+    product = constant(0, 2 * a.width)
+    for i in range(b.width):
+        product ^= (a.zext(product.width) << i) & b.bit(i).sext(product.width)
+    return product
+
+
+def karatsuba(a, b):
+    half, width = a.width // 2, 2 * a.width
+    if half < 16:
+        return a.zext(width).clmul(b.zext(width))
+    (a0, a1), (b0, b1) = a.lanes(half), b.lanes(half)
+    low, high = karatsuba(a0, b0), karatsuba(a1, b1)
+    middle = karatsuba(a0 ^ a1, b0 ^ b1) ^ low ^ high
+    return concat([low, high]) ^ (middle.zext(width) << half)
+
+
+@pytest.mark.parametrize("method", ["degree", "ANF"])
+def test_products_are_proved_and_every_stray_monomial_is_found(decider, method):
+    a, b = concat(inputs(0, 8, 8)), concat(inputs(1, 8, 8))
+    left, right = [shift_and_xor(a, b)], [karatsuba(a, b)]
+    decision = decider.decide(left, right, methods=[method])
+    assert (decision.verdict, decision.method) == ("equal", method)
+    ends = [a.bit(0), a.bit(63), constant(1, 1)], [b.bit(0), b.bit(63), constant(1, 1)]
+    for x, y in itertools.product(*ends):
+        wrong = [right[0] ^ (x & y).zext(128)]
+        decision = decider.decide(left, wrong, methods=[method])
+        assert decision.verdict == "different"
+        check(decision, "different", left, wrong)
+
+
+@pytest.mark.parametrize("degree", [2, 8, 9, 64])
+@pytest.mark.parametrize("method", ["degree", "ANF", "cuts", "truth table"])
+def test_a_term_of_high_degree_is_not_lost(decider, method, degree):
+    a, b = concat(inputs(0, 8, 8)), concat(inputs(1, 8, 8))
+    stray = (a.bits(0, degree).eq(ones(degree)) & b.bit(5)).zext(64) << 63
+    left, right = [shift_and_xor(a, b)], [karatsuba(a, b) ^ stray.zext(128)]
+    check(decider.decide(left, right, budget=0.01, methods=[method]), "different", left, right)
+
+
+@pytest.mark.parametrize("lane", [0, 7, 19])
+def test_one_wrong_entry_in_one_lane_is_found(decider, lane):
+    lanes = inputs(0, 20, 11)
+    cubes = [constant(x**3, 11) for x in range(2048)]
+    wrong = [*cubes[:2047], cubes[2047] ^ 1024]
+    left = [x * x * x for x in lanes]
+    right = [select(x, cubes) for x in lanes]
+    assert decider.decide(left, right, methods=["truth table"]).verdict == "equal"
+    right[lane] = select(lanes[lane], wrong)
+    decision = decider.decide(left, right, methods=["truth table"])
+    assert decision.counterexample[0, lane] == 2047
+
+
+def rotated(word, places):
+    return word << places | word >> word.width - places
+
+
+def permutation(state, rounds, by_table, fault=None):
+    """Rounds of a linear layer and Keccak's chi. `fault` is a round and a change to its input."""
+    chi = [x ^ ~(x >> 1 | x << 4) & (x >> 2 | x << 3) for x in range(32)]
+    table = [constant(entry, 5) for entry in chi]
+    for number in range(rounds):
+        if fault and fault[0] == number:
+            state = fault[1](state)
+        mixed = []
+        for i in range(5):
+            x, y, z = state[i], rotated(state[i - 1], 3 * i + 1), rotated(state[i - 2], 7)
+            mixed.append((x ^ y) ^ z if by_table else x ^ (y ^ z))
+        if by_table:
+            slices = [select(concat(w.bit(j) for w in mixed), table) for j in range(32)]
+            state = [concat(s.bit(i) for s in slices) for i in range(5)]
+        else:
+            state = [mixed[i] ^ (~mixed[i - 4] & mixed[i - 3]) for i in range(5)]
+    return state
+
+
+def test_cuts_prove_a_deep_permutation(decider):
+    state = inputs(0, 5, 32)
+    decision = decider.decide(permutation(state, 12, False), permutation(state, 12, True))
+    assert (decision.verdict, decision.method) == ("equal", "cuts")
+
+
+@pytest.mark.parametrize("number", [0, 1, 7])
+def test_a_fault_on_one_value_in_2_to_the_64_is_never_proved(decider, number):
+    def fault(words):
+        trigger = concat(words[:2]).eq(0x0123456789ABCDEF)
+        return [*words[:4], words[4] ^ trigger.zext(32)]
+
+    state = inputs(0, 5, 32)
+    left, right = permutation(state, 8, False), permutation(state, 8, True, (number, fault))
+    is_shallow = number < 2
+    decision = decider.decide(left, right, methods=METHODS if is_shallow else METHODS[:-1])
+    check(decision, "different", left, right)
+    assert decision.verdict == "different" or not is_shallow
+
+
+def test_arithmetic_goes_to_the_solver(decider):
+    a, b, c = inputs(0, 3, 32)
+    assert decider.decide([(a + b) + c], [a + (c + b)]).verdict == "equal"
+    assert decider.decide([a * b * c], [c * a * b]).verdict == "equal"
+
+
+@pytest.mark.parametrize("methods", COMPLETE)
+def test_a_variable_stays_in_its_range(decider, methods):
+    x = public_stand_in(variable("any", 4, secret=False).zext(8) + 3, (0, 0))
+    assert (x.low, x.high) == (3, 18)
+    for value, verdict in [(2, "equal"), (3, "different"), (18, "different"), (19, "equal")]:
+        is_value = raw(Op.EQ, 1, x, constant(value, 8))
+        assert decider.decide([is_value], [constant(0, 1)], methods=methods).verdict == verdict
+
+
+def test_a_lack_of_memory_is_undecided(decider, monkeypatch):
+    state = inputs(0, 5, 32)
+    left, right = permutation(state, 3, False), permutation(state, 3, True)
+    verdicts = set()
+    for limit in range(24):
+        monkeypatch.setattr(core, "_MEMORY_LIMIT", int(20_000 * 1.5**limit))
+        decision = decider.decide(left, right)
+        verdicts.add(decision.verdict)
+        assert decision.verdict == "equal" or "memory" in decision.method
+    assert verdicts == {"equal", "undecided"}
+
+
+def test_misuse_is_refused(decider):
+    a, b = inputs(0, 2, 8)
+    with pytest.raises(ValueError, match="no method is called 'magic'"):
+        decider.decide([a], [b], methods=["magic"])
+    with pytest.raises(ValueError, match="same width"):
+        decider.decide([a], [b.bit(0)])
