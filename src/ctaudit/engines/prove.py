@@ -6,7 +6,7 @@ solver either clears the alarm or gives two inputs to try.
 """
 
 from ctaudit.engines.symbolic import SymbolicEngine
-from ctaudit.machine.constant_time import ConstantTime
+from ctaudit.machine.constant_time import ConstantTime, DoubtError
 from ctaudit.machine.cpu import ImpreciseError, UndecidedError
 from ctaudit.machine.explore import Explorer, TooManyForksError
 from ctaudit.machine.inputs import Precision
@@ -32,7 +32,7 @@ class Prove(SymbolicEngine):
         for precision in (_PUBLIC_TERMS, _ALL_TERMS):
             if isinstance(answer, ImpreciseError):
                 answer = self._attempt(target, precision)
-        if isinstance(answer, UndecidedError) and isinstance(first, ImpreciseError):
+        if isinstance(answer, UndecidedError) and isinstance(first, TooManyForksError | DoubtError):
             # The branches may be many but harmless, or a plain leak may lie behind a doubt.
             patient = self._attempt(target, _FACTS_ONLY, spare_doubts=_SPARE_DOUBTS)
             answer = patient if isinstance(patient, Check) else answer
@@ -59,7 +59,8 @@ class Prove(SymbolicEngine):
         trouble = trouble or UndecidedError("no path reaches CT_RUN")
         # What stopped it may lie on a path that terms would show to be impossible.
         if explorer and explorer.blind_forks:
-            return ImpreciseError(str(trouble), trouble.site)
+            is_imprecise = isinstance(trouble, ImpreciseError)
+            return trouble if is_imprecise else ImpreciseError(str(trouble), trouble.site)
         if isinstance(trouble, TooManyForksError) and forks is None:
             return UndecidedError(str(trouble), trouble.site)
         return trouble

@@ -14,6 +14,7 @@ from ctaudit.machine.paths import Paths
 from ctaudit.machine.replay import Watch
 from ctaudit.machine.session import Session, Target
 from ctaudit.machine.state import State
+from ctaudit.machine.steering import steered_pairs
 from ctaudit.machine.witness import Divergence, Search, recorded
 from ctaudit.results import Finding, Kind
 
@@ -21,6 +22,10 @@ from ctaudit.results import Finding, Kind
 _AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
 # Once a proof is out of reach, only this much more is spent on looking for a leak.
 _AFTER_A_DOUBT = Budget(instructions=10_000_000, forks=500, terms=300_000)
+
+
+class DoubtError(ImpreciseError):
+    """A secret may leak here, but no two runs were found that show it."""
 
 
 class ConstantTime(Judge):
@@ -32,7 +37,7 @@ class ConstantTime(Judge):
         self.findings: list[Finding] = []
         self.cleared = 0
         # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
-        self.doubts: list[ImpreciseError] = []
+        self.doubts: list[DoubtError] = []
         self.spare_doubts = 0
         self._session, self._cpu, self._target = session, cpu, target
         self._paths = paths
@@ -49,7 +54,7 @@ class ConstantTime(Judge):
         entries = self._entries[state.run_count]
         if any(self._share_public_inputs(state.conditions, other) for other in entries):
             cause = "a secret in set-up decides how CT_RUN is reached"
-            self._doubt(ImpreciseError(cause, state.calls[-1].site))
+            self._doubt(DoubtError(cause, state.calls[-1].site))
         entries.append(state.conditions)
 
     def _share_public_inputs(self, one: tuple[Word, ...], other: tuple[Word, ...]) -> bool:
@@ -79,6 +84,9 @@ class ConstantTime(Judge):
         turns = state.turns[state.address]
         if isinstance(pair, Answer):
             found = search.by_guessing({} if isinstance(path, Answer) else path.fixed, turns)
+            if not found and word.op is not Op.OPAQUE and not isinstance(path, Answer):
+                pairs = steered_pairs(word, state.conditions, path, self._paths)
+                found = next(filter(None, map(search.by_solution, pairs)), None)
             doubt += ", and the solver could not tell within its budget"
         else:
             found = search.by_solution(pair) or search.by_guessing(pair[0], turns)
@@ -88,9 +96,9 @@ class ConstantTime(Judge):
         if found:
             self._report(state, word, watch, found)
         else:
-            self._doubt(ImpreciseError(doubt, site))
+            self._doubt(DoubtError(doubt, site))
 
-    def _doubt(self, doubt: ImpreciseError) -> None:
+    def _doubt(self, doubt: DoubtError) -> None:
         self.doubts.append(doubt)
         if not self.findings:
             if len(self.doubts) > self.spare_doubts:

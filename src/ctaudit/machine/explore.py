@@ -156,14 +156,15 @@ class Explorer:
         calls, stack_pointer = state.calls, state.registers[self._code.cpu.stack_pointer]
         if block.ending is Ending.CALL:
             calls.append(Call(state.address, 0, block.last, block.end, stack_pointer))
-        elif block.ending is Ending.JUMP:
+            return block.last
+        site = calls.pop().site if block.ending is Ending.RETURN and len(calls) > 1 else None
+        # longjmp and exceptions leave many functions at once.
+        while len(calls) > 1 and _is_above(stack_pointer, calls[-1].stack_pointer):
+            site = calls.pop().site
+        if site is None or block.ending is Ending.JUMP:
+            # Or it returns from the function in which the snapshot was taken.
             calls[-1] = calls[-1]._replace(entry=state.address, hops=calls[-1].hops + 1)
-        elif len(calls) > 1:
-            return calls.pop().site
-        else:
-            # The snapshot was taken inside the function that has just returned.
-            calls[0] = calls[0]._replace(entry=state.address, hops=calls[0].hops + 1)
-        return block.last
+        return site or block.last
 
     def _fork_on_condition(
         self, state: State, block: Compiled, condition: Word, target: Value
@@ -248,3 +249,7 @@ class Explorer:
 
 def _has_opaque(values: tuple[Value, ...]) -> bool:
     return any(isinstance(value, Word) and value.op is Op.OPAQUE for value in values)
+
+
+def _is_above(one: Value, other: Value) -> bool:
+    return isinstance(one, int) and isinstance(other, int) and one > other

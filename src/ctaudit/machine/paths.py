@@ -10,12 +10,16 @@ from ctaudit.machine.cpu import ImpreciseError, UndecidedError
 
 _KEPT_MODELS = 3
 _MAX_VALUES = 256
+_LATEST = 4
+# A query takes time for each of its conditions, so this many count as one more query.
+_CONDITIONS_IN_A_QUERY = 3
 
 
 class Paths:
     def __init__(self, solver: Solver, max_questions: int) -> None:
         self.solver = solver
         self._max_questions = max_questions
+        self._surcharge = 0
         # Most conditions are met by one of a few inputs, which is far cheaper than asking.
         self._stock = [
             Model(default=0),
@@ -26,19 +30,31 @@ class Paths:
 
     def example(self, conditions: Sequence[Word]) -> Model | Answer:
         for model in (*self._found, *self._stock):
-            if all(model.value(condition) for condition in reversed(conditions)):
-                return model
+            if _meets(model, conditions):
+                return self._keep(model) if model in self._found else model
+        # In a long loop, the latest conditions mostly imply the rest or have nothing in common.
+        if len(conditions) > 4 * _LATEST:
+            answer = self._satisfy(conditions[-_LATEST:])
+            if answer is Answer.IMPOSSIBLE:
+                return answer
+            if not isinstance(answer, Answer):
+                earlier = self._found[0].fixed if self._found else {}
+                others = {name: value for name, value in earlier.items() if name not in answer}
+                for model in (Model(others, default=-1), Model(others | answer)):
+                    if _meets(model, conditions):
+                        return self._keep(model)
         answer = self._satisfy(conditions)
-        if isinstance(answer, Answer):
-            return answer
-        self._found = [Model(answer), *self._found][:_KEPT_MODELS]
-        return self._found[0]
+        return answer if isinstance(answer, Answer) else self._keep(Model(answer))
+
+    def _keep(self, model: Model) -> Model:
+        self._found = [model, *(m for m in self._found if m is not model)][:_KEPT_MODELS]
+        return model
 
     def may_hold(self, conditions: Sequence[Word]) -> bool:
         return self.example(conditions) is not Answer.IMPOSSIBLE
 
     def distinguish(self, word: Word, conditions: Sequence[Word]) -> list[Assignment] | Answer:
-        self._spend()
+        self._spend(conditions)
         return self.solver.distinguish(word, conditions)
 
     def values(self, word: Word, conditions: Sequence[Word], site: int) -> list[int]:
@@ -81,11 +97,16 @@ class Paths:
         return low, high
 
     def _satisfy(self, conditions: Sequence[Word]) -> Assignment | Answer:
-        self._spend()
+        self._spend(conditions)
         return self.solver.satisfy(conditions)
 
-    def _spend(self) -> None:
-        if self.solver.questions >= self._max_questions:
+    def _spend(self, conditions: Sequence[Word]) -> None:
+        self._surcharge += max(len(conditions) - _LATEST, 0) // _CONDITIONS_IN_A_QUERY
+        if self.solver.questions + self._surcharge >= self._max_questions:
             raise UndecidedError(f"the budget of {self._max_questions:,} solver queries is spent")
         if self.solver.is_exhausted():
             raise UndecidedError("the solver's budget of steps is spent")
+
+
+def _meets(model: Model, conditions: Sequence[Word]) -> bool:
+    return all(model.value(condition) for condition in reversed(conditions))

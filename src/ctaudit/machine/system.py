@@ -35,6 +35,7 @@ class System:
             "brk": (self._brk, 1),
             "mmap": (self._mmap, 4),
             "mremap": (self._mremap, 4),
+            "mprotect": (self._mprotect, 3),
             "munmap": (lambda *_: 0, 2),
             "mlock": (lambda *_: 0, 2),
             "munlock": (lambda *_: 0, 2),
@@ -50,7 +51,8 @@ class System:
         code = evaluator.number(number, site)
         name = self._names.get(code, f"number {code}")
         if name not in self._models:
-            raise UndecidedError(f"the system call {name} is not modelled", site)
+            advice = "" if evaluator.state.in_run else " (make it before marking the first input)"
+            raise UndecidedError(f"the system call {name} is not modelled{advice}", site)
         model, count = self._models[name]
         for argument in arguments[:count]:
             evaluator.observe(argument, Kind.ADDRESS, site)
@@ -89,6 +91,14 @@ class System:
             if (cell := memory.load(old + offset, 8)) != 0:
                 memory.store(start + offset, cell, 8)
         return start
+
+    def _mprotect(self, _: Sequence[Value], number: Numbers) -> Value:
+        """Data stays writable here. A real access would fault, so this only judges more."""
+        region = self._evaluator.image.region_at(number(0))
+        is_data = region and region.permissions == "rw-p" and number(0) + number(1) <= region.end
+        if not is_data or number(2) & ~_READ_WRITE:
+            raise UndecidedError("only mprotect of plain data is modelled")
+        return 0
 
     def _madvise(self, _: Sequence[Value], number: Numbers) -> Value:
         if number(2) not in _DUMP_ADVICE:

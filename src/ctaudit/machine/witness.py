@@ -83,14 +83,13 @@ class Search:
         return found and self._simplified(found)
 
     def _compare(
-        self, suppliers: Sequence[Supplier], timing_class: int, limit: int
+        self, suppliers: Sequence[Supplier], timing_class: int, limit: int, length: int = 4
     ) -> Divergence | None:
         first = Replay(suppliers[0], timing_class)
         second = Replay(
             _adopting(first, suppliers[1], lambda r: r.role not in SECRET_ROLES), timing_class
         )
         # A few executions are enough for most, so the runs are lengthened step by step.
-        length = 4
         while True:
             seen = list(self._sights(first, length))
             with closing(self._sights(second, length)) as others:
@@ -115,7 +114,9 @@ class Search:
         for name in found.differing_secrets():
             trial = equal | {name}
             supplier = _adopting(first, second.supplier, partial(_is_among, trial))
-            if simpler := self._compare([first.supplier, supplier], first.timing_class, limit):
+            if simpler := self._compare(
+                [first.supplier, supplier], first.timing_class, limit, limit
+            ):
                 found, equal = simpler, trial
         # Otherwise the program differs from run to run by itself.
         return found if found.differing_secrets() else None
