@@ -3,10 +3,13 @@
 from ctaudit.engines.base import Engine
 from ctaudit.engines.msan import Msan
 from ctaudit.engines.prove import Prove
+from ctaudit.engines.saw import Saw
 from ctaudit.engines.taint import Taint
 from ctaudit.engines.timing import Timing
 
 __all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine"]
 
-ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Taint, Msan, Timing, Prove)}
+ENGINES: dict[str, type[Engine]] = {
+    engine.name: engine for engine in (Taint, Msan, Timing, Prove, Saw)
+}
 DEFAULT_ENGINES = ("taint", "prove")

@@ -1,0 +1,151 @@
+"""Builds one bitcode module from a harness, the other sources and runtime/saw/.
+
+Clang optimises each file apart, as for the real binary. No pass runs after that, so nothing is
+specialised for the harness. Clang itself links and assembles: no other LLVM tool is needed.
+"""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctaudit.errors import BuildError
+from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
+from ctaudit.toolchain.build import INCLUDE, RUNTIME, Build, Builder, Recipe
+from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.compilers import Compiler, run_tool
+from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.saw.module import Module, Outside
+from ctaudit.toolchain.saw.rewrite import rewrite
+
+_RUNTIME = RUNTIME / "saw"
+_NO_PASSES = ("-w", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+_HARMLESS_LINK_FLAGS = re.compile(r"-l(m|dl|pthread)|-(no-)?pie|-rdynamic|-static")
+_REBINDS_SYMBOLS = re.compile(r"-(wrap|defsym)\b")
+
+
+@dataclass(frozen=True)
+class _BitcodeRecipe(Recipe):
+    # A vectorised loop first compares pointers into different objects, which SAW refuses.
+    last_flags: tuple[str, ...] = ("-emit-llvm", "-g0", "-fno-vectorize", "-fno-slp-vectorize")
+    runtime_flags: tuple[str, ...] = ("-O1", "-fno-builtin")
+
+    def compile(
+        self, compiler: Compiler, flags: Sequence[str], source: str, output: Path, cwd: Path
+    ) -> None:
+        super().compile(compiler, [*flags, *self.last_flags], source, output, cwd)
+
+    def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
+        self.compile(compiler, [*self.runtime_flags, f"-I{INCLUDE}"], str(source), output, RUNTIME)
+
+
+@dataclass(frozen=True)
+class Bitcode:
+    path: Path
+    module: Module
+
+
+def entry_point(target: str) -> str:
+    """The name of the target's `int (const uint8_t *input, size_t size, size_t claims,
+    uint8_t class_bit)`. No C name starts with a digit, so two targets never share one."""
+    name, _, value = target.partition("/")
+    return f"ctaudit_saw_{value}_{name}" if value else f"ctaudit_saw_{name}"
+
+
+def host_cpu_words(clang: Compiler) -> list[int]:
+    with tempfile.TemporaryDirectory() as scratch:
+        run_tool([clang.path, _RUNTIME / "cpu_words.c", "-o", Path(scratch, "probe")])
+        return [int(word) for word in run_tool([Path(scratch, "probe")]).split()]
+
+
+def build_bitcode(
+    cache: Cache, build: Build, harness: str | None, targets: Sequence[str], cpu: Sequence[int]
+) -> Bitcode:
+    """`cpu` holds the seven words that __builtin_cpu_supports is to read."""
+    builder, recipe, clang = Builder(cache), _BitcodeRecipe(), build.compiler
+    sources, outside = _sort_sources(builder, build, harness)
+    parts = [builder.compile(recipe, build, source) for source in sources]
+    parts += [builder.compile_controls(recipe, clang)]
+    parts += [
+        builder.compile_runtime(recipe, clang, _RUNTIME / n) for n in ("claims.c", "library.c")
+    ]
+    text = rewrite(_bind_targets(_link(clang, _entry_points(targets, cpu), parts)))
+    if "\nmodule asm " in text:
+        outside = outside._replace(exists=True)
+
+    def assemble(output: Path) -> list[Path]:
+        listing = output.parent.parent / "module.ll"
+        listing.write_text(text, "latin-1")
+        run_tool([clang.path, *_NO_PASSES, "-c", listing, "-o", output])
+        return []
+
+    path = cache.fetch([clang.identity, text], "module.bc", [], assemble)
+    return Bitcode(path, Module(text, outside))
+
+
+def _sort_sources(builder: Builder, build: Build, harness: str | None) -> tuple[list[str], Outside]:
+    """The sources of the harness's program that can become bitcode, and what is left."""
+    arguments = build.arguments
+    if flag := next(filter(_REBINDS_SYMBOLS.search, arguments.link_flags), None):
+        raise BuildError(f"the linker flag {flag} changes which code runs")
+    named = (*arguments.prebuilt, *arguments.link_flags)
+    objects = {name: arguments.root / name for name in named if re.fullmatch(r"[^-].*\.o", name)}
+    sources = []
+    for source in arguments.sources:
+        with contextlib.suppress(BuildError):  # It is not in the real program either.
+            plain = builder.compile(Recipe(), build, source)
+            if source.endswith(ASSEMBLY_SUFFIXES):
+                objects[source] = plain
+            elif source == harness or "ctaudit_register" not in read_elf(plain).undefined:
+                sources.append(source)
+    symbols = {symbol: name for name, path in objects.items() for symbol in read_elf(path).defined}
+    exists = bool(objects) or not all(map(_HARMLESS_LINK_FLAGS.fullmatch, named))
+    return sources, Outside(exists, symbols)
+
+
+def _entry_points(targets: Sequence[str], cpu: Sequence[int]) -> str:
+    lines = [
+        '#include "claims.h"',
+        f"const unsigned __cpu_model[4] = {{{', '.join(map(str, cpu[:4]))}}};",
+        f"const unsigned __cpu_features2[3] = {{{', '.join(map(str, cpu[4:]))}}};",
+    ]
+    for target in targets:
+        name, _, value = target.partition("/")
+        lines += [
+            f"void ctaudit_body_{name}(size_t);",
+            f"int {entry_point(target)}(const uint8_t *input, size_t size, size_t claims, "
+            f"uint8_t class_bit) {{ return ctaudit_claims_hold(ctaudit_body_{name}, {value or 0}U, "
+            "input, size, claims, class_bit); }",
+        ]
+    return "\n".join(lines)
+
+
+def _link(clang: Compiler, entry_points: str, parts: Sequence[Path]) -> str:
+    linking = [
+        word for part in parts for word in ("-Xclang", "-mlink-bitcode-file", "-Xclang", part)
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "entries.c").write_text(entry_points)
+        command = [clang.path, *_NO_PASSES, *linking, f"-I{_RUNTIME}", "-S", "entries.c"]
+        run_tool([*command, "-o", "linked.ll"], folder)
+        return (folder / "linked.ll").read_text("latin-1")
+
+
+def _bind_targets(module: str) -> str:
+    """A target's body is static, so an entry point can name it only once they share a module."""
+    bodies = {
+        found[2] or found[3]: found[1]
+        for found in re.finditer(
+            r"(?m)^define [^@]*(@(?:ctaudit_target_(\w+)|_ZL\d+ctaudit_target_(\w+)m))\(", module
+        )
+    }
+
+    def bind(found: re.Match[str]) -> str:
+        if found[2] not in bodies:
+            return found[0]
+        return "" if found[1] else f"{bodies[found[2]]},"
+
+    return re.sub(r"(?m)(^declare [^@]*)?@ctaudit_body_(\w+)(?(1)\(.*|,)", bind, module)
