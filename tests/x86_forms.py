@@ -2,7 +2,7 @@
 
 `{a|b}` gives one form for each choice. A, B and C are general registers and M is memory, each at
 every size of its group; X, Y and Z are vector registers, and V is memory of their size; I is a
-random byte. rbp and rsp point at data, and r14 is a small index.
+random byte, and P memory of any size. rbp and rsp point at data, and r14 is a small index.
 """
 
 import itertools
@@ -39,6 +39,7 @@ def _choices(template):
 def _forms(feature, sizes, *templates):
     for size, template in itertools.product(sizes, templates):
         names = {f"M{bits}": f"{name} ptr {ADDRESS}" for bits, name in _SIZES.items()}
+        names["P"] = ADDRESS
         names["M"] = names["V"] = names[f"M{size}"]
         names |= zip("ABC", _REGISTERS.get(size, ()), strict=False)
         names |= zip("XYZ", (f"{'xy'[size == 256]}mm{n}" for n in (1, 2, 11)), strict=True)
@@ -106,7 +107,7 @@ def _general():
         "{mul|imul} rdx",
         "movzx eax, ah",
         "mov rax, qword ptr {[ebp+r14d*2]|fs:[r13]|fs:[r13+r14+8]|ds:[rbp]|[rip+0x1100]}",
-        "{add|xchg} qword ptr {[ebp+8]|fs:[r13]|[rip+0x1100]}, rbx",
+        "{add|lock add|xchg} qword ptr {[ebp+8]|fs:[r13]|[rip+0x1100]}, rbx",
         "{prefetcht0|prefetcht1|prefetcht2|prefetchnta|prefetchw|clflush} M8",
         "{|lock }{cmpxchg8b M64|cmpxchg16b M128}",
         "{|rep }{movs|stos|lods}{b|w|d|q}",
@@ -123,7 +124,8 @@ def _carried_flags():
         "lm",
         _LONG,
         "{cmp A, B; inc C|add A, B; shl C, cl|cmp A, B; ror C, cl|imul A, B|bt A, B|cmp A, B; cmc}"
-        "; {|jmp .+3; int3; }{setc dl|sbb rdx, rdx|rcl rdx, 1|dec rdx; cmovc rdx, r8}; cmp rsi, rdi",
+        "; {|jmp .+3; int3; }{setc dl|sbb rdx, rdx|rcl rdx, 1|dec rdx; cmovc rdx, r8}"
+        "; cmp rsi, rdi",
     )
     yield from _forms("adx", _LONG, "add A, B; {|jmp .+3; int3; }adcx A, C; adox B, C; adcx C, A")
 
@@ -168,7 +170,7 @@ def _vector():
         "mov{dqa|dqu|aps|apd|ups|upd} {X, Y|X, X|X, V|V, X}",
         "{lddqu X, V|movntdqa X, V|movntdq V, X|movntps V, X|movntpd V, X|movddup X, Y}",
         "{pmovmskb|movmskps|movmskpd} eax, X",
-        "pmov{s|z}x{bw|bd|bq|wd|wq|dq} X, {xmm2|xmm1|" + ADDRESS + "}",
+        "pmov{s|z}x{bw|bd|bq|wd|wq|dq} X, {xmm2|xmm1|P}",
     )
     yield from _sse(
         "sse4_2",
@@ -208,9 +210,7 @@ def _avx():
         "{vpsllvd|vpsllvq|vpsrlvd|vpsrlvq|vpsravd|vpermilps|vpermilpd} X, Y, {Z|Y|V}",
         "{vpermilps|vpermilpd} X, {Y|V}, I",
         "{vtestps|vtestpd} X, {Y|X|V}",
-        "{vpbroadcastb|vpbroadcastw|vpbroadcastd|vpbroadcastq|vbroadcastss} X, {xmm2|"
-        + ADDRESS
-        + "}",
+        "{vpbroadcastb|vpbroadcastw|vpbroadcastd|vpbroadcastq|vbroadcastss} X, {xmm2|P}",
         "{vpmaskmovd|vpmaskmovq|vmaskmovps|vmaskmovpd} {X, Y, V|X, X, V|V, Y, X}",
         "{vpgatherdd|vgatherdps|vpgatherqq|vgatherqpd} X, [rbp+Z*4+8], Y",
         "{vpgatherdq|vgatherdpd} X, [rbp+xmm11*8], Y",

@@ -203,6 +203,8 @@ def compare(bench, text, code, model, rng, pool, with_words):
     kinds = (Kind.ADDRESS, Kind.DIVISION) if "div" in text else (Kind.ADDRESS,)
     shown = {kind: CPU.operands(bench.process, CODE, kind) for kind in kinds}
     misses_data = any(0 < at - DATA - DATA_SIZE + 32 < 4096 for at in shown[Kind.ADDRESS])
+    count = (values["rcx"],) if re.match("rep.* (movs|stos|lods|cmps|scas)", text) else ()
+    assert not count or CPU.operands(bench.process, CODE, Kind.BRANCH) == count
     if undefined is None or misses_data or not bench.run():
         return False
     registers, world, address, steps = list(before), Recorder(Layer(cells(data))), CODE, []
@@ -215,6 +217,8 @@ def compare(bench, text, code, model, rng, pool, with_words):
     if not re.search(r"\b(j|loop|rep)", text):
         assert all(block.condition is None for block, *_ in steps), "it seems to branch"
     assert address == bench.process.place(), "it goes elsewhere"
+    if not re.search(";|#|call|ret|jmp [^.0]", text):
+        assert address in CPU.flow(bench.process.read, CODE).successors, "its flow is wrong"
     wrong = differences(registers, CPU.registers(bench.process), undefined)
     assert not wrong, wrong
     stored = cells(data) | world.memory
