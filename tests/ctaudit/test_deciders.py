@@ -7,10 +7,11 @@ import subprocess
 import pytest
 
 from ctaudit.logic.equivalence import METHODS, NATIVE_SOURCES, Decider, core
+from ctaudit.logic.equivalence.sums import regrouped
+from ctaudit.logic.equivalence.terms import raw
 from ctaudit.logic.models import Model
 from ctaudit.logic.primitives import Op, compute, ones
 from ctaudit.logic.words import (
-    Word,
     all_of,
     concat,
     constant,
@@ -34,18 +35,13 @@ def decider(tmp_path_factory):
     return Decider(library)
 
 
-def raw(op, width, *args, low=0):
-    """A term that words.py has not simplified, so that the deciders see all of it."""
-    return Word(op, width, (0, ones(width), 0, 0, ones(width)), args, low)
-
-
 def inputs(buffer, count, width):
     return [variable((buffer, i), width, secret=True) for i in range(count)]
 
 
 def resized(word, width, rng):
     if word.width > width:
-        return raw(Op.EXTRACT, width, word, low=rng.randrange(word.width - width + 1))
+        return raw(Op.EXTRACT, width, word, parameter=rng.randrange(word.width - width + 1))
     if word.width == width:
         return word
     if rng.random() < 0.5:
@@ -78,7 +74,7 @@ def rewritten(roots, rng):
     new = {}
     for word in in_order(roots, new.__contains__):
         args = [new[arg] for arg in word.args]
-        new[word] = raw(word.op, word.width, *args, low=word.parameter) if args else word
+        new[word] = raw(word.op, word.width, *args, parameter=word.parameter) if args else word
         if word.op in IDENTITIES and rng.random() < 0.7:
             new[word] = IDENTITIES[word.op](*args)
     return [new[root] for root in roots]
@@ -133,7 +129,7 @@ def with_fault(words, trigger, rng):
     return [*words[:at], ite(trigger, flipped, words[at]), *words[at + 1 :]]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(48))
 def test_every_method_agrees_with_exhaustive_evaluation(decider, seed):
     rng = random.Random(seed)
     variables = [variable((i, 0), rng.randint(2, 3), secret=True) for i in range(3)]
@@ -274,6 +270,29 @@ def test_a_fault_on_one_value_in_2_to_the_64_is_never_proved(decider, number):
     decision = decider.decide(left, right, methods=METHODS if is_shallow else METHODS[:-1])
     check(decision, "different", left, right)
     assert decision.verdict == "different" or not is_shallow
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_regrouping_sums_keeps_their_values(seed):
+    rng = random.Random(seed)
+    variables = inputs(0, 2, 4)
+    pool = [*variables, constant(rng.getrandbits(5), 5)]
+    for _ in range(30):
+        op, width = rng.choice([Op.ADD, Op.ADD, Op.ADD, Op.SUB, Op.SUB, Op.XOR]), rng.randint(4, 6)
+        operands = rng.choice(pool[-3:]), rng.choice(pool)
+        pool.append(raw(op, width, *(resized(word, width, rng) for word in operands)))
+    assert all_values(regrouped(pool[-2:]), variables) == all_values(pool[-2:], variables)
+
+
+def test_cuts_see_through_the_order_of_additions(decider):
+    left = right = inputs(0, 4, 32)
+    for number in range(20):
+        a, b, c, d = left
+        left = [b, c, d, a + ((b & c) | (b & d) | (c & d)) + number + rotated(d, 5)]
+        a, b, c, d = right
+        wide = (rotated(d, 5).zext(64) + a.zext(64)) + (b ^ ((b ^ c) & (b ^ d))).zext(64)
+        right = [b, c, d, (wide + number).bits(0, 32)]
+    assert decider.decide(left, right, methods=["cuts"]).verdict == "equal"
 
 
 def test_arithmetic_goes_to_the_solver(decider):

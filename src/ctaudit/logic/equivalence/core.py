@@ -7,7 +7,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Self
 
-from ctaudit.logic.equivalence.program import Pair, Program
+from ctaudit.logic.equivalence.program import Program
+from ctaudit.logic.equivalence.terms import Pair, negated, raw
 from ctaudit.logic.primitives import Op
 from ctaudit.logic.words import Word, constant
 
@@ -18,7 +19,6 @@ _MEMORY_LIMIT = 1800 << 20
 _REFUTED, _NO_MEMORY = 1, 2
 _FREE_BIT = 2
 _GATE_INPUT, _GATE_AND = 1, 2
-_ANY_BIT = (0, 1, 0, 0, 1)
 
 
 class Pass(IntEnum):
@@ -140,20 +140,14 @@ def _check(status: int) -> int:
     return status
 
 
-def raw_bit(op: Op, *args: Word) -> Word:
-    """A one-bit term that is neither simplified nor kept in the table of terms."""
-    return Word(op, 1, _ANY_BIT, args)
-
-
 def _as_words(circuit: _Circuit) -> list[Pair]:
-    one = constant(1, 1)
-    wires = [constant(0, 1), one]
+    wires = [constant(0, 1), constant(1, 1)]
     fields = circuit.gates[3 : 3 * circuit.size]
     for kind, a, b in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         if kind == _GATE_INPUT:
-            word = Word(Op.VARIABLE, 1, _ANY_BIT, (), b)
+            word = raw(Op.VARIABLE, 1, parameter=b)
         else:
-            word = raw_bit(Op.AND if kind == _GATE_AND else Op.XOR, wires[a], wires[b])
-        wires += word, raw_bit(Op.XOR, word, one)
+            word = raw(Op.AND if kind == _GATE_AND else Op.XOR, 1, wires[a], wires[b])
+        wires += word, negated(word)
     goals = circuit.goals[: 4 * circuit.goal_count]
     return [(wires[a], wires[b]) for a, b in zip(goals[::4], goals[1::4], strict=True)]

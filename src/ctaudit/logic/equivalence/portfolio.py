@@ -1,31 +1,40 @@
 """Tries the methods in turn, the cheap ones first. Each leaves the next only the open bits."""
 
-import functools
+import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ctaudit.logic.equivalence.core import Circuit, Pass, load_library, raw_bit
-from ctaudit.logic.equivalence.program import Pair, Program
+from ctaudit.logic.equivalence.core import Circuit, Pass, load_library
+from ctaudit.logic.equivalence.program import Program
+from ctaudit.logic.equivalence.sums import regrouped
+from ctaudit.logic.equivalence.terms import Pair, range_conditions, some_pair_differs
 from ctaudit.logic.models import Model
-from ctaudit.logic.primitives import Op
 from ctaudit.logic.solver import Answer, Assignment, Solver
-from ctaudit.logic.words import Word, constant
+from ctaudit.logic.words import Word
 
 METHODS = ("simulation", "truth table", "degree", "ANF", "cuts", "Bitwuzla")
 
-# The method, its pass, and its steps at a budget of 1: a fixed number, and a number for each gate.
-_SCHEDULE = (
+# A method, its pass, and its steps at a budget of 1: a fixed number, and a number for each gate.
+_Stage = tuple[str, Pass, int, int]
+_QUICK: tuple[_Stage, ...] = (
     ("simulation", Pass.SIMULATION, 1_000, 32),
     ("truth table", Pass.TRUTH_TABLE, 2_000_000, 40),
     ("ANF", Pass.ANF, 4_000_000, 40),
-    ("cuts", Pass.CUTS, 200_000_000, 2_000),
+    ("cuts", Pass.CUTS, 100_000_000, 2_000),
+    ("truth table", Pass.TRUTH_TABLE, 50_000_000, 400),
+)
+_SLOW: tuple[_Stage, ...] = (
+    ("ANF", Pass.ANF, 60_000_000, 0),
     ("degree", Pass.DEGREE, 4_000_000_000, 0),
     ("truth table", Pass.TRUTH_TABLE, 8_000_000_000, 0),
-    ("ANF", Pass.ANF, 100_000_000, 0),
 )
-_SOLVER_STEPS = 20_000
+# Between the two, the solver has a short turn at small claims: its rewriting settles many.
+_SMALL_CLAIM_GATES = 20_000
+_QUICK_SOLVER_STEPS = 1_000
+_SOLVER_STEPS = 300_000
+_QUIET_WIRE_STEPS = 20_000
 _MOST_GATES_AS_WORDS = 1_000_000
 _MOST_GATES_AS_BITS = 100_000
 _QUIET_WIRES = 256
@@ -70,13 +79,13 @@ class Decider:
 
         # Most claims hold without their conditions, which would tie all their bits together.
         program = Program(pairs, ())
-        if conditions or _range_conditions(program.variables):
+        if conditions or range_conditions(program.variables):
             native = [method for method in methods if method != "Bitwuzla"]
             decision = self._attempt(program, pairs, (), budget, native)
             if decision.verdict == "equal":
                 return decision
             variables = Program(pairs, conditions).variables
-            conditions = [*conditions, *_range_conditions(variables)]
+            conditions = [*conditions, *range_conditions(variables)]
             program = Program(pairs, conditions)
         decision = self._attempt(program, pairs, conditions, budget, methods)
         if decision.counterexample is not None:
@@ -99,26 +108,48 @@ class Decider:
     ) -> Decision:
         try:
             with Circuit(self._library, program) as circuit:
-                return _Attempt(circuit, pairs, conditions, budget).run(methods)
+                return _Attempt(self._library, circuit, pairs, conditions, budget, methods).run()
         except MemoryError:
             return Decision("undecided", "the claim's circuit does not fit in memory")
 
 
 class _Attempt:
+    """Each step returns a decision, or None to leave the claim to the next."""
+
     def __init__(
-        self, circuit: Circuit, pairs: Sequence[Pair], conditions: Sequence[Word], budget: float
+        self,
+        library: ctypes.CDLL,
+        circuit: Circuit,
+        pairs: Sequence[Pair],
+        conditions: Sequence[Word],
+        budget: float,
+        methods: Sequence[str],
     ) -> None:
+        self._library = library
         self._circuit = circuit
         self._pairs = pairs
         self._conditions = conditions
         self._budget = budget
+        self._methods = methods
         self._gates = circuit.gates
         self._helped: list[str] = []
 
-    def run(self, methods: Sequence[str]) -> Decision:
+    def run(self) -> Decision:
+        is_small = self._gates <= _SMALL_CLAIM_GATES
+        return (
+            self._run_natively(_QUICK)
+            or self._regroup_sums()
+            or (self._solve_words(_QUICK_SOLVER_STEPS) if is_small else None)
+            or self._run_natively(_SLOW)
+            or self._provoke_quiet_wires()
+            or self._solve()
+            or self._undecided()
+        )
+
+    def _run_natively(self, stages: Sequence[_Stage]) -> Decision | None:
         circuit = self._circuit
-        for method, native, fixed, per_gate in _SCHEDULE:
-            if method not in methods or not circuit.open_bits:
+        for method, native, fixed, per_gate in stages:
+            if method not in self._methods or not circuit.open_bits:
                 continue
             before = circuit.open_bits, circuit.gates
             found = circuit.run(native, self._scaled(fixed + per_gate * circuit.gates))
@@ -126,31 +157,27 @@ class _Attempt:
                 return Decision("different", method, found, self._gates)
             if (circuit.open_bits, circuit.gates) != before:
                 self._helped.append(method)
-        if circuit.open_bits and "Bitwuzla" in methods:
-            found = self._provoke_quiet_wires() if "simulation" in methods else None
-            answer = self._solve() if found is None else found
-            if not isinstance(answer, Answer):
-                return Decision("different", "Bitwuzla", answer, self._gates)
-            if answer is Answer.IMPOSSIBLE:
-                self._helped.append("Bitwuzla")
-                return self._equal()
-        if not circuit.open_bits:
-            return self._equal()
-        bits = "1 bit" if circuit.open_bits == 1 else f"{circuit.open_bits} bits"
-        return Decision("undecided", f"no method decided {bits} within budget", None, self._gates)
+        return None if circuit.open_bits else self._equal()
 
-    def _equal(self) -> Decision:
-        method = " + ".join(dict.fromkeys(self._helped)) or "identical gates"
-        return Decision("equal", method, None, self._gates)
+    def _regroup_sums(self) -> Decision | None:
+        if "cuts" not in self._methods or self._gates > _MOST_GATES_AS_WORDS:
+            return None
+        words = regrouped([word for pair in self._pairs for word in pair])
+        if words is None:
+            return None
+        pairs, conditions = list(zip(words[::2], words[1::2], strict=True)), self._conditions
+        with Circuit(self._library, Program(pairs, conditions)) as circuit:
+            again = _Attempt(self._library, circuit, pairs, conditions, self._budget, self._methods)
+            again._helped.append("cuts")
+            return again._run_natively(_QUICK)
 
-    def _scaled(self, amount: int) -> int:
-        return int(min(amount * self._budget, 2**62))
-
-    def _provoke_quiet_wires(self) -> Assignment | None:
+    def _provoke_quiet_wires(self) -> Decision | None:
         """Finds faults that fire on few inputs: their triggers are far simpler than the claim."""
+        if "Bitwuzla" not in self._methods or "simulation" not in self._methods:
+            return None
         wires = self._circuit.quiet_wires(_QUIET_WIRES)
-        steps = self._scaled(_SOLVER_STEPS)
-        solver = Solver(steps // 4, steps)
+        steps = self._scaled(_QUIET_WIRE_STEPS)
+        solver = Solver(steps, 4 * steps)
         for most_gates in _QUIET_WIRE_GATES:
             gates_left, postponed = self._scaled(_MOST_GATES_AS_BITS), []
             for wire in wires:
@@ -161,56 +188,55 @@ class _Attempt:
                     postponed.append(wire)
                     continue
                 gates_left -= cone[1]
-                bits = solver.satisfy([cone[0]])
-                found = None if isinstance(bits, Answer) else self._circuit.simulate_with(bits)
-                if found is not None:
-                    return found
+                if decision := self._simulate_with(solver.satisfy([cone[0]])):
+                    return decision
             wires = postponed
         return None
 
-    def _solve(self) -> Assignment | Answer:
-        """Words keep the arithmetic that the solver can rewrite; gates keep what was merged."""
-        ways = [self._solve_words]
-        if "cuts" in self._helped:
-            ways.insert(0 if 2 * self._circuit.gates < self._gates else 1, self._solve_gates)
-        for way in ways:
-            steps = self._scaled(_SOLVER_STEPS)
-            answer = way(Solver(steps, steps))
-            if answer is not Answer.UNDECIDED:
-                return answer
-        return Answer.UNDECIDED
+    def _solve(self) -> Decision | None:
+        """Words keep the arithmetic that the solver can rewrite; gates keep what cuts merged."""
+        if "cuts" not in self._helped:
+            return self._solve_words(_SOLVER_STEPS)
+        if 2 * self._circuit.gates < self._gates:
+            return self._solve_gates(_SOLVER_STEPS) or self._solve_words(_SOLVER_STEPS)
+        return self._solve_words(_SOLVER_STEPS) or self._solve_gates(_SOLVER_STEPS)
 
-    def _solve_words(self, solver: Solver) -> Assignment | Answer:
-        if self._gates > _MOST_GATES_AS_WORDS:
-            return Answer.UNDECIDED
+    def _solve_words(self, steps: int) -> Decision | None:
+        if "Bitwuzla" not in self._methods or self._gates > _MOST_GATES_AS_WORDS:
+            return None
         pairs = [self._pairs[number] for number in self._circuit.open_pairs()]
-        return solver.satisfy([*self._conditions, _some_pair_differs(pairs)])
+        answer = self._solver(steps).satisfy([*self._conditions, some_pair_differs(pairs)])
+        if not isinstance(answer, Answer):
+            return Decision("different", "Bitwuzla", answer, self._gates)
+        if answer is Answer.UNDECIDED:
+            return None
+        if len(pairs) == len(self._pairs):
+            self._helped.clear()
+        return self._equal("Bitwuzla")
 
-    def _solve_gates(self, solver: Solver) -> Assignment | Answer:
-        if self._circuit.gates > _MOST_GATES_AS_BITS:
-            return Answer.UNDECIDED
-        bits = solver.satisfy([_some_pair_differs(self._circuit.open_bits_as_words())])
-        if isinstance(bits, Answer):
-            return bits
-        found = self._circuit.simulate_with(bits)
-        return Answer.UNDECIDED if found is None else found
+    def _solve_gates(self, steps: int) -> Decision | None:
+        if "Bitwuzla" not in self._methods or self._circuit.gates > _MOST_GATES_AS_BITS:
+            return None
+        pairs = self._circuit.open_bits_as_words()
+        answer = self._solver(steps).satisfy([some_pair_differs(pairs)])
+        if answer is Answer.IMPOSSIBLE:
+            return self._equal("Bitwuzla")
+        return self._simulate_with(answer)
 
+    def _simulate_with(self, bits: Assignment | Answer) -> Decision | None:
+        found = None if isinstance(bits, Answer) else self._circuit.simulate_with(bits)
+        return None if found is None else Decision("different", "Bitwuzla", found, self._gates)
 
-def _some_pair_differs(pairs: Sequence[Pair]) -> Word:
-    equalities = (raw_bit(Op.EQ, a, b) for a, b in pairs)
-    return _negated(functools.reduce(functools.partial(raw_bit, Op.AND), equalities))
+    def _equal(self, *last: str) -> Decision:
+        method = " + ".join(dict.fromkeys([*self._helped, *last])) or "identical gates"
+        return Decision("equal", method, None, self._gates)
 
+    def _undecided(self) -> Decision:
+        bits = "1 bit" if self._circuit.open_bits == 1 else f"{self._circuit.open_bits} bits"
+        return Decision("undecided", f"no method decided {bits} within budget", None, self._gates)
 
-def _range_conditions(variables: Sequence[Word]) -> list[Word]:
-    """A circuit knows the fixed bits of a variable, but not its range."""
-    conditions = []
-    for word in variables:
-        if word.low > word.value:
-            conditions.append(_negated(raw_bit(Op.LESS, word, constant(word.low, word.width))))
-        if word.high < word.value | word.unknown:
-            conditions.append(_negated(raw_bit(Op.LESS, constant(word.high, word.width), word)))
-    return conditions
+    def _solver(self, steps: int) -> Solver:
+        return Solver(self._scaled(steps), self._scaled(steps))
 
-
-def _negated(bit: Word) -> Word:
-    return raw_bit(Op.XOR, bit, constant(1, 1))
+    def _scaled(self, amount: int) -> int:
+        return int(min(amount * self._budget, 2**62))

@@ -8,8 +8,9 @@ variable those of its known bits and then of its unknown ones.
 from array import array
 from collections.abc import Hashable, Sequence
 
+from ctaudit.logic.equivalence.terms import Pair, all_words
 from ctaudit.logic.primitives import Op
-from ctaudit.logic.words import Word, in_order
+from ctaudit.logic.words import Word
 
 _OPS = (
     *(Op.CONSTANT, Op.VARIABLE, Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV),
@@ -19,15 +20,10 @@ _OPS = (
 _CODES = {op: code for code, op in enumerate(_OPS)}
 _GOAL = len(_OPS)
 
-Pair = tuple[Word, Word]
-
 
 class Program:
     def __init__(self, pairs: Sequence[Pair], conditions: Sequence[Word]) -> None:
-        words: dict[Word, None] = {}
-        roots = [*(word for pair in pairs for word in pair), *conditions]
-        for word in in_order(reversed(roots), words.__contains__):
-            words[word] = None
+        words = all_words([*(word for pair in pairs for word in pair), *conditions])
         # The claim's input bits are those of these variables, in order.
         self.variables = sorted((w for w in words if w.op is Op.VARIABLE), key=_place)
         self.code = array("I")

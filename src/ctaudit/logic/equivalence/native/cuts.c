@@ -9,19 +9,22 @@
 enum { LEFT = 1, RIGHT = 2, BOTH = LEFT | RIGHT };
 
 enum {
-    MOST_GATES = 1 << 16,
     MOST_INPUTS = 1 << 12,
     MOST_WIDENINGS = 64,
     MOST_WIDENINGS_FOR_CONSTANT = 8,
+    MOST_NEAR_MISSES = 3,
+    MOST_RIVALS = 3,
     LOOKAHEAD = 48,
     SMALL_TABLE = 11,
-    LARGE_TABLE = 18,
-    POLYNOMIAL_STEPS = 1 << 20,
+    LARGE_TABLE = 20,
+    STEPS_FOR_PROOF = 1 << 22,
+    STEPS_FOR_CHEAP_PROOF = 512,
 };
 
-/* The gates that have one signature. */
+/* A gate's place among those that have its signature. The ones that could not be merged are listed
+ * through `rival`, from the first gate and then newest first. */
 typedef struct {
-    uint32_t first_gate;
+    uint32_t first_gate, rival;
     uint8_t sides;
 } class;
 
@@ -35,7 +38,8 @@ typedef struct {
     /* The cuts that the present window has passed. */
     uint32_t *passed, passed_count;
     window lookahead;
-    /* Proofs that fail have their own budget: after a real difference, all of them do. */
+    /* After a real difference all proofs fail. Once they have spent this, only cheap ones are
+     * tried. */
     int64_t steps_for_failures;
 } sweep;
 
@@ -82,39 +86,56 @@ static bool widen(sweep *s, bool may_gain_inputs) {
     return s->passed_count > passed_before;
 }
 
+/* Lets the next step spend at most `limit`. The caller adds the result back to the steps. */
+static int64_t hold_back(claim *c, int64_t limit) {
+    int64_t held = c->steps > limit ? c->steps - limit : 0;
+    c->steps -= held;
+    return held;
+}
+
 static outcome decide_window(claim *c) {
     circuit *part = &c->window.circuit;
-    if (part->input_count > 8 && differs_at_random(c, part)) return DIFFERENT;
     if (part->input_count <= SMALL_TABLE) return compare_truth_tables(c, part);
+    bool has_table = part->input_count <= LARGE_TABLE && truth_table_cost(part) < c->steps;
+    int64_t held = hold_back(c, (has_table ? truth_table_cost(part) : c->steps) / 4);
+    outcome result = compare_polynomials(c, part, UINT64_MAX);
+    c->steps += held;
+    return result == UNDECIDED && has_table ? compare_truth_tables(c, part) : result;
+}
 
-    int64_t allowed = part->input_count <= LARGE_TABLE ? truth_table_cost(part) / 4 : INT64_MAX;
-    if (allowed > POLYNOMIAL_STEPS) allowed = POLYNOMIAL_STEPS;
-    int64_t held_back = c->steps - allowed;
-    c->steps = allowed;
-    outcome result = compare_polynomials(c, part, (uint64_t)allowed);
-    c->steps += held_back;
-    if (result != UNDECIDED || part->input_count > LARGE_TABLE) return result;
-    return compare_truth_tables(c, part);
+static bool is_equal_in_some_window(sweep *s, wire x, wire y) {
+    claim *c = s->claim;
+    const circuit *part = &c->window.circuit;
+    int widenings = y <= ONE ? MOST_WIDENINGS_FOR_CONSTANT : MOST_WIDENINGS, near_misses = 0;
+    while (widenings-- && c->steps > 0) {
+        bool fits =
+            window_open(&c->memory, &c->window, &s->builder.circuit, &(goal){.left = x, .right = y},
+                        1, (window_bounds){s->is_cut, MOST_INPUTS, (uint32_t)c->steps / 32 + 64});
+        c->steps -= part->size;
+        if (!fits) return false;
+        outcome result = DIFFERENT;
+        if (part->input_count <= 8 || !differs_at_random(c, part)) {
+            result = decide_window(c);
+            if (result == EQUAL) return true;
+            if (part->input_count > SMALL_TABLE && ++near_misses == MOST_NEAR_MISSES) return false;
+        }
+        if (!widen(s, result == DIFFERENT)) return false;
+    }
+    return false;
 }
 
 static bool prove_equal(sweep *s, wire x, wire y) {
     claim *c = s->claim;
-    int64_t steps_before = c->steps;
-    outcome result = UNDECIDED;
+    int64_t held =
+        hold_back(c, s->steps_for_failures > 0 ? STEPS_FOR_PROOF : STEPS_FOR_CHEAP_PROOF);
+    int64_t allowed = c->steps;
     pass_cut(s, gate_of(x));
     pass_cut(s, gate_of(y));
-    for (int left = y <= ONE ? MOST_WIDENINGS_FOR_CONSTANT : MOST_WIDENINGS; left > 0; left--) {
-        bool fits =
-            window_open(&c->memory, &c->window, &s->builder.circuit, &(goal){.left = x, .right = y},
-                        1, (window_bounds){s->is_cut, MOST_INPUTS, MOST_GATES});
-        c->steps -= c->window.circuit.size;
-        if (!fits) break;
-        result = decide_window(c);
-        if (result == EQUAL || c->steps <= 0 || !widen(s, result == DIFFERENT)) break;
-    }
+    bool is_equal = is_equal_in_some_window(s, x, y);
     while (s->passed_count) s->is_cut[s->passed[--s->passed_count]] = true;
-    if (result != EQUAL) s->steps_for_failures -= steps_before - c->steps;
-    return result == EQUAL;
+    if (!is_equal) s->steps_for_failures -= allowed - c->steps;
+    c->steps += held;
+    return is_equal;
 }
 
 static wire rebuild(sweep *s, gate g, const wire *images) {
@@ -167,12 +188,40 @@ static class *classify(claim *c, const uint64_t *signature) {
     return classes;
 }
 
+/* x ^ y is not x, unless y is a constant, which has been tried. */
+static bool is_operand_of_xor(const sweep *s, wire operand, wire sum) {
+    gate g = s->builder.circuit.gates[gate_of(sum)];
+    return g.kind == GATE_XOR && (g.a == 2 * gate_of(operand) || g.b == 2 * gate_of(operand));
+}
+
+/* Replaces the image of an old gate by that of an earlier one in its class, if they are equal. */
+static void merge(sweep *s, uint32_t n, wire *images, class *classes, const uint64_t *signature) {
+    uint32_t first = classes[n].first_gate, rivals[MOST_RIVALS] = {first}, count = 1;
+    for (uint32_t r = classes[first].rival; r && count < MOST_RIVALS; r = classes[r].rival)
+        rivals[count++] = r;
+    wire image = images[n], proposals[MOST_RIVALS];
+    for (uint32_t i = 0; i < count; i++) {
+        proposals[i] = images[rivals[i]] ^ (wire)((signature[n] ^ signature[rivals[i]]) & 1);
+        if (proposals[i] == image) return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_operand_of_xor(s, proposals[i], image) || !prove_equal(s, image, proposals[i]))
+            continue;
+        images[n] = proposals[i];
+        s->replacements[gate_of(image)] = proposals[i] ^ is_negated(image);
+        return;
+    }
+    if (!first) return;
+    classes[n].rival = classes[first].rival;
+    classes[first].rival = n;
+}
+
 outcome by_cuts(claim *c) {
     memory *m = &c->memory;
     const circuit *old = &c->circuit;
     uint64_t *signature = signatures(c);
     class *classes = classify(c, signature);
-    sweep s = {.claim = c, .builder = builder_start(m), .steps_for_failures = c->steps / 16};
+    sweep s = {.claim = c, .builder = builder_start(m), .steps_for_failures = c->steps / 8};
     wire *images = NULL;
     /* An old gate makes at most one new one. */
     RESERVE(m, images, old->size);
@@ -181,13 +230,11 @@ outcome by_cuts(claim *c) {
     RESERVE(m, s.replacements, old->size);
 
     for (uint32_t n = 1; n < old->size; n++) {
-        wire image = images[n] = rebuild(&s, old->gates[n], images);
+        images[n] = rebuild(&s, old->gates[n], images);
         uint32_t first = classes[n].first_gate;
         if (first && classes[first].sides != BOTH) continue;
-        wire proposed = images[first] ^ (wire)((signature[n] ^ signature[first]) & 1);
-        bool may_try = c->steps > 0 && s.steps_for_failures > 0;
-        if (image != proposed && may_try && prove_equal(&s, image, proposed))
-            s.replacements[gate_of(image)] = (images[n] = proposed) ^ is_negated(image);
+        /* An image that is a cut already has had its turn. */
+        if (!s.is_cut[gate_of(images[n])]) merge(&s, n, images, classes, signature);
         if (first && images[n] > ONE) s.is_cut[gate_of(images[n])] = true;
     }
     for (uint32_t i = 0; i < old->goal_count; i++) {
