@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 CHECK := $(BIN)/ctaudit check
 REPORT := --html $(BUILD)/report/index.html --json $(BUILD)/report/results.json
 
-.PHONY: audit audit-full leakage dudect proofs calibrate bench test lint setup setup-dev clean
+.PHONY: audit audit-full leakage dudect proofs calibrate corpus mutants bench test lint setup setup-dev clean
 
 setup:
 	@ci/setup
@@ -30,10 +30,18 @@ leakage dudect proofs: setup
 calibrate: setup
 	$(BIN)/python dudect/calibrate.py
 
+corpus: setup-dev
+	$(BIN)/python leakage/corpus/score.py
+
+mutants: setup
+	$(BIN)/python proofs/mutate.py
+
 bench: setup-dev
 	@$(MAKE) --no-print-directory lib-bench
+	$(BIN)/python bench/prove_speed.py
+	$(BIN)/python bench/equiv_speed.py
 
-C_FILES = $(shell find lib src leakage dudect proofs examples tests -name '*.[ch]')
+C_FILES = $(shell find lib src leakage dudect proofs examples bench tests -name '*.[ch]')
 C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec
 
 lint: setup-dev

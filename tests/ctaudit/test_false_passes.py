@@ -5,8 +5,8 @@ import os
 import pytest
 from support import TABLE, check, keyed
 
-ENGINES = ["taint"]
-each_engine = pytest.mark.parametrize("engine", ENGINES)
+PASSES = {"taint": "clean", "prove": "proved"}
+each_engine = pytest.mark.parametrize("engine", PASSES)
 
 
 @each_engine
@@ -128,7 +128,7 @@ def test_declassifying_an_output_excuses_no_earlier_look_up(tmp_path, engine):
     source += keyed(
         "after", "CT_RUN(out[0] = key[0] * 3; ct_declassify(out, 1); (void)table[out[0]])"
     )
-    assert check(tmp_path, source, engine=engine).verdicts() == {"before": "leak", "after": "clean"}
+    assert check(tmp_path, source, engine=engine).verdicts() == {"before": "leak", "after": PASSES[engine]}
 
 
 @each_engine
@@ -140,7 +140,7 @@ CT_TARGET(marked) {{ {mark} CT_RUN(k = table[k]); }}
 CT_TARGET(unmarked) {{ {mark} CT_RUN(k ^= 1; VALGRIND_MAKE_MEM_DEFINED(&k, 1); k = table[k]); }}
 """
     checked = check(tmp_path, source, engine=engine)
-    assert checked.verdicts() == {"marked": "leak", "unmarked": "clean"}
+    assert checked.verdicts() == {"marked": "leak", "unmarked": PASSES[engine]}
 
 
 def test_results_record_what_valgrind_ran(tmp_path):

@@ -1,6 +1,7 @@
 """One module for each engine. To add one, subclass `Engine` and list it here."""
 
 from ctaudit.engines.base import Engine
+from ctaudit.engines.equiv import Equiv
 from ctaudit.engines.msan import Msan
 from ctaudit.engines.prove import Prove
 from ctaudit.engines.saw import Saw
@@ -10,6 +11,6 @@ from ctaudit.engines.timing import Timing
 __all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine"]
 
 ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine for engine in (Taint, Msan, Timing, Prove, Saw)
+    engine.name: engine for engine in (Taint, Msan, Timing, Prove, Equiv, Saw)
 }
-DEFAULT_ENGINES = ("taint", "prove")
+DEFAULT_ENGINES = ("taint", "prove", "equiv")

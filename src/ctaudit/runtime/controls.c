@@ -18,10 +18,10 @@ CT_TARGET(ctaudit_control_branch) {
     ct_output(&sum, sizeof sum);
 }
 
-/* False for one input in 2^32, so that no lucky sample stands in for a decision. */
+/* False for one input in 2^64, so that no lucky sample stands in for a decision. */
 CT_TARGET(ctaudit_control_mismatch) {
-    uint32_t input = 0;
+    uint64_t input = 0;
     ct_secret(&input, sizeof input);
-    uint32_t nearly = input ^ (input == 0x5ca1ab1e);
+    uint64_t nearly = input ^ (input == 0x5ca1ab1e0ddba11);
     ct_equal(&nearly, &input, sizeof input);
 }

@@ -1,0 +1,132 @@
+/* Each function of the small fields equals spec/small_fields.c, and ignores bits above the field.
+ * A claim is named after its function. Array lengths enter every loop and leave a tail. */
+#include "spec/small_fields.h"
+#include "../leakage/cpu.h"
+
+enum { ACCUMULATED = 128 + 32 + 11 };
+
+#define IN_RANGE(field, x) ((x) & ((1U << spec_##field.bits) - 1))
+
+/* The specification with the library's arguments. In arrays, the proved scalar stands in for it. */
+#define SPECIFY(field, type)                                                                \
+    __attribute__((noinline)) type spec_##field##_mul(type a, type b) {                     \
+        return (type)spec_field_mul(&spec_##field, IN_RANGE(field, a), IN_RANGE(field, b)); \
+    }                                                                                       \
+    CT_STAND_IN(char2_##field##_mul_masked, spec_##field##_mul, 2, sizeof(type))
+
+/* For every a and b, `fast` equals `plain`. */
+#define SCALAR(name, cpu, type, fast, plain)              \
+    CT_TARGET(name) {                                     \
+        type a, b;                                        \
+        NEEDS_##cpu;                                      \
+        ct_secret(&a, sizeof a);                          \
+        ct_secret(&b, sizeof b);                          \
+        type ours = (type)(fast), theirs = (type)(plain); \
+        ct_equal(&ours, &theirs, sizeof ours);            \
+    }
+
+#define PRODUCT(field, a, b) spec_field_mul(&spec_##field, IN_RANGE(field, a), IN_RANGE(field, b))
+
+#define MUL(field, suffix, cpu, type) \
+    SCALAR(field##_mul##suffix, cpu, type, char2_##field##_mul##suffix(a, b), PRODUCT(field, a, b))
+
+#define INV(field, suffix, type)                                           \
+    SCALAR(field##_inv##suffix, ANY, type, char2_##field##_inv##suffix(a), \
+           spec_field_inv(&spec_##field, IN_RANGE(field, a)))
+
+/* For all arrays a and b, the statements leave in r the value `plain` for each i. */
+#define ARRAY(name, cpu, type, count, plain, ...)                       \
+    CT_TARGET(name) {                                                   \
+        type a[count], b[count], r[count], expected[count];             \
+        NEEDS_##cpu;                                                    \
+        ct_secret(a, sizeof a);                                         \
+        ct_secret(b, sizeof b);                                         \
+        ct_secret(r, sizeof r);                                         \
+        for (size_t i = 0; i < count; i++) expected[i] = (type)(plain); \
+        __VA_ARGS__;                                                    \
+        ct_equal(r, expected, sizeof r);                                \
+    }
+
+#define MUL_ARRAY(field, suffix, cpu, type, count)                                     \
+    ARRAY(field##_mul_array##suffix, cpu, type, count, spec_##field##_mul(a[i], b[i]), \
+          char2_##field##_mul_array##suffix(r, a, b, count))
+
+#define MUL_ADD(name, cpu, type, product) \
+    ARRAY(name, cpu, type, ACCUMULATED, product, char2_##name(r, b[0], a, ACCUMULATED))
+
+#define MUL_ADDS(operation, type, product)          \
+    MUL_ADD(operation, ANY, type, product)          \
+    MUL_ADD(operation##_masked, ANY, type, product) \
+    ON_X86(MUL_ADD(operation##_shuffle, AVX2, type, product))
+
+/* Slicing puts each bit where the header says, so it reaches every value of the planes. The other
+ * two claims, which go through it, therefore cover all theirs. */
+#define BITSLICED(field, cpu, type, bits, lanes)                                              \
+    CT_TARGET(field##_slice##lanes) {                                                         \
+        enum { WIDTH = 8 * sizeof(type), COLUMNS = lanes / WIDTH };                           \
+        type a[lanes], planes[bits][COLUMNS] = {{0}};                                         \
+        uint64_t sliced[bits * lanes / 64];                                                   \
+        NEEDS_##cpu;                                                                          \
+        ct_secret(a, sizeof a);                                                               \
+        char2_##field##_slice##lanes(sliced, a);                                              \
+        for (unsigned i = 0; i < bits; i++)                                                   \
+            for (unsigned k = 0; k < lanes; k++)                                              \
+                planes[i][k % COLUMNS] |= (type)((a[k] >> i & 1) << k / COLUMNS);             \
+        ct_equal(sliced, planes, sizeof sliced);                                              \
+    }                                                                                         \
+    ARRAY(field##_unslice##lanes, cpu, type, lanes, IN_RANGE(field, a[i]),                    \
+          uint64_t planes[bits * lanes / 64];                                                 \
+          char2_##field##_slice##lanes(planes, a); char2_##field##_unslice##lanes(r, planes)) \
+    ARRAY(field##_mul_bitsliced##lanes, cpu, type, lanes, spec_##field##_mul(a[i], b[i]),     \
+          uint64_t x[bits * lanes / 64], y[bits * lanes / 64], z[bits * lanes / 64];          \
+          char2_##field##_slice##lanes(x, a); char2_##field##_slice##lanes(y, b);             \
+          char2_##field##_mul_bitsliced##lanes(z, x, y); char2_##field##_unslice##lanes(r, z))
+
+#define SCALARS(field, type)                                                     \
+    MUL(field, , ANY, type)                                                      \
+    MUL(field, _masked, ANY, type)                                               \
+    MUL(field, _branch_var, ANY, type)                                           \
+    MUL(field, _table_var, ANY, type)                                            \
+    ON_X86(MUL(field, _clmul, PCLMUL, type))                                     \
+    ON_X86(MUL(field, _clmul_branch_var, PCLMUL, type))                          \
+    SCALAR(field##_sqr, ANY, type, char2_##field##_sqr(a), PRODUCT(field, a, a)) \
+    INV(field, , type)                                                           \
+    INV(field, _table_var, type)
+
+#define FLAT(field, type, bits)                                                       \
+    SPECIFY(field, type)                                                              \
+    SCALARS(field, type)                                                              \
+    ON_X86(ARRAY(field##_mul_pair_clmul, PCLMUL, type, 2, PRODUCT(field, a[i], b[i]), \
+                 char2_##field##_mul_pair_clmul(r, a, b)))                            \
+    BITSLICED(field, ANY, type, bits, 64)                                             \
+    ON_X86(BITSLICED(field, AVX2, type, bits, 256))                                   \
+    MUL_ARRAY(field, , ANY, type, 256 + 11)                                           \
+    MUL_ARRAY(field, _table_var, ANY, type, 2)                                        \
+    MUL_ARRAY(field, _bitsliced64, ANY, type, 64 + 11)                                \
+    ON_X86(MUL_ARRAY(field, _bitsliced256, AVX2, type, 256 + 11))                     \
+    MUL_ADDS(field##_mul_add, type, r[i] ^ spec_##field##_mul(a[i], b[0]))
+
+/* The two maps are inverse bijections, and take products to products. */
+#define TOWER(tower, flat)                                                                      \
+    SCALARS(tower, uint16_t)                                                                    \
+    SCALAR(tower##_from_flat, ANY, uint16_t, char2_##tower##_from_flat(a),                      \
+           spec_tower_from_flat(&spec_##tower, IN_RANGE(flat, a)))                              \
+    SCALAR(tower##_to_flat, ANY, uint16_t,                                                      \
+           spec_tower_from_flat(&spec_##tower, char2_##tower##_to_flat(a)), IN_RANGE(tower, a)) \
+    SCALAR(tower##_to_flat_respects_products, ANY, uint16_t,                                    \
+           char2_##tower##_to_flat((uint16_t)PRODUCT(tower, a, b)),                             \
+           spec_field_mul(&spec_##flat, char2_##tower##_to_flat(a), char2_##tower##_to_flat(b)))
+
+FLAT(gf16, uint8_t, 4)
+FLAT(gf32, uint8_t, 5)
+FLAT(gf64, uint8_t, 6)
+FLAT(gf256, uint8_t, 8)
+FLAT(gf1024, uint16_t, 10)
+FLAT(gf4096, uint16_t, 12)
+TOWER(gf32_tower, gf1024)
+TOWER(gf64_tower, gf4096)
+MUL_ADDS(gf16_mul_add_packed, uint8_t,
+         r[i] ^ spec_gf16_mul(a[i], b[0]) ^ spec_gf16_mul(a[i] >> 4, b[0]) << 4)
+ON_X86(MUL_ARRAY(gf16, _shuffle, AVX2, uint8_t, 64 + 11))
+ON_X86(MUL_ARRAY(gf32, _shuffle, AVX2, uint8_t, 64 + 11))
+ON_X86(MUL_ARRAY(gf64, _shuffle, AVX2, uint8_t, 64 + 11))
