@@ -26,8 +26,8 @@ static inline wire mapped(const wire *images, wire w) {
 
 enum { GATE_ZERO, GATE_INPUT, GATE_AND, GATE_XOR };
 
-/* Operands come before the gates that use them. In an input, `a` numbers it within its circuit,
- * and `b` within the claim. */
+/* A gate's operands are two different, earlier gates, and only an AND gate negates them. In an
+ * input, `a` numbers it within its circuit, and `b` within the claim. */
 typedef struct {
     uint32_t kind;
     wire a, b;

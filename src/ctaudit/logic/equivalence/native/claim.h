@@ -8,6 +8,19 @@
 enum { BLOCK_WORDS = 4, BLOCK_BITS = 64 * BLOCK_WORDS };
 typedef uint64_t block __attribute__((vector_size(8 * BLOCK_WORDS)));
 
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#endif
+
+/* A gate's block, from those of its operands' gates. It selects by masks because branches would be
+ * mispredicted. XOR gates have no negated operands, and x ^ y is (x & y) ^ (x | y). */
+#define MASK(condition) (-(uint64_t)(condition))
+#define GATE_VALUE(g, x, y)                                                \
+    ((((x) ^ MASK(is_negated((g).a))) & ((y) ^ MASK(is_negated((g).b)))) ^ \
+     (((x) | (y)) & MASK((g).kind == GATE_XOR)))
+
 /* Which buffer an input bit is in, and where. */
 typedef struct {
     uint32_t buffer, offset;
@@ -31,6 +44,7 @@ typedef struct {
     block *inputs, *values;
     uint8_t *example;
     struct polynomials *polynomials;
+    struct schedule *schedule;
 } claim;
 
 /* claim.c */

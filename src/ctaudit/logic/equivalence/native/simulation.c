@@ -1,30 +1,18 @@
 /* Evaluates circuits on many inputs at once. */
 #include "claim.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDEST_VECTORS
-#endif
-
 /* A witness byte that by_simulation_near_witness may choose. */
 enum { FREE_BIT = 2 };
 
-#define VALUE(values, w) ((values)[gate_of(w)] ^ -(uint64_t)is_negated(w))
-
-/* Selects by a mask, because a branch on the kind of gate would be mispredicted. */
 WIDEST_VECTORS static void evaluate(const circuit *part, const block *inputs, block *values) {
     const gate *gates = part->gates;
     values[0] = (block){0};
     for (uint32_t n = 1, size = part->size; n < size; n++) {
         gate g = gates[n];
-        if (g.kind == GATE_INPUT) {
+        if (g.kind == GATE_INPUT)
             values[n] = inputs[g.a];
-            continue;
-        }
-        block x = VALUE(values, g.a), y = VALUE(values, g.b);
-        uint64_t is_xor = -(uint64_t)(g.kind == GATE_XOR);
-        values[n] = (x & y) ^ ((x | y) & is_xor);
+        else
+            values[n] = GATE_VALUE(g, values[gate_of(g.a)], values[gate_of(g.b)]);
     }
 }
 
@@ -39,7 +27,8 @@ bool differs_on_inputs(claim *c, const circuit *part) {
     c->steps -= part->size;
     for (uint32_t i = 0; i < part->goal_count; i++) {
         goal g = part->goals[i];
-        block difference = VALUE(c->values, g.left) ^ VALUE(c->values, g.right);
+        block difference = c->values[gate_of(g.left)] ^ c->values[gate_of(g.right)] ^
+                           MASK(is_negated(g.left ^ g.right));
         for (int w = 0; w < BLOCK_WORDS; w++) {
             if (!difference[w]) continue;
             int bit = __builtin_ctzll(difference[w]);

@@ -1,23 +1,9 @@
-/* Tries every value of the inputs that a goal depends on. */
+/* Groups goals by the inputs that they depend on, and tries every value of those. */
 #include "claim.h"
 
 #include <stdlib.h>
 
 enum { MOST_INPUTS = 32, REMEMBERED = 16 };
-
-outcome compare_truth_tables(claim *c, const circuit *part) {
-    static const uint64_t within_word[6] = {0xaaaaaaaaaaaaaaaa, 0xcccccccccccccccc,
-                                            0xf0f0f0f0f0f0f0f0, 0xff00ff00ff00ff00,
-                                            0xffff0000ffff0000, 0xffffffff00000000};
-    reserve_blocks(c, part);
-    for (uint64_t first = 0; first >> part->input_count == 0; first += BLOCK_BITS) {
-        for (uint32_t i = 0; i < part->input_count; i++)
-            for (uint64_t w = 0; w < BLOCK_WORDS; w++)
-                c->inputs[i][w] = i < 6 ? within_word[i] : -((first + 64 * w) >> i & 1);
-        if (differs_on_inputs(c, part)) return DIFFERENT;
-    }
-    return EQUAL;
-}
 
 /* Whether two parts differ only in the names of their inputs, as the lanes of a vector often do. */
 static bool have_one_shape(const circuit *p, const circuit *q) {
