@@ -174,6 +174,10 @@ class Explorer:
         is_term = condition.op is not Op.OPAQUE
         if not is_term:
             self.blind_forks += 1
+            is_deep = len(state.conditions) > _MIN_CONDITIONS
+            if is_deep and self._evaluator.inputs.precision.public_terms:
+                # Probably a loop on a secret, whose end only terms for the secrets can show.
+                raise TooManyForksError("a secret decides too many branches", block.last)
             condition = self._evaluator.inputs.stand_in(condition)
         sides = [(block.taken, condition), (target, ~condition)]
         if is_term:

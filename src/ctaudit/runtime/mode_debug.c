@@ -141,6 +141,16 @@ static void report_system_calls(void) {
     ctaudit_event_end();
 }
 
+/* memcmp and its kin take other paths near the end of a page, and the kernel places the stack at
+ * random. From a page boundary, a proof or a witness is the same in every process. */
+static CTAUDIT_UNOPTIMISED void run_from_page_boundary(void) {
+    enum { PAGE = 4096 };
+    volatile char padding[PAGE + (uintptr_t)__builtin_frame_address(0) % PAGE];
+    padding[0] = 0;
+    (void)padding;
+    ctaudit_run_target();
+}
+
 static void drive(void) {
     is_snapshot = ctaudit_option("snapshot", 0);
     syscall(SYS_arch_prctl, ARCH_GET_FS, &thread_pointer);
@@ -160,7 +170,7 @@ static void drive(void) {
     ctaudit_event_begin("dead_ends");
     ctaudit_event_addresses("addresses", dead_ends, COUNT_OF(dead_ends));
     ctaudit_event_end();
-    ctaudit_run_target();
+    run_from_page_boundary();
     ctaudit_hook_finished();
 }
 
