@@ -15,6 +15,7 @@ import pytest
 import tree_sitter
 from support import ROOT
 
+from ctaudit.toolchain.build import CONTROLS
 from ctaudit.toolchain.cache import hash_file
 
 MANIFEST = ROOT / "proofs/saw/grammars/Cargo.toml"
@@ -25,6 +26,7 @@ COMMANDS = {
     *("llvm_global", "llvm_global_initializer", "llvm_execute_func", "llvm_return"),
     *("llvm_postcond", "llvm_struct_value", "llvm_int", "llvm_array", "llvm_alias"),
     *("prove_print", "rme", "z3", "bitwuzla", "w4_unint_z3", "eval_size", "return", "false"),
+    *("for", "concat"),
 }
 KEYWORDS = {"let", "do", "import"}
 DRIVER = r"""
@@ -114,7 +116,7 @@ def disassemble(clang, bitcode):
 
 def goals(script):
     """The entry point, input size and number of claims of each line of a generated script."""
-    found = re.findall(r'(?m)^claims_hold "(\w+)" (\d+) (\d+);$', script)
+    found = re.findall(r'(?m)^claims_hold "(\w+)" (\d+) (\d+) \[.*\];$', script)
     return [(entry, int(size), int(claims)) for entry, size, claims in found]
 
 
@@ -148,25 +150,30 @@ def _type_of(value, block):
 
 def misfits(script, module):
     """Where a script names a symbol or a type that the module lacks."""
-    faults = []
+    faults, functions = [], set(re.findall(r"\nde(?:fine|clare) [^@]*@([\w.]+)", module.text))
     for name, *signature in calls(script):
-        if not re.search(rf"(?m)^(define|declare) .*@{re.escape(name)}\(", module.text):
+        if name not in functions:
             faults.append(f"no function {name}")
             continue
         parameters, result = module.signature(name)
         if signature != [tuple(re.sub(r".*\*", "ptr", p) for p in parameters), result]:
             faults.append(f"{name} is not {signature}")
     wanted = {
-        r'llvm_(?:alloc_)?global(?:_initializer)? "(\S+)"': r"@{} = [a-z_ ]*global ",
-        r'false \(\w+ "(\S+)"': r"@{} = [a-z_ ]*constant ",
-        r'llvm_alias "(\S+)"': r"%{} = type ",
+        r"@{} = [a-z_ ]*global ": mutable_globals(script),
+        r"@{} = [a-z_ ]*constant ": re.findall(r'false \(\w+ "(\S+)"', script),
+        r"%{} = type ": re.findall(r'llvm_alias "(\S+)"', script),
     }
     return faults + [
         f"no {name}"
-        for use, definition in wanted.items()
-        for name in re.findall(use, script)
-        if not re.search("(?m)^" + definition.format(re.escape(name)), module.text)
+        for definition, names in wanted.items()
+        for name in names
+        if not re.search("\n" + definition.format(re.escape(name)), module.text)
     ]
+
+
+def mutable_globals(script):
+    lists = re.findall(r"(?m)^(?:claims_hold .*|  let globals = concat )\[(.*)\]", script)
+    return set(re.findall(r'"(.*?)"', " ".join(lists)))
 
 
 def native(clang, bitcode, folder):
@@ -186,7 +193,9 @@ def with_stand_in(folder, replies, control=True):
     """An environment whose `saw` is ours. It proves nothing: it looks the script's last entry
     point up in `replies`, and runs that Python. Unless told not to, it refutes the control."""
     if control:
-        replies = {"ctaudit_control_mismatch": "refute(input=[30, 171, 161, 92])", **replies}
+        rare = int(re.search(r"input == (0x\w+)", CONTROLS.read_text())[1], 16)
+        refutation = f"refute(input={[*rare.to_bytes(8, 'little')]})"
+        replies = {"ctaudit_control_mismatch": refutation, **replies}
     program = folder / "bin/saw"
     program.parent.mkdir(exist_ok=True)
     program.write_text(STAND_IN.format(python=sys.executable, replies=replies))

@@ -106,7 +106,7 @@ def test_each_reply_and_obstacle_gets_its_verdict(tmp_path):
     assert "before SAW ran" in checked.engine_check("plainly_false")["detail"]
     proof = checked.engine_check("holds")
     assert "not in the machine code" in proof["scope"]
-    assert '"ctaudit_saw_holds" 2 1;' in Path(proof["measurements"]["script"]).read_text()
+    assert '"ctaudit_saw_holds" 2 1 [];' in Path(proof["measurements"]["script"]).read_text()
     assert checked.engine_check("second_tactic")["measurements"]["tactic"] != "rme"
 
 

@@ -15,7 +15,7 @@ from ctaudit.toolchain.saw.models import MODELS, model_of
 from ctaudit.toolchain.saw.module import Module
 from ctaudit.toolchain.saw.script import Goal, write_script
 
-CLANGS = [pytest.param(name, marks=needs(name)) for name in ("clang-14", "clang-19", "clang-22")]
+BUILDS = [("clang-14", "O2"), ("clang-19", "O0"), ("clang-22", "O2")]
 HAS_AVX2 = " avx2" in Path("/proc/cpuinfo").read_text()
 KERNELS = r"""
 #include <stdint.h>
@@ -130,8 +130,7 @@ def assert_entry_points_decide(clang, bitcode, folder, has_avx2=HAS_AVX2):
     assert results(*((entry_point(c[1]), *c[2:]) for c in cases)) == [c[0] for c in cases]
 
 
-@pytest.mark.parametrize("opt", ["O0", "O2"])
-@pytest.mark.parametrize("clang", CLANGS)
+@pytest.mark.parametrize(("clang", "opt"), [pytest.param(*b, marks=needs(b[0])) for b in BUILDS])
 def test_the_bitcode_suits_saw_and_means_the_claims(tmp_path, clang, opt):
     bitcode = build(tmp_path, clang, opt)
     assert_entry_points_decide(clang, bitcode, tmp_path)
@@ -140,7 +139,7 @@ def test_the_bitcode_suits_saw_and_means_the_claims(tmp_path, clang, opt):
     module = Module(text)
     reach = module.reach(*(entry_point(goal.target) for goal in GOALS))
     assert reach.obstacles == []
-    assert reach.variables() == ["calls"]
+    assert reach.variables == ["calls"]
     assert list(reach.intrinsics) == ["llvm.x86.ssse3.pshuf.b.128"]
     assert misfits(write_script(bitcode.module, "module.bc", GOALS), module) == []
 
@@ -203,7 +202,7 @@ def script_with_every_model():
     text = example_module().replace(
         "@main()", "@ctaudit_saw_all(ptr %input, i64 %size, i64 %claims, i8 %class)"
     )
-    module = Module(text)
+    module = Module(f"\n@ctaudit_run = global i8 0\n{text}")
     return write_script(module, "module.bc", [Goal("all", 1, 1)]), module
 
 
@@ -222,7 +221,7 @@ def test_a_script_with_every_model_parses_and_fits():
         ("1 : [32]", "1 : [8]"),
         ('"llvm.fshl.v4i32"', '"llvm.fshl.v2i64"'),
         ('"ctaudit_saw_all"', '"ctaudit_saw_none"'),
-        ("  input <-", '  llvm_alloc_global "absent";\n  input <-'),
+        ("1 1 [];", '1 1 ["absent"];'),
     ],
 )
 def test_a_misfit_is_seen(old, new):

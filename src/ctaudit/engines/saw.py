@@ -94,7 +94,8 @@ class Saw(Engine):
         reach = self._bitcode.module.reach(entry)
         if reach.obstacles:
             return self.unknown("; ".join(reach.obstacles[:3]))
-        answer = prove(partial(self._script, goal), entry, _SECONDS * self.options.budget)
+        seconds, is_control = _SECONDS * self.options.budget, target.name.startswith(CONTROL_PREFIX)
+        answer = prove(partial(self._script, goal), entry, seconds, is_false=is_control)
         check = self._interpret(target, reach, answer)
         check.measurements = {
             "tactic": answer.tactic,
@@ -150,8 +151,8 @@ def _scope(reach: Reach, tactic: str) -> str:
         "dispatch as on this CPU",
         "empty assembly is a copy, and poison any value",
     ]
-    if variables := reach.variables():
-        parts.append(f"{', '.join(variables)} at their initial values")
+    if reach.variables:
+        parts.append("mutable globals start at their initial values")
     if reach.intrinsics:
         parts.append(f"trusts ctaudit's Cryptol models of {', '.join(reach.intrinsics)}")
     return "; ".join(parts)

@@ -15,7 +15,8 @@ _SYMBOL = re.compile(
 _REFERENCE = re.compile(rf'{_NAME}|"[^"]*"')
 _VARIABLE = re.compile(rf"{_NAME} = ((?:[a-z_]+(?:\(\w+\))? )*?)(global|constant|alias|ifunc) ")
 _OUR_CONSTRUCTOR = re.compile(r"ctaudit_(register|stand_in)_")
-_OUR_STATE = "ctaudit_run"
+# The one mutable global of runtime/saw/.
+STATE = "ctaudit_run"
 
 
 class Signature(NamedTuple):
@@ -28,15 +29,12 @@ class Signature(NamedTuple):
 @dataclass
 class Reach:
     functions: list[str] = field(default_factory=list)
-    mutable_globals: list[str] = field(default_factory=list)
+    # The mutable globals, but for STATE.
+    variables: list[str] = field(default_factory=list)
     # The intrinsics that need a model.
     intrinsics: dict[str, Signature] = field(default_factory=dict)
     # Why SAW's answer would be missing, or would not hold for the real program.
     obstacles: list[str] = field(default_factory=list)
-
-    def variables(self) -> list[str]:
-        """The mutable globals of the code under test."""
-        return [name for name in self.mutable_globals if name != _OUR_STATE]
 
 
 class Outside(NamedTuple):
@@ -113,9 +111,9 @@ class Module:
             reach.obstacles.append(f"`{name}` is resolved when the program is loaded")
         elif "extern" in found[2].replace("externally", ""):
             reach.obstacles.append(f"the variable `{name}` is defined outside the bitcode")
-        elif found[3] == "global":
-            reach.mutable_globals.append(name)
-            if self._has_start_up_code and name != _OUR_STATE:
+        elif found[3] == "global" and name != STATE:
+            reach.variables.append(name)
+            if self._has_start_up_code:
                 reach.obstacles.append(f"code that SAW does not run may set `{name}` at start-up")
 
     def _may_be_replaced(self, name: str, body: str) -> bool:
@@ -124,7 +122,7 @@ class Module:
 
 
 def _assembly_in(name: str, body: str) -> Iterator[str]:
-    for line in re.findall(r"(?m)^.* asm .*", body):
+    for line in body.split("\n") if " asm " in body else ():
         if (call := parse(line).call()) and not call.callee:
             yield f"`{name}` holds inline assembly, which SAW cannot run"
             return

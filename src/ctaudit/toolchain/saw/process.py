@@ -40,15 +40,17 @@ class Answer:
     tactic: str = ""
 
 
-def tactics() -> tuple[str, str]:
-    """Normal forms suit binary fields; a solver suits carries, and finds a fault sooner."""
-    return "rme", "bitwuzla" if shutil.which("bitwuzla") else "z3"
+def prove(
+    script_for: Callable[[str], Path], function: str, seconds: float, is_false: bool = False
+) -> Answer:
+    """Gives each tactic the time limit, until one decides.
 
-
-def prove(script_for: Callable[[str], Path], function: str, seconds: float) -> Answer:
-    """Gives each tactic the time limit, until one decides."""
+    Normal forms suit true claims about binary fields. That of a rare fault is exponentially long,
+    so a claim which is known to be false goes straight to the solver.
+    """
+    solver = "bitwuzla" if shutil.which("bitwuzla") else "z3"
     answers = []
-    for tactic in tactics():
+    for tactic in [solver] if is_false else ["rme", solver]:
         answers.append(run_saw(script_for(tactic), [function], seconds))
         answers[-1].tactic = tactic
         if answers[-1].ending in (Ending.PROVED, Ending.REFUTED):

@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from ctaudit.toolchain.saw.bitcode import entry_point
 from ctaudit.toolchain.saw.models import Example, Model, model_of
-from ctaudit.toolchain.saw.module import Module, Signature
+from ctaudit.toolchain.saw.module import STATE, Module, Signature
 
 CLAIM = "claims_hold "
 _ENTRY = """\
+let initialise name = llvm_points_to (llvm_global name) (llvm_global_initializer name);
+
 // The entry point returns 1 if the target reaches `claims` claims, and all of them hold.
-let returns_one size claims = do {{
-{set_up}
+let returns_one size claims variables = do {{
+  let globals = concat ["{state}"] variables;
+  for globals llvm_alloc_global;
+  for globals initialise;
   input <- llvm_fresh_var "input" (llvm_array size (llvm_int 8));
   class_bit <- llvm_fresh_var "class_bit" (llvm_int 8);
   pointer <- llvm_alloc_readonly (llvm_array size (llvm_int 8));
@@ -27,8 +31,9 @@ let tactic = {tactic};
 // Up to SAW 1.5.1, rme takes a signed < for <=. Such a tactic stops here.
 prove_print tactic {{{{ \\(a : [8]) -> (a <$ a) == False }}}};
 
-let claims_hold entry size claims = do {{
-  llvm_verify m entry [{overrides}] false (returns_one size claims) tactic;
+// Each line below gives bytes of input, a number of claims, and the mutable globals in reach.
+let claims_hold entry size claims variables = do {{
+  llvm_verify m entry [{overrides}] false (returns_one size claims variables) tactic;
   return ();
 }};
 """
@@ -45,21 +50,20 @@ def write_script(module: Module, file: str, goals: Sequence[Goal], tactic: str =
     """`file` is the bitcode's name. Each goal gets one of the last lines, and needs no other."""
     reach = module.reach(*(entry_point(goal.target) for goal in goals))
     models = {name: model for name in reach.intrinsics if (model := model_of(name))}
-    names = [_quoted(name) for name in reach.mutable_globals]
-    set_up = [f"llvm_alloc_global {name};" for name in names]
-    set_up += [f"llvm_points_to (llvm_global {n}) (llvm_global_initializer {n});" for n in names]
     parts = [
         f'm <- llvm_load_module "{file}";\n',
         *map(_definition, dict.fromkeys(models.values())),
         *(_override(name, model, reach.intrinsics[name]) for name, model in models.items()),
-        _ENTRY.format(
-            set_up="\n".join(f"  {line}" for line in set_up),
-            tactic=tactic,
-            overrides=", ".join(map(_override_name, models)),
-        ),
-        *(f'{CLAIM}"{entry_point(target)}" {size} {claims};' for target, size, claims in goals),
+        _ENTRY.format(state=STATE, tactic=tactic, overrides=", ".join(map(_override_name, models))),
+        *(_claim(module, goal) for goal in goals),
     ]
     return "\n".join(parts) + "\n"
+
+
+def _claim(module: Module, goal: Goal) -> str:
+    entry = entry_point(goal.target)
+    variables = ", ".join(map(_quoted, module.reach(entry).variables))
+    return f'{CLAIM}"{entry}" {goal.size} {goal.claims} [{variables}];'
 
 
 def _definition(model: Model) -> str:
