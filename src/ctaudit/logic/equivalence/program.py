@@ -24,25 +24,28 @@ _GOAL = len(_OPS)
 class Program:
     def __init__(self, pairs: Sequence[Pair], conditions: Sequence[Word]) -> None:
         words = all_words([*(word for pair in pairs for word in pair), *conditions])
+        leaves = [word for word in words if not word.args]
         # The claim's input bits are those of these variables, in order.
-        self.variables = sorted((w for w in words if w.op is Op.VARIABLE), key=_place)
-        self.code = array("I")
-        self._positions: dict[Word, int] = {}
+        self.variables = sorted((w for w in leaves if w.op is Op.VARIABLE), key=_place)
+        constants = [word for word in leaves if word.op is Op.CONSTANT]
+        operations = [word for word in words if word.args]
+        position = {w: i for i, w in enumerate(self.variables + constants + operations)}.__getitem__
 
+        code: list[int] = []
         buffers: dict[tuple[int, ...], int] = {}
         for word in self.variables:
             buffer = buffers.setdefault(_place(word)[:1], len(buffers))
             limbs = _limbs(word.value, word.width) + _limbs(word.unknown, word.width)
-            self._emit(word, buffer, limbs)
-        position_of = self._positions.__getitem__
-        for word in words:
-            if word.op is Op.CONSTANT:
-                self._emit(word, 0, _limbs(word.value, word.width))
-            elif word.op is not Op.VARIABLE:
-                self._emit(word, word.parameter, list(map(position_of, word.args)))
+            code += _CODES[word.op], word.width, buffer, len(limbs), *limbs
+        for word in constants:
+            limbs = _limbs(word.value, word.width)
+            code += _CODES[word.op], word.width, 0, len(limbs), *limbs
+        for word in operations:
+            code += _CODES[word.op], word.width, word.parameter, len(word.args)
+            code += map(position, word.args)
         for number, pair in enumerate(pairs):
-            self.code.extend((_GOAL, 0, number, 2 + len(conditions)))
-            self.code.extend(map(position_of, (*pair, *conditions)))
+            code += _GOAL, 0, number, 2 + len(conditions), *map(position, (*pair, *conditions))
+        self.code = array("I", code)
 
     def assignment(self, bits: bytes) -> dict[Hashable, int]:
         """The variables' values, from a byte for each input bit."""
@@ -52,10 +55,6 @@ class Program:
             values[word.parameter] = value & word.unknown | word.value
             start += word.width
         return values
-
-    def _emit(self, word: Word, parameter: int, operands: list[int]) -> None:
-        self._positions[word] = len(self._positions)
-        self.code.fromlist([_CODES[word.op], word.width, parameter, len(operands), *operands])
 
 
 def _limbs(value: int, width: int) -> list[int]:

@@ -4,16 +4,27 @@ import functools
 from collections.abc import Sequence
 
 from ctaudit.logic.primitives import Op, ones
-from ctaudit.logic.words import Word, constant, in_order
+from ctaudit.logic.words import Word, constant
 
 Pair = tuple[Word, Word]
 
 
 def all_words(roots: Sequence[Word]) -> list[Word]:
     """Each after its operands."""
+    # Unlike words.in_order, this looks at each operand once, and tables have thousands.
     words: dict[Word, None] = {}
-    for word in in_order(reversed(roots), words.__contains__):
-        words[word] = None
+    path: list[Word] = []
+    unseen = [iter(roots)]
+    while unseen:
+        for word in unseen[-1]:
+            if word not in words:
+                path.append(word)
+                unseen.append(iter(word.args))
+                break
+        else:
+            unseen.pop()
+            if path:
+                words[path.pop()] = None
     return list(words)
 
 

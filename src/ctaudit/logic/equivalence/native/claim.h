@@ -21,6 +21,10 @@ typedef uint64_t block __attribute__((vector_size(8 * BLOCK_WORDS)));
     ((((x) ^ MASK(is_negated((g).a))) & ((y) ^ MASK(is_negated((g).b)))) ^ \
      (((x) | (y)) & MASK((g).kind == GATE_XOR)))
 
+#define DIFFERENCE(values, g)                                     \
+    ((values)[gate_of((g).left)] ^ (values)[gate_of((g).right)] ^ \
+     MASK(is_negated((g).left ^ (g).right)))
+
 /* Which buffer an input bit is in, and where. */
 typedef struct {
     uint32_t buffer, offset;
@@ -58,7 +62,9 @@ void blast(claim *c, const uint32_t *program, size_t length);
 /* simulation.c */
 enum { PATTERN_ROUNDS = 16 };
 void reserve_blocks(claim *c, const circuit *part);
-/* Fills `values` from `inputs`. If some goal fails, returns true and sets the example. */
+/* Fills `values` from `inputs`. */
+void evaluate_block(claim *c, const circuit *part);
+/* The same. If some goal fails, returns true and sets the example. */
 bool differs_on_inputs(claim *c, const circuit *part);
 bool differs_at_random(claim *c, const circuit *part);
 /* For each gate, a hash of its values that ignores negation, and is zero if they are all the same.

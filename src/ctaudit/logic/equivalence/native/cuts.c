@@ -10,7 +10,7 @@ enum { LEFT = 1, RIGHT = 2, BOTH = LEFT | RIGHT };
 
 enum {
     MOST_INPUTS = 1 << 12,
-    MOST_WIDENINGS = 64,
+    MOST_WIDENINGS = 256,
     MOST_WIDENINGS_FOR_CONSTANT = 8,
     MOST_NEAR_MISSES = 3,
     MOST_RIVALS = 3,
@@ -38,6 +38,8 @@ typedef struct {
     /* The cuts that the present window has passed. */
     uint32_t *passed, passed_count;
     window lookahead;
+    /* For each input of the window, whether it has a part in the difference. */
+    bool *is_suspect;
     /* After a real difference all proofs fail. Once they have spent this, only cheap ones are
      * tried. */
     int64_t steps_for_failures;
@@ -65,15 +67,46 @@ static bool look_below(sweep *s, uint32_t n, uint32_t *outside, uint32_t *inside
     return is_near;
 }
 
+static bool is_linear(const circuit *part) {
+    for (uint32_t n = 0; n < part->size; n++)
+        if (part->gates[n].kind == GATE_AND) return false;
+    return true;
+}
+
+/* A suspect is a cut whose flip would remove the difference in the example. */
+static bool find_suspects(sweep *s) {
+    claim *c = s->claim;
+    const circuit *part = &c->window.circuit;
+    bool any = false;
+    reserve_blocks(c, part);
+    for (uint32_t first = 0; first < part->input_count; first += BLOCK_BITS) {
+        uint32_t count =
+            part->input_count - first < BLOCK_BITS ? part->input_count - first : BLOCK_BITS;
+        for (uint32_t i = 0; i < part->input_count; i++)
+            c->inputs[i] = (block){0} ^ MASK(c->example[i]);
+        for (uint32_t i = 0; i < count; i++) c->inputs[first + i][i / 64] ^= 1ULL << i % 64;
+        evaluate_block(c, part);
+        block difference = DIFFERENCE(c->values, part->goals[0]);
+        for (uint32_t i = 0; i < count; i++) {
+            bool is_gate = has_operands(s->builder.circuit.gates[c->window.leaves[first + i]]);
+            s->is_suspect[first + i] = is_gate && !(difference[i / 64] >> i % 64 & 1);
+            any |= s->is_suspect[first + i];
+        }
+    }
+    return any;
+}
+
 /* Passes every cut that is a function of the window's other gates. If there is none and the window
- * may gain inputs, passes the deepest cut, preferring those that share a gate with the window. */
-static bool widen(sweep *s, bool may_gain_inputs) {
+ * differs, passes the deepest cut, preferring those that share a gate with the window. In a linear
+ * window only the suspects matter. */
+static bool widen(sweep *s, bool differs) {
     const window *w = &s->claim->window;
+    bool has_suspects = differs && is_linear(&w->circuit) && find_suspects(s);
     uint32_t passed_before = s->passed_count, best = 0;
     uint64_t best_rank = 0;
     for (uint32_t i = 0; i < w->circuit.input_count; i++) {
         uint32_t n = w->leaves[i], outside, inside;
-        if (!has_operands(s->builder.circuit.gates[n])) continue;
+        if (has_suspects ? !s->is_suspect[i] : !has_operands(s->builder.circuit.gates[n])) continue;
         bool is_near = look_below(s, n, &outside, &inside);
         if (is_near && !outside) pass_cut(s, n);
         uint64_t rank = (uint64_t)(inside > 0) << 32 | s->depths[n];
@@ -82,7 +115,7 @@ static bool widen(sweep *s, bool may_gain_inputs) {
             best_rank = rank;
         }
     }
-    if (s->passed_count == passed_before && may_gain_inputs) pass_cut(s, best);
+    if (s->passed_count == passed_before && differs) pass_cut(s, best);
     return s->passed_count > passed_before;
 }
 
@@ -194,6 +227,29 @@ static bool is_operand_of_xor(const sweep *s, wire operand, wire sum) {
     return g.kind == GATE_XOR && (g.a == 2 * gate_of(operand) || g.b == 2 * gate_of(operand));
 }
 
+/* If so, the claim's window holds those cuts. */
+static bool is_sum_of_cuts(sweep *s, wire root) {
+    claim *c = s->claim;
+    gate g = s->builder.circuit.gates[gate_of(root)];
+    if (g.kind != GATE_XOR) return false;
+    bool fits =
+        window_open(&c->memory, &c->window, &s->builder.circuit, &(goal){.left = g.a, .right = g.b},
+                    1, (window_bounds){s->is_cut, LOOKAHEAD, 4 * LOOKAHEAD});
+    c->steps -= c->window.circuit.size;
+    return fits && is_linear(&c->window.circuit);
+}
+
+/* A sum of an S-box's outputs may equal a gate inside it. Merging the two would hide a linear
+ * relation among the cuts, which every later window would have to prove again. */
+static bool would_bury_sum(sweep *s, wire image, wire proposal) {
+    if (proposal <= ONE || !is_sum_of_cuts(s, image)) return false;
+    const window *w = &s->claim->window;
+    bool is_above = false;
+    for (uint32_t i = 0; i < w->circuit.input_count; i++)
+        is_above |= s->depths[w->leaves[i]] >= s->depths[gate_of(proposal)];
+    return is_above && !is_sum_of_cuts(s, proposal);
+}
+
 /* Replaces the image of an old gate by that of an earlier one in its class, if they are equal. */
 static void merge(sweep *s, uint32_t n, wire *images, class *classes, const uint64_t *signature) {
     uint32_t first = classes[n].first_gate, rivals[MOST_RIVALS] = {first}, count = 1;
@@ -205,7 +261,8 @@ static void merge(sweep *s, uint32_t n, wire *images, class *classes, const uint
         if (proposals[i] == image) return;
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (is_operand_of_xor(s, proposals[i], image) || !prove_equal(s, image, proposals[i]))
+        if (is_operand_of_xor(s, proposals[i], image) || would_bury_sum(s, image, proposals[i]) ||
+            !prove_equal(s, image, proposals[i]))
             continue;
         images[n] = proposals[i];
         s->replacements[gate_of(image)] = proposals[i] ^ is_negated(image);
@@ -226,6 +283,7 @@ outcome by_cuts(claim *c) {
     /* An old gate makes at most one new one. */
     RESERVE(m, images, old->size);
     RESERVE(m, s.is_cut, old->size);
+    RESERVE(m, s.is_suspect, MOST_INPUTS);
     RESERVE(m, s.depths, old->size);
     RESERVE(m, s.replacements, old->size);
 

@@ -22,13 +22,15 @@ void reserve_blocks(claim *c, const circuit *part) {
     RESERVE(&c->memory, c->values, part->size);
 }
 
-bool differs_on_inputs(claim *c, const circuit *part) {
+void evaluate_block(claim *c, const circuit *part) {
     evaluate(part, c->inputs, c->values);
     c->steps -= part->size;
+}
+
+bool differs_on_inputs(claim *c, const circuit *part) {
+    evaluate_block(c, part);
     for (uint32_t i = 0; i < part->goal_count; i++) {
-        goal g = part->goals[i];
-        block difference = c->values[gate_of(g.left)] ^ c->values[gate_of(g.right)] ^
-                           MASK(is_negated(g.left ^ g.right));
+        block difference = DIFFERENCE(c->values, part->goals[i]);
         for (int w = 0; w < BLOCK_WORDS; w++) {
             if (!difference[w]) continue;
             int bit = __builtin_ctzll(difference[w]);

@@ -45,11 +45,14 @@ bool window_open(memory *m, window *w, const circuit *from, const goal *goals, u
     if (++w->visit == 0) longjmp(m->exhausted, 1);
     w->circuit.size = w->circuit.goal_count = w->circuit.input_count = 0;
     append(m, w, 0, (gate){.kind = GATE_ZERO});
+    /* The right sides come first. Specifications go there, and cuts keep the earlier of two gates.
+     */
+    for (uint32_t i = 0; i < count; i++)
+        if (!goals[i].is_proved && !copy_cone(m, w, from, goals[i].right, bounds)) return false;
     for (uint32_t i = 0; i < count; i++) {
         goal g = goals[i];
         if (g.is_proved) continue;
-        if (!copy_cone(m, w, from, g.left, bounds) || !copy_cone(m, w, from, g.right, bounds))
-            return false;
+        if (!copy_cone(m, w, from, g.left, bounds)) return false;
         w->circuit.goals[w->circuit.goal_count++] =
             (goal){copy_of(w, g.left), copy_of(w, g.right), g.pair, false};
     }
