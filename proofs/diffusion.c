@@ -1,4 +1,4 @@
-/* The matrix products, the AES S-box and the ciphers equal spec/diffusion.c and spec/shark.c.
+/* The matrix products, the AES S-box and the ciphers equal their definitions in spec/.
  * A claim is named after its function. */
 #include "spec/diffusion.h"
 #include "../leakage/cpu.h"

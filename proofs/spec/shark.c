@@ -1,25 +1,10 @@
 #include "shark.h"
 
 #include "diffusion.h"
-#include "small_fields.h"
 
 /* The S-box of PRESENT. */
 static const uint8_t present[16] = {12, 5, 6, 11, 9, 0, 10, 13, 3, 14, 15, 8, 4, 7, 1, 2};
 static const uint8_t present_inverse[16] = {5, 14, 15, 8, 12, 1, 2, 13, 11, 4, 6, 3, 0, 7, 9, 10};
-
-static uint8_t rotate(uint8_t x, int places) {
-    return (uint8_t)(x << places | x >> (8 - places));
-}
-
-/* FIPS 197, sections 5.1.1 and 5.3.2. */
-uint8_t spec_aes_sbox(uint8_t x) {
-    uint8_t y = (uint8_t)spec_field_inv(&spec_gf256, x);
-    return y ^ rotate(y, 1) ^ rotate(y, 2) ^ rotate(y, 3) ^ rotate(y, 4) ^ 0x63;
-}
-
-uint8_t spec_aes_inverse_sbox(uint8_t x) {
-    return (uint8_t)spec_field_inv(&spec_gf256, rotate(x, 1) ^ rotate(x, 3) ^ rotate(x, 6) ^ 0x05);
-}
 
 void spec_shark_init(spec_shark *cipher, int block_size, int rounds, const uint8_t key[16]) {
     cipher->block_size = block_size;
