@@ -9,14 +9,14 @@ static const uint8_t present_inverse[16] = {5, 14, 15, 8, 12, 1, 2, 13, 11, 4, 6
 void spec_shark_init(spec_shark *cipher, int block_size, int rounds, const uint8_t key[16]) {
     cipher->block_size = block_size;
     cipher->rounds = rounds;
-    for (int i = 0; i < 16; i++) cipher->round_keys[0][i] = key[i];
+    uint8_t state[16];
+    for (int i = 0; i < 16; i++) cipher->round_keys[0][i] = state[i] = key[i];
     for (int round = 1; round <= rounds; round++) {
-        uint8_t parameters[16] = {(uint8_t)block_size, (uint8_t)rounds}, substituted[16];
-        for (int i = 0; i < 16; i++) {
-            uint8_t constant = (uint8_t)(16 * round + i) ^ parameters[i];
-            substituted[i] = spec_aes_sbox(cipher->round_keys[round - 1][i] ^ constant);
-        }
-        spec_diffusion128(SPEC_D1, cipher->round_keys[round], substituted);
+        uint8_t parameters[16] = {(uint8_t)block_size, (uint8_t)rounds};
+        for (int i = 0; i < 16; i++)
+            state[i] = spec_aes_sbox(state[i] ^ (uint8_t)(16 * round + i) ^ parameters[i]);
+        spec_diffusion128(SPEC_D1, state, state);
+        for (int i = 0; i < 16; i++) cipher->round_keys[round][i] = state[i];
     }
 }
 

@@ -1,6 +1,7 @@
 """Proves a target's ct_equal claims for every input, on the machine code of both sides."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +9,7 @@ from ctaudit.engines.base import Skip
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.logic.equivalence import NATIVE_SOURCES, Decider, Decision
 from ctaudit.logic.solver import Answer, Assignment
-from ctaudit.logic.words import Word
+from ctaudit.logic.words import Word, term_count
 from ctaudit.machine import mismatch
 from ctaudit.machine.cpu import UndecidedError
 from ctaudit.machine.debuggee import Debuggee
@@ -26,6 +27,8 @@ from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 
 _ALL_TERMS = Precision(public_terms=True, secret_terms=True)
+_HASTY_CONDITIONS = 6
+_TERMS_KEPT = 1_500_000
 
 
 class _Claim(NamedTuple):
@@ -75,19 +78,33 @@ class Equiv(SymbolicEngine):
         self._stand_ins.uses.clear()
         if isinstance(judge, _Collector) and judge.is_composing:
             evaluator.stand_ins = self._stand_ins
-            self._stand_ins.attach(process, self._code, paths, self.budget())
+            self._stand_ins.attach(process, self._code, paths, self._budget)
         return evaluator
 
+    def free_terms(self) -> None:
+        """Variants of an operation share their specification's terms, so those stay a while."""
+        if term_count() > _TERMS_KEPT:
+            super().free_terms()
+            self._stand_ins.forget_instances()
+
     def check(self, target: Target) -> Check:
-        check = self._attempt(target, is_composing=bool(self.session.stand_ins))
+        check = self._attempt(target, is_composing=bool(self.session.stand_ins), is_hasty=True)
         check.cpu_features = self.session.cpu_features
         return check
 
-    def _attempt(self, target: Target, is_composing: bool) -> Check:
+    def _attempt(self, target: Target, is_composing: bool, is_hasty: bool) -> Check:
+        """In haste, both sides of a branch are merged without asking whether both are possible."""
+        self._budget = replace(self.budget(), unchecked_conditions=_HASTY_CONDITIONS * is_hasty)
         collector, paths = _Collector(is_composing), self.paths()
-        explorer, trouble = self.explore(target, collector, _ALL_TERMS, paths, self.budget())
+        explorer, trouble = self.explore(target, collector, _ALL_TERMS, paths, self._budget)
+        if (
+            trouble
+            and is_hasty
+            and (isinstance(trouble, StandInError) or explorer and explorer.forks)
+        ):
+            return self._attempt(target, is_composing, is_hasty=False)
         if isinstance(trouble, StandInError):
-            check = self._attempt(target, is_composing=False)
+            check = self._attempt(target, is_composing=False, is_hasty=False)
             check.detail = f"a stand-in was not used: {self.undecided(trouble).reason}"
             return check
 
@@ -129,6 +146,8 @@ class Equiv(SymbolicEngine):
         self, target: Target, claims: list[_Claim], explorer: Explorer, paths: Paths
     ) -> Check | None:
         """Claims that hold are no proof if they say nothing, or if some input never gets there."""
+        # In haste, a claim may have been met on a path that no input takes.
+        claims = [claim for claim in claims if paths.may_hold(claim.conditions)]
         live = {claim.site for claim in claims if claim.depends_on_input()}
         reached = {claim.site for claim in claims}
         for site in sorted({*claim_sites(self.session, target), *reached} - live):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ctaudit.engines.base import Engine
 from ctaudit.errors import ProgramError
 from ctaudit.logic.solver import Solver
+from ctaudit.logic.words import term_count
 from ctaudit.machine.code import Code
 from ctaudit.machine.compile import forget_terms
 from ctaudit.machine.cpu import UndecidedError
@@ -51,7 +52,8 @@ class SymbolicEngine(Engine):
         self, target: Target, judge: Judge, precision: Precision, paths: Paths, budget: Budget
     ) -> tuple[Explorer | None, UndecidedError | None]:
         """Returns how far it got, and what stopped it short of the end of every path."""
-        forget_terms()
+        self.free_terms()
+        budget.terms += term_count()
         explorer = None
         gc.disable()  # Terms are many and form no cycles: collecting would only take time.
         try:
@@ -72,6 +74,9 @@ class SymbolicEngine(Engine):
         finally:
             gc.enable()
         return explorer, None
+
+    def free_terms(self) -> None:
+        forget_terms()
 
     def evaluator(
         self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths

@@ -33,6 +33,8 @@ class Budget:
     instructions: int
     forks: int
     terms: int
+    # A path gathers this many conditions before anyone asks whether some input takes it.
+    unchecked_conditions: int = 0
     # The most that may be added to what is already spent, from the next check on.
     remainder: "Budget | None" = None
 
@@ -180,7 +182,7 @@ class Explorer:
                 raise TooManyForksError("a secret decides too many branches", block.last)
             condition = self._evaluator.inputs.stand_in(condition)
         sides = [(block.taken, condition), (target, ~condition)]
-        if is_term:
+        if is_term and len(state.conditions) >= self.budget.unchecked_conditions:
             sides = [side for side in sides if self._paths.may_hold([*state.conditions, side[1]])]
         self._fork(state, block, sides)
 

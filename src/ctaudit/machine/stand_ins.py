@@ -17,7 +17,7 @@ from ctaudit.logic.primitives import Op
 from ctaudit.logic.words import Word
 from ctaudit.machine.code import Code
 from ctaudit.machine.compile import as_value, as_word
-from ctaudit.machine.cpu import UndecidedError, Value
+from ctaudit.machine.cpu import Cpu, UndecidedError, Value
 from ctaudit.machine.debuggee import Debuggee, Region
 from ctaudit.machine.evaluator import Evaluator
 from ctaudit.machine.explore import Budget, Explorer
@@ -47,8 +47,10 @@ class Lemma:
     results: dict[int, Word] = field(default_factory=dict)
     # The terms under the results, each after its operands.
     steps: list[Word] = field(default_factory=list)
-    # The registers that the specification spoils.
-    spoiled: list[int] = field(default_factory=list)
+    # The registers that the specification changes, with the bits that it fixes and leaves open.
+    spoiled: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # The results for values that it has been applied to, as other targets will apply it again.
+    instances: dict[tuple[Word, ...], list[Word]] = field(default_factory=dict)
     method: str = ""
 
 
@@ -109,6 +111,10 @@ class StandIns:
         self._process, self._code, self._paths, self._budget = process, code, paths, budget
         process.hooks |= dict.fromkeys(self.declared, "stand_in")
 
+    def forget_instances(self) -> None:
+        for lemma in itertools.chain.from_iterable(self._lemmas.values()):
+            lemma.instances.clear()
+
     def serve(self, evaluator: "ComposingEvaluator") -> None:
         state, cpu = evaluator.state, evaluator.cpu
         stand_in = self.declared[state.address]
@@ -121,7 +127,7 @@ class StandIns:
         lemma = next((lemma for lemma in reversed(known) if _applies(lemma, state)), None)
         if lemma is None:
             known.append(lemma := self._prove(evaluator, stand_in, stack_pointer))
-        _apply(lemma, state, cpu.register_widths)
+        _apply(lemma, state, cpu)
         self.uses[stand_in, lemma.method] += 1
 
     def _prove(
@@ -151,17 +157,16 @@ class StandIns:
                 as_word(end.registers[cpu.result_register], 64) for end in (fast, plain)
             )
             left, right = [*left, ours.bits(0, width)], [*right, theirs.bits(0, width)]
-            # A caller may rely on the bits above the result too, if the specification fixes them.
-            rest = words.constant(theirs.value, 64) | _garbage(64) & theirs.unknown
-            lemma.results[_register(cpu.result_register)] = rest.replaced(0, left[-1])
+            lemma.results[_register(cpu.result_register)] = left[-1]
         method = self._prover(left, right)
         if method is None:
             raise StandInError("it could not be proved equal to its specification")
 
         lemma.method = method
         for slot, (old, new) in enumerate(zip(registers, plain.registers, strict=True)):
-            if old != new and slot != cpu.stack_pointer and _register(slot) not in lemma.results:
-                lemma.spoiled.append(slot)
+            if old != new and slot != cpu.stack_pointer:
+                known = as_word(new, cpu.register_widths[slot])
+                lemma.spoiled[slot] = known.value, known.unknown
         done = {premise for premise in lemma.premises.values() if isinstance(premise, Word)}
         for word in words.in_order(lemma.results.values(), done.__contains__):
             done.add(word)
@@ -249,22 +254,30 @@ def _applies(lemma: Lemma, state: State) -> bool:
     return True
 
 
-def _apply(lemma: Lemma, state: State, register_widths: Sequence[int]) -> None:
-    put_in = {
-        premise: as_word(_get(state, place), premise.width)
-        for place, premise in lemma.premises.items()
-        if isinstance(premise, Word)
-    }
-    for word in lemma.steps:
-        if word.args:
-            operands = tuple([put_in[arg] for arg in word.args])
-            put_in[word] = words.apply(word.op, word.width, operands, word.parameter)
-        else:
-            put_in[word] = _garbage(word.width) if word.op is Op.VARIABLE else word
-    for slot in lemma.spoiled:
-        state.registers[slot] = _garbage(register_widths[slot])
-    for place, result in lemma.results.items():
+def _apply(lemma: Lemma, state: State, cpu: Cpu) -> None:
+    variables = {place: p for place, p in lemma.premises.items() if isinstance(p, Word)}
+    actual = tuple(as_word(_get(state, place), p.width) for place, p in variables.items())
+    results = lemma.instances.get(actual)
+    if results is None:
+        put_in = dict(zip(variables.values(), actual, strict=True))
+        uses_garbage = False
+        for word in lemma.steps:
+            if word.args:
+                operands = tuple([put_in[arg] for arg in word.args])
+                put_in[word] = words.apply(word.op, word.width, operands, word.parameter)
+            elif word.op is Op.VARIABLE:
+                put_in[word], uses_garbage = _garbage(word.width), True
+            else:
+                put_in[word] = word
+        results = [put_in[result] for result in lemma.results.values()]
+        if not uses_garbage:
+            lemma.instances[actual] = results
+    for slot, (value, unknown) in lemma.spoiled.items():
+        state.registers[slot] = as_value(_garbage(cpu.register_widths[slot]) & unknown | value)
+    for place, result in zip(lemma.results, results, strict=True):
         if place < 0:
-            state.registers[~place] = as_value(put_in[result])
+            state.registers[~place] = as_value(
+                as_word(state.registers[~place], 64).replaced(0, result)
+            )
         else:
-            state.memory[place] = as_value(put_in[result])
+            state.memory[place] = as_value(result)
