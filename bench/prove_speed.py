@@ -42,10 +42,7 @@ def main() -> None:
         measure(sys.argv[2])
         return
     print("\nprove on libsodium's X25519, repeated; lifting included")
-    print(
-        f"{'target':<12}{'verdict':>8}{'instructions':>14}{'seconds':>9}{'a second':>12}{'peak MiB':>10}",
-        flush=True,
-    )
+    print("target       verdict  instructions  seconds    a second  peak MiB", flush=True)
     for repeats in (1, 10, 100):
         subprocess.run([sys.executable, __file__, MEASURE_ONE, f"x25519/{repeats}"], check=True)
 

@@ -165,7 +165,7 @@ def _vector():
         "palignr X+, Y, {0|5|16|21|32}",
         "{psllw|pslld|psllq|psrlw|psrld|psrlq|psraw|psrad} X+, {xmm2|M128|0|7|16|32|64|I}",
         "{pslldq|psrldq} X+, {0|3|8|13|16}",
-        "{pabsb|pabsw|pabsd|ptest|movshdup|movsldup} X, {Y|X|V}",
+        "{pabsb|pabsw|pabsd|cvttps2dq|ptest|movshdup|movsldup} X, {Y|X|V}",
         "{pshufd|pshufhw|pshuflw} X, {Y|X|V}, I",
         "mov{dqa|dqu|aps|apd|ups|upd} {X, Y|X, X|X, V|V, X}",
         "{lddqu X, V|movntdqa X, V|movntdq V, X|movntps V, X|movntpd V, X|movddup X, Y}",
@@ -246,7 +246,7 @@ REFUSED = [
     for form in _forms(
         "",
         (128,),
-        "{|v}{sqrtps|rcpps|cvtdq2ps|cvttps2dq|cvtps2pd|ucomisd|comiss} X, Y",
+        "{|v}{sqrtps|rcpps|cvtdq2ps|cvtps2pd|ucomisd|comiss} X, Y",
         "{add|sub|mul|div|min|max|cmpeq}{ss|sd|ps|pd} X, Y",
         "{vaddps ymm1, ymm2, ymm3|vfmadd132pd X, Y, Z|cvtsi2sd X, rax|cvttsd2si rax, X}",
         "{roundps|dpps} X, Y, 1",

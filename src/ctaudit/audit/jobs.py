@@ -32,21 +32,27 @@ def check_targets(
 ) -> tuple[bool | None, list[Check]]:
     """Returns whether the engine saw its control (None if it did not start), and the checks."""
     checks: list[Check] = []
-    seen = None
+    seen: bool | None = None
     by_name = {target.name: target for target in survey.targets}
-    try:
-        with kind(survey, options) as engine:
-            control, leak = kind.control
-            answer = engine.check(engine.session.control(control))
-            seen = finds(answer, leak)
-            for name in names:
-                check = _timed_check(engine, by_name.get(name))
-                if not seen and check.verdict in (Verdict.CLEAN, Verdict.PROVED):
-                    why = answer.reason or answer.verdict
-                    check = kind.unknown(f"{kind.name} missed its built-in control here ({why})")
-                checks.append(check)
-    except ProgramError as error:
-        checks += [kind.unknown(f"under {kind.name}, {error}") for _ in names[len(checks) :]]
+    while len(checks) < len(names):
+        has_started = False
+        try:
+            with kind(survey, options) as engine:
+                control, leak = kind.control
+                answer = engine.check(engine.session.control(control))
+                seen, has_started = finds(answer, leak) and seen is not False, True
+                for name in names[len(checks) :]:
+                    check = _timed_check(engine, by_name.get(name))
+                    if not seen and check.verdict in (Verdict.CLEAN, Verdict.PROVED):
+                        why = answer.reason or answer.verdict
+                        check = kind.unknown(
+                            f"{kind.name} missed its built-in control here ({why})"
+                        )
+                    checks.append(check)
+        except ProgramError as error:
+            # A target that takes the program down costs only its own answer.
+            lost = 1 if has_started else len(names) - len(checks)
+            checks += [kind.unknown(f"under {kind.name}, {error}") for _ in range(lost)]
     return seen, checks
 
 

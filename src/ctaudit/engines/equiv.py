@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from ctaudit.engines.base import Skip
 from ctaudit.engines.symbolic import SymbolicEngine
-from ctaudit.logic.equivalence import NATIVE_SOURCES, Decider, Decision
+from ctaudit.logic.equivalence import METHODS, NATIVE_SOURCES, Decider, Decision
 from ctaudit.logic.solver import Answer, Assignment
 from ctaudit.logic.words import Word, term_count
 from ctaudit.machine import mismatch
@@ -55,6 +55,7 @@ class Equiv(SymbolicEngine):
     name = "equiv"
     decides = Property.EQUIVALENCE
     control = ("mismatch", Kind.MISMATCH)
+    methods: Sequence[str] = METHODS
     _library: ClassVar[Path]
 
     @classmethod
@@ -100,7 +101,7 @@ class Equiv(SymbolicEngine):
         if (
             trouble
             and is_hasty
-            and (isinstance(trouble, StandInError) or explorer and explorer.forks)
+            and (isinstance(trouble, StandInError) or (explorer and explorer.forks))
         ):
             return self._attempt(target, is_composing, is_hasty=False)
         if isinstance(trouble, StandInError):
@@ -128,10 +129,12 @@ class Equiv(SymbolicEngine):
         )
 
     def _decide(self, claim: _Claim) -> Decision:
-        return self._decider.decide(claim.left, claim.right, claim.conditions, self.options.budget)
+        return self._decider.decide(
+            claim.left, claim.right, claim.conditions, self.options.budget, self.methods
+        )
 
     def _prove_lemma(self, left: Sequence[Word], right: Sequence[Word]) -> str | None:
-        decision = self._decider.decide(left, right, (), self.options.budget)
+        decision = self._decider.decide(left, right, (), self.options.budget, self.methods)
         return decision.method if decision.verdict == "equal" else None
 
     def _replayed(self, target: Target, examples: list[Assignment]) -> Check | None:

@@ -81,7 +81,9 @@ class Accesses:
     def _places(self, state: State, address: Word, site: int) -> Sequence[int]:
         """A superset of the addresses on this path. It is never empty."""
         if few := choices(address):
-            return sorted(few)
+            if all(self._image.region_at(place) for place in few):
+                return sorted(few)
+            return self._paths.values(address, state.conditions, site) or [min(few)]
         places = span(address)
         # A path's conditions often bound an index far better than its arithmetic does.
         if address.op is not Op.OPAQUE and (state.conditions or _is_too_long(places)):

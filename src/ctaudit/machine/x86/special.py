@@ -39,6 +39,14 @@ def _of_two(function: Callable[[Word, Word], Word], widths: tuple[int, ...]) -> 
     return model
 
 
+def _truncate_floats(builder: Builder, operands: Operands) -> None:
+    """Not arithmetic: without AVX2, it is how compilers shift each lane by its own amount."""
+    truncated = deferred(
+        vector.truncate_floats, operands.width(0), last_values(builder, operands, 1)
+    )
+    write(builder, operands, truncated)
+
+
 def _unmix_columns(builder: Builder, operands: Operands) -> None:
     write(builder, operands, deferred(aes.unmix_columns, 128, last_values(builder, operands, 1)))
 
@@ -117,7 +125,7 @@ _MODELS: dict[str, Model] = {
     "syscall": _system_call,
     **with_vex_form({name: _of_two(round_, (128,)) for name, round_ in aes.ROUNDS.items()}),
     **with_vex_form({"aesimc": _unmix_columns, "aeskeygenassist": _key_assist}),
-    **with_vex_form({"mpsadbw": _sliding_differences}),
+    **with_vex_form({"mpsadbw": _sliding_differences, "cvttps2dq": _truncate_floats}),
     # VEX's own takes 95 statements, in which the look-up is hard to see.
     **with_vex_form({"pshufb": _of_two(vector.shuffle_bytes, (128, 256))}),
 }
