@@ -6,6 +6,8 @@ JOBS ?= $(shell nproc)
 CHECK := $(BIN)/ctaudit check
 REPORT := --html $(BUILD)/report/index.html --json $(BUILD)/report/results.json
 
+include proofs/saw/saw.mk
+
 .PHONY: audit audit-full leakage dudect proofs calibrate corpus mutants bench test lint setup setup-dev clean
 
 setup:

@@ -128,7 +128,10 @@ def test_declassifying_an_output_excuses_no_earlier_look_up(tmp_path, engine):
     source += keyed(
         "after", "CT_RUN(out[0] = key[0] * 3; ct_declassify(out, 1); (void)table[out[0]])"
     )
-    assert check(tmp_path, source, engine=engine).verdicts() == {"before": "leak", "after": PASSES[engine]}
+    assert check(tmp_path, source, engine=engine).verdicts() == {
+        "before": "leak",
+        "after": PASSES[engine],
+    }
 
 
 @each_engine

@@ -62,7 +62,12 @@ class Saw(Engine):
 
     @classmethod
     def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        return None if rehearsal.has_claims else Skip("inapplicable", "the target has no ct_equal")
+        if not rehearsal.has_claims:
+            return Skip("inapplicable", "the target has no ct_equal")
+        # SAW would prove a claim that ignores its input, and could not say that it does.
+        if not rehearsal.claims_vary:
+            return Skip("inapplicable", "its ct_equal saw the same bytes on every sample input")
+        return None
 
     def start(self) -> Session:
         program = self.survey.program

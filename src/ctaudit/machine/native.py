@@ -33,6 +33,8 @@ class Rehearsal:
     lacks: str | None = None
     has_run: bool = False
     has_claims: bool = False
+    # Whether what it claims equal changed from one input to another.
+    claims_vary: bool = False
     cycles: int | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -62,6 +64,7 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
 
     seen = outcome.only("seen")
     rehearsal = Rehearsal(target, has_run=seen["regions"] > 0, has_claims=seen["claims"] > 0)
+    rehearsal.claims_vary = bool(seen["claims_vary"])
     # A claim that these inputs did not reach may be reached by others, or be an error.
     rehearsal.has_claims |= rehearsal.has_run and bool(claim_sites(session, target))
     if not rehearsal.has_run:

@@ -7,7 +7,9 @@ enum { TIMED_RUNS = 128, TICK_BUDGET = 20 * 1000 * 1000 };
 
 static struct {
     int64_t regions, secret_bytes, claims;
+    bool claims_vary;
 } seen;
+static uint64_t claimed;
 static uint64_t started, elapsed;
 
 static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
@@ -24,6 +26,7 @@ static void equal(const void *left, const void *right, size_t size) {
     if (size == 0) ctaudit_fail("ct_equal compares no bytes", "");
     if (left == right) ctaudit_fail("ct_equal compares a buffer with itself", "");
     seen.claims++;
+    claimed = ctaudit_digest(ctaudit_digest(claimed, left, size), right, size);
 }
 
 static void begin(void) {
@@ -55,17 +58,27 @@ static uint64_t typical_ticks(void (*run)(void)) {
     return sum / (count - 2 * (count / 4));
 }
 
+static void run_and_compare(void) {
+    static uint64_t first;
+    bool is_first = seen.claims == 0;
+    claimed = 0;
+    ctaudit_run_target();
+    if (is_first) first = claimed;
+    seen.claims_vary |= claimed != first;
+}
+
 static void run_nothing(void) {
     CT_RUN((void)0);
 }
 
 static void drive(void) {
     ctaudit_report_crashes();
-    ctaudit_for_each_input(ctaudit_run_target);
+    ctaudit_for_each_input(run_and_compare);
     ctaudit_event_begin("seen");
     ctaudit_event_int("regions", seen.regions);
     ctaudit_event_int("secret_bytes", seen.secret_bytes);
     ctaudit_event_int("claims", seen.claims);
+    ctaudit_event_int("claims_vary", seen.claims_vary);
     ctaudit_event_end();
 
     uint64_t ticks = typical_ticks(ctaudit_run_target), overhead = typical_ticks(run_nothing);
