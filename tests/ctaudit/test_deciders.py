@@ -258,6 +258,13 @@ def test_cuts_prove_a_deep_permutation(decider):
     assert (decision.verdict, decision.method) == ("equal", "cuts")
 
 
+def test_cuts_prove_a_claim_whose_work_is_all_on_one_side(decider):
+    state, message = inputs(0, 5, 32), inputs(1, 5, 32)
+    pads = zip(permutation(state, 12, False), permutation(state, 12, True), strict=True)
+    opened = [m ^ a ^ b for m, (a, b) in zip(message, pads, strict=True)]
+    assert decider.decide(opened, message, methods=["cuts"]).verdict == "equal"
+
+
 @pytest.mark.parametrize("number", [0, 1, 7])
 def test_a_fault_on_one_value_in_2_to_the_64_is_never_proved(decider, number):
     def fault(words):

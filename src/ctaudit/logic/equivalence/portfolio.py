@@ -21,12 +21,12 @@ _Stage = tuple[str, Pass, int, int]
 _QUICK: tuple[_Stage, ...] = (
     ("simulation", Pass.SIMULATION, 1_000, 32),
     ("truth table", Pass.TRUTH_TABLE, 2_000_000, 40),
-    ("ANF", Pass.ANF, 4_000_000, 40),
-    ("cuts", Pass.CUTS, 100_000_000, 2_000),
+    ("ANF", Pass.ANF, 1_000_000, 16),
+    ("cuts", Pass.CUTS, 200_000_000, 1_000),
     ("truth table", Pass.TRUTH_TABLE, 50_000_000, 400),
 )
 _SLOW: tuple[_Stage, ...] = (
-    ("ANF", Pass.ANF, 60_000_000, 0),
+    ("ANF", Pass.ANF, 60_000_000, 100),
     ("degree", Pass.DEGREE, 4_000_000_000, 0),
     ("truth table", Pass.TRUTH_TABLE, 8_000_000_000, 0),
 )
@@ -135,11 +135,10 @@ class _Attempt:
         self._helped: list[str] = []
 
     def run(self) -> Decision:
-        is_small = self._gates <= _SMALL_CLAIM_GATES
         return (
             self._run_natively(_QUICK)
             or self._regroup_sums()
-            or (self._solve_words(_QUICK_SOLVER_STEPS) if is_small else None)
+            or self._solve_if_small()
             or self._run_natively(_SLOW)
             or self._provoke_quiet_wires()
             or self._solve()
@@ -191,6 +190,13 @@ class _Attempt:
                 if decision := self._simulate_with(solver.satisfy([cone[0]])):
                     return decision
             wires = postponed
+        return None
+
+    def _solve_if_small(self) -> Decision | None:
+        if self._gates <= _SMALL_CLAIM_GATES:
+            return self._solve_words(_QUICK_SOLVER_STEPS)
+        if self._circuit.gates <= min(_SMALL_CLAIM_GATES, self._gates // 2):
+            return self._solve_gates(_QUICK_SOLVER_STEPS)
         return None
 
     def _solve(self) -> Decision | None:

@@ -4,9 +4,7 @@
  * proposal is proved in a window whose inputs are earlier cuts. Those are taken as free, so what
  * holds in the window holds in the circuit, whichever gates were chosen. If the window shows a
  * difference, its inputs may be related, and it is widened past one of them. */
-#include "claim.h"
-
-enum { LEFT = 1, RIGHT = 2, BOTH = LEFT | RIGHT };
+#include "classes.h"
 
 enum {
     MOST_INPUTS = 1 << 12,
@@ -20,13 +18,6 @@ enum {
     STEPS_FOR_PROOF = 1 << 22,
     STEPS_FOR_CHEAP_PROOF = 512,
 };
-
-/* A gate's place among those that have its signature. The ones that could not be merged are listed
- * through `rival`, from the first gate and then newest first. */
-typedef struct {
-    uint32_t first_gate, rival;
-    uint8_t sides;
-} class;
 
 typedef struct {
     claim *claim;
@@ -188,39 +179,6 @@ static wire rebuild(sweep *s, gate g, const wire *images) {
     return mapped(s->replacements, made);
 }
 
-/* For each gate, the first with its signature. That one also gets the sides of them all. */
-static class *classify(claim *c, const uint64_t *signature) {
-    const circuit *whole = &c->circuit;
-    class *classes = NULL;
-    RESERVE(&c->memory, classes, whole->size);
-    for (uint32_t i = 0; i < whole->goal_count; i++) {
-        classes[gate_of(whole->goals[i].left)].sides |= LEFT;
-        classes[gate_of(whole->goals[i].right)].sides |= RIGHT;
-    }
-    for (uint32_t n = whole->size; n-- > 0;) {
-        gate g = whole->gates[n];
-        if (!has_operands(g)) continue;
-        classes[gate_of(g.a)].sides |= classes[n].sides;
-        classes[gate_of(g.b)].sides |= classes[n].sides;
-    }
-
-    uint32_t *slots = NULL;
-    size_t slot_count = 2;
-    while (slot_count < 2 * (size_t)whole->size) slot_count *= 2;
-    RESERVE(&c->memory, slots, slot_count);
-    for (uint32_t n = 1; n < whole->size; n++) {
-        uint64_t hash = signature[n] >> 1;
-        if (!hash) continue;
-        size_t at = hash & (slot_count - 1);
-        while (slots[at] && signature[slots[at]] >> 1 != hash) at = (at + 1) & (slot_count - 1);
-        if (!slots[at]) slots[at] = n;
-        classes[n].first_gate = slots[at];
-        classes[slots[at]].sides |= classes[n].sides;
-    }
-    memory_release(&c->memory, slots);
-    return classes;
-}
-
 /* x ^ y is not x, unless y is a constant, which has been tried. */
 static bool is_operand_of_xor(const sweep *s, wire operand, wire sum) {
     gate g = s->builder.circuit.gates[gate_of(sum)];
@@ -278,7 +236,7 @@ outcome by_cuts(claim *c) {
     const circuit *old = &c->circuit;
     uint64_t *signature = signatures(c);
     class *classes = classify(c, signature);
-    sweep s = {.claim = c, .builder = builder_start(m), .steps_for_failures = c->steps / 8};
+    sweep s = {.claim = c, .builder = builder_start(m), .steps_for_failures = c->steps / 64};
     wire *images = NULL;
     /* An old gate makes at most one new one. */
     RESERVE(m, images, old->size);
@@ -290,7 +248,7 @@ outcome by_cuts(claim *c) {
     for (uint32_t n = 1; n < old->size; n++) {
         images[n] = rebuild(&s, old->gates[n], images);
         uint32_t first = classes[n].first_gate;
-        if (first && classes[first].sides != BOTH) continue;
+        if (first && classes[first].sides != BOTH_SIDES) continue;
         /* An image that is a cut already has had its turn. */
         if (!s.is_cut[gate_of(images[n])]) merge(&s, n, images, classes, signature);
         if (first && images[n] > ONE) s.is_cut[gate_of(images[n])] = true;
