@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from ctaudit.config import Control, matches
 from ctaudit.results import (
+    Acceptance,
     Check,
     ControlOutcome,
     Finding,
@@ -26,6 +27,7 @@ _WORST_FIRST = (
     Verdict.PROVED,
     Verdict.SKIPPED,
 )
+_UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
 # These engines see only the effect of a leak, whatever its kind.
 _EFFECTS = (Kind.TIMING, Kind.POWER)
 
@@ -107,6 +109,26 @@ def names_build(pattern: str, build: str) -> bool:
     return all(any(fnmatchcase(w, part.lstrip("-")) for w in words) for part in pattern.split())
 
 
+def stale_entries(run: Run) -> list[Acceptance]:
+    """The entries of the baseline that accepted nothing, although they had their chance."""
+    used = {finding.accepted for result in run.results for finding in result.findings()}
+    judged = {str(r.target) for r in run.results if r.verdict not in _UNJUDGED}
+    known = {str(result.target) for result in run.results}
+    # A target that is gone cannot be told from one that was left out, or that did not build.
+    is_whole = not run.narrowed and all(result.target for result in run.results)
+    return [
+        entry
+        for entry in run.baseline
+        if entry not in used
+        and not run.shard
+        and (_names_any(entry, judged) or (is_whole and not _names_any(entry, known)))
+    ]
+
+
+def _names_any(entry: Acceptance, targets: set[str]) -> bool:
+    return any(matches(target, entry.target) for target in targets)
+
+
 def exit_status(run: Run) -> Status:
     return min(_faults(run), default=Status.PASSED)
 
@@ -114,16 +136,29 @@ def exit_status(run: Run) -> Status:
 def _faults(run: Run) -> Iterator[Status]:
     if not all(control.seen for control in run.controls):
         yield Status.FOUND
-    if not run.results:
+    if not run.results and not run.shard:
         yield Status.BROKEN
-    for result in run.results:
-        verdicts = {result.verdict, *(check.verdict for check in result.checks)}
-        if result.verdict in (Verdict.LEAK, Verdict.DIFFERS) and not result.control:
-            yield Status.FOUND
-        if Verdict.ERROR in verdicts:
-            yield Status.BROKEN
-        if result.verdict in (Verdict.UNKNOWN, Verdict.SKIPPED) or missing_engines(run, result):
-            yield Status.UNDECIDED
+    yield from filter(None, (status_of(run, result) for result in run.results))
+
+
+def status_of(run: Run, result: Result) -> Status:
+    """What one result adds to the exit status, leaving aside whether controls were seen."""
+    has_findings = result.verdict in (Verdict.LEAK, Verdict.DIFFERS)
+    if has_findings and not result.control and not result.accepted:
+        return Status.FOUND
+    if Verdict.ERROR in (result.verdict, *(check.verdict for check in result.checks)):
+        return Status.BROKEN
+    if result.verdict is Verdict.SKIPPED or doubts(result) or missing_engines(run, result):
+        return Status.UNDECIDED
+    return Status.UNDECIDED if result.verdict is Verdict.UNKNOWN else Status.PASSED
+
+
+def doubts(result: Result) -> list[Check]:
+    """The checks that leave a result open. An accepted finding must not cover them up."""
+    if result.verdict is not Verdict.UNKNOWN and (result.control or not result.accepted):
+        return []
+    standing = (check for check in result.checks if not check.settled_by)
+    return [check for check in standing if check.verdict is Verdict.UNKNOWN or check.incomplete]
 
 
 def missing_engines(run: Run, result: Result) -> list[Check]:

@@ -89,10 +89,35 @@ class Counterexample(BaseModel):
     right: str
 
 
+class Acceptance(BaseModel):
+    """An entry of a baseline. A finding with source is known by that, others by their offset."""
+
+    model_config = ConfigDict(frozen=True)
+
+    target: str
+    kind: Kind
+    function: str | None = None
+    source: str | None = None
+    object: str | None = None
+    offset: int | None = None
+    # On how many lines of the function that same text leaks.
+    count: int = 1
+    status: Literal["public", "known-leak"]
+    reason: str
+
+
+class Disassembled(BaseModel):
+    offset: int
+    text: str
+    # It is the finding's own instruction.
+    leaks: bool = False
+
+
 class Finding(Frame):
     kind: Kind
     source: str | None = None
     instruction: str | None = None
+    disassembly: list[Disassembled] = []
     secrets: list[str] = []
     detail: str | None = None
     stack: list[Frame] = []
@@ -102,6 +127,7 @@ class Finding(Frame):
     cache_lines: int | None = None
     # The engine whose proof shows this alarm to be false.
     dismissed_by: str | None = None
+    accepted: Acceptance | None = None
 
     def callers(self) -> list[Frame]:
         """The frames of the stack that lie outside the one that is blamed."""
@@ -121,10 +147,14 @@ class Check(BaseModel):
     # What a `clean` or `proved` covers.
     scope: str | None = None
     findings: list[Finding] = []
+    # For a `leak` or `differs`: why there may be more findings than these.
+    incomplete: str | None = None
     cpu_features: list[str] = []
     functions: list[str] = []
     measurements: dict[str, Any] = {}
     seconds: float = 0
+    # An earlier run gave this answer for the same binary, in the time above.
+    cached: bool = False
     # The engine whose proof overrules this `leak` or `unknown`, which then does not count.
     settled_by: str | None = None
     # For a proof, the ranges of offsets that it executed in each object.
@@ -155,6 +185,8 @@ class Result(BaseModel):
     reason: str | None = None
     # The target is meant to leak, so its findings do not fail the run.
     control: bool = False
+    # It has findings, and the baseline accepts them all.
+    accepted: bool = False
     # Typical time-stamp counter ticks in CT_RUN.
     cycles: int | None = None
     notes: list[str] = []
@@ -163,7 +195,11 @@ class Result(BaseModel):
 
     def build(self) -> str:
         level = f"-{self.opt}" if self.opt else None
-        return " ".join(filter(None, (self.compiler, level, self.flag_set)))
+        return " ".join(filter(None, (self.compiler, level, self.flag_set))) or "prebuilt"
+
+    def findings(self) -> list[Finding]:
+        """Those that no proof has dismissed."""
+        return [f for check in self.checks for f in check.findings if not f.dismissed_by]
 
 
 class ControlOutcome(BaseModel):
@@ -177,15 +213,57 @@ class ControlOutcome(BaseModel):
     seen: bool
 
 
+class Flags(BaseModel):
+    """What the user added to the compiler's and linker's arguments."""
+
+    suite: str | None
+    flag_set: str | None
+    flags: list[str]
+
+
+class Shard(BaseModel):
+    """Part `number`, from 1, of `count`. The shards of one run have the same `plan`."""
+
+    number: int
+    count: int
+    plan: str
+
+
+class Change(BaseModel):
+    """One difference from an earlier run, with every build that it shows in."""
+
+    what: Literal["new finding", "finding gone", "verdict", "target added", "target removed"]
+    target: str
+    builds: list[str]
+    before: str | None = None
+    after: str | None = None
+
+
 class Run(BaseModel):
     model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
 
     format: int = Field(default=SCHEMA, alias="schema")
     version: str
     tier: str | None = None
+    # In ISO 8601, UTC.
+    started: str | None = None
+    # With "-dirty" appended if tracked files differ from it.
+    commit: str | None = None
+    # The folder that relative paths start from, and the top of the git work tree around it.
+    root: str | None = None
+    repository: str | None = None
     cpu: str = ""
     compilers: dict[str, str] = {}
+    flags: list[Flags] = []
+    options: dict[str, int | float] = {}
+    # The command line left out some of the suites or targets.
+    narrowed: bool = False
+    shard: Shard | None = None
     # Engines that were asked for by name, and so may not be unavailable.
     required_engines: list[str] = []
     results: list[Result] = []
     controls: list[ControlOutcome] = []
+    baseline: list[Acceptance] = []
+    # Against the run that `compared_with` describes.
+    changes: list[Change] = []
+    compared_with: str | None = None

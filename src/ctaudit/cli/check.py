@@ -1,25 +1,20 @@
 """`ctaudit check`."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from pydantic import ValidationError
-from rich.console import Console
 
 from ctaudit import config, gate
 from ctaudit.audit.plan import plan
 from ctaudit.audit.run import Audit
+from ctaudit.cli.outputs import Outputs, with_outputs
 from ctaudit.cli.progress import Bars
 from ctaudit.config import Options, Selection, Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES
 from ctaudit.errors import UsageError
-from ctaudit.report import files as report_files
-from ctaudit.report import html as html_report
-from ctaudit.report import terminal
-from ctaudit.results import Run
 
 _ENGINE_HELP = f"{', '.join(ENGINES)} or all.  [default: {','.join(DEFAULT_ENGINES)}]"
 _DEFAULTS = Options()
@@ -29,8 +24,10 @@ def _names(help_text: str, metavar: str = "A,B") -> object:
     return typer.Option(help=help_text, metavar=metavar)
 
 
+@with_outputs
 def check(
     context: typer.Context,
+    outputs: Outputs,
     files: Annotated[
         list[str] | None,
         typer.Argument(
@@ -49,8 +46,6 @@ def check(
     config_file: Annotated[
         Path | None, typer.Option("--config", help="Read this instead of ctaudit.toml.")
     ] = None,
-    json: Annotated[Path | None, typer.Option(help="Write the results as JSON.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Write a report as one HTML page.")] = None,
     timeout: Annotated[
         float, typer.Option(min=0.01, max=86400, help="Seconds before a native run has hung.")
     ] = _DEFAULTS.timeout,
@@ -66,9 +61,6 @@ def check(
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, help="Jobs at once.  [default: all cores]")
     ] = None,
-    verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="List every check, and the controls' leaks.")
-    ] = False,
 ) -> None:
     """Build harnesses and check their targets. Flags after -- go to the compiler and linker."""
     selection = _selection(engines=engine, cc=cc, opt=opt, targets=target)
@@ -87,24 +79,11 @@ def check(
         name: each.narrowed(selection).model_copy(update={"flags": each.flags + context.obj})
         for name, each in suites.items()
     }
-    formats: list[tuple[Path | None, Callable[[Run], str]]] = [
-        (json, lambda run: run.model_dump_json(indent=1) + "\n"),
-        (html, html_report.render),
-    ]
-    reports = [(path, render) for path, render in formats if path]
-    for path, _ in reports:
-        report_files.prepare(path)
-
     options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget)
     with Bars() as bars:
         run = Audit(plan(suites, root), options, jobs or len(os.sched_getaffinity(0)), bars).run()
     run.tier = tier
-
-    console = Console(soft_wrap=True)
-    for line in terminal.render(run, verbose):
-        console.print(line)
-    for path, render in reports:
-        report_files.write(path, render(run))
+    outputs.publish(run)
     raise typer.Exit(gate.exit_status(run))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -9,6 +10,15 @@ from pydantic import ValidationError
 from ctaudit.config import read_text
 from ctaudit.errors import UsageError
 from ctaudit.results import SCHEMA, Run
+
+
+def prepare_all(paths: Iterable[Path]) -> None:
+    taken: set[Path] = set()
+    for path in paths:
+        prepare(path)
+        if path.resolve() in taken:
+            raise UsageError(f"two reports would be written to {path}")
+        taken.add(path.resolve())
 
 
 def prepare(path: Path) -> None:

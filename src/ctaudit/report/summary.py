@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ctaudit import gate
-from ctaudit.results import Finding, Kind, Result, Run, Verdict
+from ctaudit.results import Acceptance, Check, Finding, Kind, Result, Run, Verdict
 
 _SYMPTOMS = {
     Kind.BRANCH: "a branch depends on",
@@ -43,6 +43,9 @@ class Merged:
     engines: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
 
+    def fails(self) -> bool:
+        return not self.expected and not self.finding.accepted
+
     def message(self) -> str:
         symptom = _SYMPTOMS[self.finding.kind]
         if self.finding.kind is Kind.MISMATCH:
@@ -74,11 +77,11 @@ class Problem:
 
 
 def merge_findings(run: Run) -> list[Merged]:
-    merged: dict[tuple[Kind, str, bool], Merged] = {}
+    merged: dict[tuple[Kind, str, bool, Acceptance | None], Merged] = {}
     for result in run.results:
         for check in (c for c in result.checks if c.verdict in (Verdict.LEAK, Verdict.DIFFERS)):
             for finding in (f for f in check.findings if not f.dismissed_by):
-                key = finding.kind, _identity(result, finding), result.control
+                key = finding.kind, _identity(result, finding), result.control, finding.accepted
                 entry = merged.setdefault(key, Merged(finding, result.control))
                 if finding.witness and not entry.finding.witness:
                     entry.finding = finding
@@ -100,7 +103,7 @@ def _identity(result: Result, finding: Finding) -> str:
 def problems(run: Run) -> list[Problem]:
     found: dict[tuple[Verdict, str, str], Problem] = {}
     for result in run.results:
-        for verdict, reason in _troubles(run, result):
+        for verdict, reason in troubles(run, result):
             key = verdict, reason, result.file
             entry = found.setdefault(key, Problem(*key))
             _extend(entry.targets, [result.target] if result.target else [])
@@ -108,24 +111,33 @@ def problems(run: Run) -> list[Problem]:
     return list(found.values())
 
 
-def _troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
-    missing = gate.missing_engines(run, result)
+def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
+    """Why a result is broken or undecided."""
+    missing, doubts = gate.missing_engines(run, result), gate.doubts(result)
     for check in result.checks:
         if check.verdict is Verdict.ERROR:
             yield check.verdict, check.reason or ""
-        elif check.verdict is result.verdict is Verdict.UNKNOWN:
-            yield check.verdict, f"{check.engine}: {check.reason}"
+        elif check in doubts:
+            yield Verdict.UNKNOWN, f"{check.engine}: {_doubt(check)}"
         elif result.verdict is Verdict.SKIPPED or check in missing:
             yield check.verdict, f"{check.engine} is {check.reason}: {check.detail}"
 
 
+def _doubt(check: Check) -> str | None:
+    if check.incomplete:
+        return f"more may lie behind the accepted findings: {check.incomplete}"
+    return check.reason
+
+
 def tally(run: Run) -> str:
-    counts = Counter(
-        r.verdict for r in run.results if not (r.control and r.verdict is Verdict.LEAK)
-    )
+    on_purpose = sum(r.control and r.verdict is Verdict.LEAK for r in run.results)
+    others = [r for r in run.results if not (r.control and r.verdict is Verdict.LEAK)]
+    counts = Counter(result.verdict for result in others if not result.accepted)
     parts = [f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]]
-    if expected := len(run.results) - counts.total():
-        parts.append(f"{expected} leaking on purpose")
+    if accepted := len(others) - counts.total():
+        parts.append(f"{accepted} accepted")
+    if on_purpose:
+        parts.append(f"{on_purpose} leaking on purpose")
     if missed := sum(not control.seen for control in run.controls):
         parts.append(f"{missed} control{'s' * (missed > 1)} not seen")
     return ", ".join(parts)

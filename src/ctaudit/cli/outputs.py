@@ -1,0 +1,59 @@
+"""The options and the ending that `check`, `merge` and `report` share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from ctaudit.report import files, terminal
+from ctaudit.report.formats import FORMATS
+from ctaudit.results import Run
+
+_VERBOSE = typer.Option("--verbose", "-v", help="List every check, and the leaks that pass.")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    # By format.
+    paths: dict[str, Path]
+    verbose: bool
+
+    def publish(self, run: Run) -> None:
+        for name, path in self.paths.items():
+            files.write(path, FORMATS[name].render(run))
+        console = Console(soft_wrap=True)
+        for line in terminal.render(run, self.verbose):
+            console.print(line)
+
+
+def with_outputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns the command's parameter `outputs` into one option for each format."""
+
+    @functools.wraps(command)
+    def wrapper(verbose: bool, **arguments: Any) -> None:
+        paths = {name: path for name in FORMATS if (path := arguments.pop(name))}
+        files.prepare_all(paths.values())
+        command(outputs=Outputs(paths, verbose), **arguments)
+
+    signature = inspect.signature(command)
+    parameters = [
+        *(own for own in signature.parameters.values() if own.name != "outputs"),
+        *(
+            _option(name, Annotated[Path | None, typer.Option(help=each.help)], None)
+            for name, each in FORMATS.items()
+        ),
+        _option("verbose", Annotated[bool, _VERBOSE], False),
+    ]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
+    return wrapper
+
+
+def _option(name: str, annotation: object, default: object) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)

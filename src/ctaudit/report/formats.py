@@ -1,0 +1,18 @@
+"""The files that a run can be written as. Each becomes an option of the same name."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ctaudit.report import html
+from ctaudit.results import Run
+
+
+class Format(NamedTuple):
+    render: Callable[[Run], str]
+    help: str
+
+
+FORMATS = {
+    "json": Format(lambda run: run.model_dump_json() + "\n", "Write the results as JSON."),
+    "html": Format(html.render, "Write the audit report, as one HTML page."),
+}
