@@ -13,7 +13,14 @@ from typing import Any
 from ctaudit.logic import facts
 from ctaudit.logic.primitives import Op, compute, ones
 
-_COMMUTATIVE = frozenset((Op.AND, Op.OR, Op.XOR, Op.ADD, Op.MUL, Op.CLMUL, Op.EQ))
+# In Python 3.11, naming a member through its enumeration costs as much as a call.
+_CONSTANT, _VARIABLE, _OPAQUE, _DEFERRED = Op.CONSTANT, Op.VARIABLE, Op.OPAQUE, Op.DEFERRED
+_AND, _OR, _XOR, _ADD, _SUB = Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB
+_MUL, _CLMUL, _DIV, _REM = Op.MUL, Op.CLMUL, Op.DIV, Op.REM
+_SHL, _SHR, _SAR, _EQ, _LESS = Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS
+_SELECT, _EXTRACT, _CONCAT, _SIGN_EXTEND = Op.SELECT, Op.EXTRACT, Op.CONCAT, Op.SIGN_EXTEND
+
+_COMMUTATIVE = frozenset((_AND, _OR, _XOR, _ADD, _MUL, _CLMUL, _EQ))
 _MAX_LEAVES = 1 << 18
 _terms: dict[Hashable, Word] = {}
 # Constants and opaque words. Nothing relies on their identity, so this may be emptied at any time.
@@ -50,28 +57,28 @@ class Word:
         return apply(op, width or self.width, (self, other))
 
     def __and__(self, other: Word | int) -> Word:
-        return self._with(Op.AND, other)
+        return self._with(_AND, other)
 
     def __or__(self, other: Word | int) -> Word:
-        return self._with(Op.OR, other)
+        return self._with(_OR, other)
 
     def __xor__(self, other: Word | int) -> Word:
-        return self._with(Op.XOR, other)
+        return self._with(_XOR, other)
 
     def __add__(self, other: Word | int) -> Word:
-        return self._with(Op.ADD, other)
+        return self._with(_ADD, other)
 
     def __sub__(self, other: Word | int) -> Word:
-        return self._with(Op.SUB, other)
+        return self._with(_SUB, other)
 
     def __mul__(self, other: Word | int) -> Word:
-        return self._with(Op.MUL, other)
+        return self._with(_MUL, other)
 
     def __floordiv__(self, other: Word | int) -> Word:
-        return self._with(Op.DIV, other)
+        return self._with(_DIV, other)
 
     def __mod__(self, other: Word | int) -> Word:
-        return self._with(Op.REM, other)
+        return self._with(_REM, other)
 
     def __invert__(self) -> Word:
         return self ^ -1
@@ -80,13 +87,13 @@ class Word:
         return constant(0, self.width) - self
 
     def __lshift__(self, amount: Word | int) -> Word:
-        return self._with(Op.SHL, self._amount(amount))
+        return self._with(_SHL, self._amount(amount))
 
     def __rshift__(self, amount: Word | int) -> Word:
-        return self._with(Op.SHR, self._amount(amount))
+        return self._with(_SHR, self._amount(amount))
 
     def sar(self, amount: Word | int) -> Word:
-        return self._with(Op.SAR, self._amount(amount))
+        return self._with(_SAR, self._amount(amount))
 
     def _amount(self, amount: Word | int) -> Word | int:
         if isinstance(amount, int):
@@ -97,13 +104,13 @@ class Word:
         return ite(amount.less(self.width), amount.bits(0, self.width), limit)
 
     def clmul(self, other: Word) -> Word:
-        return self._with(Op.CLMUL, other)
+        return self._with(_CLMUL, other)
 
     def eq(self, other: Word | int) -> Word:
-        return self._with(Op.EQ, other, 1)
+        return self._with(_EQ, other, 1)
 
     def less(self, other: Word | int) -> Word:
-        return self._with(Op.LESS, other, 1)
+        return self._with(_LESS, other, 1)
 
     def less_signed(self, other: Word) -> Word:
         sign = 1 << self.width - 1
@@ -111,7 +118,8 @@ class Word:
 
     def bits(self, low: int, width: int) -> Word:
         assert low >= 0 and low + width <= self.width
-        return apply(Op.EXTRACT, width, (self,), low)
+        simpler = _simplify_extract(self, low, width)
+        return _make(_EXTRACT, width, (self,), low) if simpler is None else simpler
 
     def bit(self, position: int) -> Word:
         """A negative position counts from the top."""
@@ -124,7 +132,7 @@ class Word:
         return concat([self, constant(0, width - self.width)]) if width != self.width else self
 
     def sext(self, width: int) -> Word:
-        return apply(Op.SIGN_EXTEND, width, (self,)) if width != self.width else self
+        return apply(_SIGN_EXTEND, width, (self,)) if width != self.width else self
 
     def replaced(self, low: int, part: Word) -> Word:
         """This word with `part` written over its bits from `low` up."""
@@ -138,7 +146,7 @@ def constant(value: int, width: int) -> Word:
     value &= (1 << width) - 1
     found = _leaves.get((width, value))
     if found is None:
-        return _leaf((width, value), Op.CONSTANT, width, (value, 0, 0, value, value))
+        return _leaf((width, value), _CONSTANT, width, (value, 0, 0, value, value))
     return found
 
 
@@ -160,28 +168,31 @@ def deferred(function: Callable[..., Word], width: int, args: Sequence[Word]) ->
     """function(*args), left as one node: compiled code then remembers its results as a whole."""
     if not any(arg.unknown for arg in args):
         return function(*args)
-    key = Op.DEFERRED, width, function, *args
+    key = _DEFERRED, width, function, *args
     if key not in _terms:
-        _terms[key] = Word(Op.DEFERRED, width, _nothing_known(width, True), tuple(args), function)
+        _terms[key] = Word(_DEFERRED, width, _nothing_known(width, True), tuple(args), function)
     return _terms[key]
 
 
 def concat(parts: Iterable[Word]) -> Word:
     """Least significant part first."""
     joined: list[Word] = []
+    width = 0
     for whole in parts:
-        for part in whole.args if whole.op is Op.CONCAT else (whole,):
-            if joined and (both := _adjoined(joined[-1], part)) is not None:
+        width += whole.width
+        for part in whole.args if whole.op is _CONCAT else (whole,):
+            is_alike = joined and joined[-1].op is part.op
+            if is_alike and (both := _adjoined(joined[-1], part)) is not None:
                 joined[-1] = both
             else:
                 joined.append(part)
     if len(joined) == 1:
         return joined[0]
-    return _make(Op.CONCAT, sum(part.width for part in joined), tuple(joined), 0)
+    return _make(_CONCAT, width, tuple(joined), 0)
 
 
 def select(index: Word, entries: Sequence[Word]) -> Word:
-    return apply(Op.SELECT, entries[0].width, (index, *entries))
+    return apply(_SELECT, entries[0].width, (index, *entries))
 
 
 def ite(condition: Word, then: Word, otherwise: Word) -> Word:
@@ -196,7 +207,7 @@ def all_of(conditions: Iterable[Word]) -> Word:
 
 
 def apply(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int = 0) -> Word:
-    if op is Op.CONCAT:
+    if op is _CONCAT:
         return concat(args)
     if op in _COMMUTATIVE and not args[0].unknown:
         args = args[1], args[0]
@@ -240,13 +251,13 @@ def _leaf(key: Hashable, op: Op, width: int, known: facts.Facts) -> Word:
 
 def _opaque(width: int, known: facts.Facts) -> Word:
     found = _leaves.get((width, known))
-    return _leaf((width, known), Op.OPAQUE, width, known) if found is None else found
+    return _leaf((width, known), _OPAQUE, width, known) if found is None else found
 
 
 def _variable(name: Hashable, width: int, known: facts.Facts) -> Word:
-    key = Op.VARIABLE, width, name, known
+    key = _VARIABLE, width, name, known
     if key not in _terms:
-        _terms[key] = Word(Op.VARIABLE, width, known, (), name)
+        _terms[key] = Word(_VARIABLE, width, known, (), name)
     return _terms[key]
 
 
@@ -255,7 +266,7 @@ def _make(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word:
     for arg in args:
         if arg.unknown:
             is_constant = False
-            if arg.op is Op.OPAQUE:
+            if arg.op is _OPAQUE:
                 is_term = False
     if is_constant:
         values, widths = [arg.value for arg in args], [arg.width for arg in args]
@@ -273,14 +284,14 @@ def _make(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word:
 
 
 def _same(a: Word, b: Word) -> bool:
-    return a is b and a.op is not Op.OPAQUE
+    return a is b and a.op is not _OPAQUE
 
 
 def _adjoined(low: Word, high: Word) -> Word | None:
     if not low.unknown and not high.unknown:
         return constant(high.value << low.width | low.value, low.width + high.width)
     if (
-        low.op is high.op is Op.EXTRACT
+        low.op is high.op is _EXTRACT
         and low.args[0] is high.args[0]
         and low.parameter + low.width == high.parameter
     ):
@@ -290,45 +301,45 @@ def _adjoined(low: Word, high: Word) -> Word | None:
 
 def _simplify(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word | None:
     a = args[0]
-    if op is Op.EXTRACT:
+    if op is _EXTRACT:
         return _simplify_extract(a, lowest_bit, width)
-    if op is Op.SELECT:
+    if op is _SELECT:
         return _simplify_select(a, args[1:])
-    if op is Op.SIGN_EXTEND:
+    if op is _SIGN_EXTEND:
         return a.zext(width) if a.high < 1 << a.width - 1 else None
     b = args[1]
     if not b.unknown:
         return _simplify_with_constant(op, a, b.value)
     if _same(a, b):
-        if op in (Op.XOR, Op.SUB, Op.LESS, Op.EQ):
-            return constant(int(op is Op.EQ), width)
-        return a if op in (Op.AND, Op.OR) else a << 1 if op is Op.ADD else None
-    if op is Op.XOR:
-        return _cancelled(Op.XOR, a, b, both_ways=True)
-    return _cancelled(Op.ADD, a, b, both_ways=False) if op is Op.SUB else None
+        if op in (_XOR, _SUB, _LESS, _EQ):
+            return constant(int(op is _EQ), width)
+        return a if op in (_AND, _OR) else a << 1 if op is _ADD else None
+    if op is _XOR:
+        return _cancelled(_XOR, a, b, both_ways=True)
+    return _cancelled(_ADD, a, b, both_ways=False) if op is _SUB else None
 
 
 def _cancelled(inner: Op, a: Word, b: Word, both_ways: bool) -> Word | None:
     """x, from (x ^ y) ^ y or (x + y) - y."""
     for outer, operand in ((a, b), (b, a))[: 1 + both_ways]:
-        if outer.op is inner and any(arg is operand for arg in outer.args):
+        if outer.op is inner and operand in outer.args:
             return outer.args[outer.args[0] is operand]
     return None
 
 
 def _simplify_with_constant(op: Op, a: Word, b: int) -> Word | None:
-    if b == 0 and op in (Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.SHL, Op.SHR, Op.SAR):
+    if b == 0 and op in (_OR, _XOR, _ADD, _SUB, _SHL, _SHR, _SAR):
         return a
-    if op is Op.AND and not (a.value | a.unknown) & ~b:
+    if op is _AND and not (a.value | a.unknown) & ~b:
         return a
     if not a.unknown:
         return None
-    if op is Op.SUB:
+    if op is _SUB:
         return a + -b
-    if op is a.op and op in (Op.ADD, Op.XOR) and not a.args[1].unknown:
+    if op is a.op and op in (_ADD, _XOR) and not a.args[1].unknown:
         inner = a.args[1].value
-        return a.args[0] + (inner + b) if op is Op.ADD else a.args[0] ^ (inner ^ b)
-    if op is Op.EQ and a.width == 1:
+        return a.args[0] + (inner + b) if op is _ADD else a.args[0] ^ (inner ^ b)
+    if op is _EQ and a.width == 1:
         return a if b else ~a
     return None
 
@@ -336,22 +347,27 @@ def _simplify_with_constant(op: Op, a: Word, b: int) -> Word | None:
 def _simplify_extract(a: Word, low: int, width: int) -> Word | None:
     if width == a.width:
         return a
-    if a.op is Op.EXTRACT:
+    if a.op is _EXTRACT:
         return a.args[0].bits(a.parameter + low, width)
-    if a.op is Op.SIGN_EXTEND and low + width <= a.args[0].width:
+    if a.op is _SIGN_EXTEND and low + width <= a.args[0].width:
         return a.args[0].bits(low, width)
-    if a.op is not Op.CONCAT:
+    if a.op is not _CONCAT:
         return None
-    pieces, start = [], 0
+    pieces = []
     for part in a.args:
-        first, last = max(low, start), min(low + width, start + part.width)
-        if first < last:
-            pieces.append(part.bits(first - start, last - first))
-        start += part.width
-    return concat(pieces)
+        if low >= part.width:
+            low -= part.width
+        elif low + width > part.width:
+            pieces.append(part.bits(low, part.width - low))
+            low, width = 0, low + width - part.width
+        else:
+            pieces.append(part.bits(low, width))
+            break
+    return pieces[0] if len(pieces) == 1 else concat(pieces)
 
 
 def _simplify_select(index: Word, entries: Sequence[Word]) -> Word | None:
     if not index.unknown:
         return entries[min(index.value, len(entries) - 1)]
-    return entries[0] if all(_same(entry, entries[0]) for entry in entries) else None
+    first = entries[0]
+    return first if _same(first, entries[-1]) and entries.count(first) == len(entries) else None
