@@ -8,6 +8,7 @@ import typer
 from ctaudit import __version__
 from ctaudit.cli.check import check
 from ctaudit.cli.replay import replay
+from ctaudit.cli.report import report
 from ctaudit.errors import CtauditError
 from ctaudit.gate import Status
 
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(check)
 app.command()(replay)
+app.command()(report)
 
 
 def _print_version(wanted: bool) -> None:

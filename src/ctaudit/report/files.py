@@ -1,14 +1,15 @@
 """Writes reports whole or not at all, and reads results back."""
 
-import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import pydantic_core
 from pydantic import ValidationError
 
 from ctaudit.config import read_text
 from ctaudit.errors import UsageError
+from ctaudit.report.measurements import measured
 from ctaudit.results import SCHEMA, Run
 
 
@@ -50,14 +51,25 @@ def write(path: Path, text: str) -> None:
 
 def read_run(path: Path) -> Run:
     try:
-        document = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
+        document = pydantic_core.from_json(read_text(path))
+    except ValueError as error:
+        raise UsageError(f"{path}: not JSON: {error}") from None
     schema = document.get("schema") if isinstance(document, dict) else None
-    if schema != SCHEMA:
-        raise UsageError(f"{path}: not ctaudit results of schema {SCHEMA} (its schema is {schema})")
+    if type(schema) is int and schema > SCHEMA:
+        raise UsageError(
+            f"{path}: its schema is {schema}, and this ctaudit reads {SCHEMA}; upgrade ctaudit"
+        )
+    if type(schema) is not int or schema != SCHEMA or "results" not in document:
+        raise UsageError(f"{path}: not ctaudit results, as `ctaudit check --json` writes them")
+    where: tuple[str | int, ...] = ()
     try:
-        return Run.model_validate(document)
+        run = Run.model_validate(document)
+        for number, result in enumerate(run.results):
+            for index, check in enumerate(result.checks):
+                where = "results", number, "checks", index, "measurements"
+                measured(check)
     except ValidationError as error:
         first = error.errors()[0]
-        raise UsageError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        key = ".".join(map(str, (*where, *first["loc"])))
+        raise UsageError(f"{path}: {key}: {first['msg']}") from None
+    return run

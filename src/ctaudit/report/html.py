@@ -1,98 +1,118 @@
 """A run as one self-contained HTML page."""
 
+import base64
+import hashlib
+import re
+import shlex
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 
-import jinja2
-
 from ctaudit import gate
-from ctaudit.report import summary
-from ctaudit.results import Check, Result, Run, Verdict
+from ctaudit.report import changes, charts, coverage, evidence, matrix, rerun, summary
+from ctaudit.report.matrix import Cell, State
+from ctaudit.results import Check, Run, Verdict
+
+_TEMPLATES = Path(__file__).parent / "templates"
+# Control characters, and those that reorder text so that it reads as something else.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-@dataclass
-class Row:
-    """One target across its builds."""
+class _Anchors:
+    """Where on the page each answer is explained."""
 
-    results: list[Result]
-
-    def typical(self) -> Result:
-        """The build whose cycles are shown."""
-        return next((r for r in self.results if r.opt == "O2"), self.results[0])
-
-    def builds_by_verdict(self, engine: str) -> dict[str, list[str]]:
-        """An engine that decided some builds need not list those it does not apply to."""
-        builds: dict[str, list[str]] = defaultdict(list)
-        for result in self.results:
-            for check in (check for check in result.checks if check.engine == engine):
-                builds["overruled" if check.settled_by else check.verdict].append(result.build())
-        if len(builds) > 1:
-            builds.pop(Verdict.SKIPPED, None)
-        return {
-            verdict: builds[verdict] for verdict in (*Verdict, "overruled") if verdict in builds
+    def __init__(self, run: Run, findings: list[summary.Merged]) -> None:
+        self.scopes = {scope: f"s{number}" for number, scope in enumerate(evidence.scopes(run))}
+        self._findings = {
+            id(finding): f"f{number}"
+            for number, merged in enumerate(findings)
+            for finding in merged.sightings
         }
+        self._timings = {id(t.check): f"t{n}" for n, t in enumerate(evidence.timings(run))}
 
-    def explanation(self, engine: str, verdict: str) -> str:
-        if verdict == "overruled":
-            return "its alarm or doubt is overruled by the proof"
-        checks = (c for r in self.results for c in r.checks if c.engine == engine)
-        return _explain(next(check for check in checks if check.verdict == verdict))
+    def of_finding(self, merged: summary.Merged) -> str:
+        return self._findings[id(merged.finding)]
 
-    def builds_with(self, *verdicts: str) -> list[str]:
-        return list(dict.fromkeys(r.build() for r in self.results if r.verdict in verdicts))
+    def of_timing(self, check: Check) -> str:
+        return self._timings[id(check)]
 
-    def depends_on_build(self) -> bool:
-        leaking = set(self.builds_with("leak"))
-        return bool(leaking and set(self.builds_with("clean", "proved")) - leaking)
-
-
-@dataclass
-class Table:
-    title: str
-    builds: list[str]
-    engines: list[str]
-    rows: list[Row]
+    def of_answer(self, cell: Cell, engine: str) -> str:
+        check = next(check for check in cell.result.checks if check.engine == engine)
+        state = cell.by_engine[engine]
+        if state in (State.MISSED, State.ERROR):
+            return "attention"
+        if state is State.OVERRULED:
+            return "overruled"
+        if state is State.UNKNOWN and id(check) not in self._timings:
+            return "attention" if check in gate.doubts(cell.result) else "open"
+        known = [
+            self._timings.get(id(check)),
+            *(self._findings.get(id(finding)) for finding in check.findings),
+            self.scopes.get((engine, check.verdict, check.scope or "")),
+        ]
+        return next(filter(None, known), "coverage")
 
 
 def render(run: Run) -> str:
+    import jinja2  # Slow to load, and most runs write no page.
+
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    tables = _tables(run)
-    return environment.get_template("report.html").render(
-        run=run,
-        passed=gate.exit_status(run) is gate.Status.PASSED,
-        headline=summary.headline(run),
-        tally=summary.tally(run),
-        findings=summary.merge_findings(run),
-        problems=summary.problems(run),
-        tables=tables,
-        mixed=[row for table in tables for row in table.rows if row.depends_on_build()],
-        skipped=summary.skipped(run),
-        composed=summary.composed(run),
+    environment.filters.update(
+        builds=_builds, counted=summary.counted, grouped="{:,}".format, shell=shlex.join
     )
+    script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
+    findings, tables = summary.merge_findings(run), matrix.tables(run)
+    environment.globals.update(
+        run=run,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        status=gate.exit_status(run),
+        stale=gate.stale_entries(run),
+        findings=findings,
+        tables=tables,
+        builds=list(dict.fromkeys(result.build() for result in run.results)),
+        notes=list(dict.fromkeys(note for result in run.results for note in result.notes)),
+        decided_by_compiler=[
+            (table, row)
+            for table in tables
+            for row in table.rows.values()
+            if row.is_up_to_the_compiler()
+        ],
+        engines=_states_by_engine(tables),
+        anchors=_Anchors(run, findings),
+        changes=changes.grouped(run.changes),
+        check_state=matrix.check_state,
+        State=State,
+        Verdict=Verdict,
+        charts=charts,
+        coverage=coverage,
+        evidence=evidence,
+        rerun=rerun,
+        summary=summary,
+    )
+    return _UNSHOWABLE.sub("\ufffd", environment.get_template("report.html").render())
 
 
-def _tables(run: Run) -> list[Table]:
-    grouped: dict[str, dict[str | None, list[Result]]] = defaultdict(dict)
-    for result in run.results:
-        grouped[result.file].setdefault(result.target, []).append(result)
-    tables = []
-    for title, rows in grouped.items():
-        results = [result for row in rows.values() for result in row]
-        builds = dict.fromkeys(result.build() for result in results)
-        engines = dict.fromkeys(check.engine for result in results for check in result.checks)
-        tables.append(Table(title, list(builds), list(engines), [*map(Row, rows.values())]))
-    return tables
+def _states_by_engine(tables: list[matrix.Table]) -> dict[str, dict[State, int]]:
+    states = defaultdict(list)
+    for cell in (c for table in tables for row in table.rows.values() for c in row.cells.values()):
+        for engine, state in cell.by_engine.items():
+            states[engine].append(state)
+    order = dict.fromkeys([*coverage.METHODS, *states])
+    return {engine: matrix.worst_first(states[engine]) for engine in order if engine in states}
 
 
-def _explain(check: Check) -> str:
-    places = ", ".join(f"{finding.kind} at {finding.place()}" for finding in check.findings[:3])
-    if "method" in check.measurements:
-        return f"{check.scope}; by {check.measurements['method']} in {check.seconds:g} s"
-    return check.scope or places or check.detail or check.reason or ""
+def _builds(builds: Iterable[str]) -> str:
+    """Names each compiler once: "gcc -O0 -O2, clang -O2"."""
+    levels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for build in dict.fromkeys(builds):
+        parts = re.fullmatch(r"(.*?)( -O\w+)(.*)", build)
+        compiler, level, flag_set = parts.groups() if parts else (build, "", "")
+        levels[compiler, flag_set].append(level)
+    return ", ".join(f"{cc}{''.join(each)}{flag_set}" for (cc, flag_set), each in levels.items())

@@ -1,11 +1,12 @@
 """What every format says about a run: findings merged across builds, and their usual fixes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ctaudit import gate
-from ctaudit.results import Acceptance, Check, Finding, Kind, Result, Run, Verdict
+from ctaudit.report.measurements import measured
+from ctaudit.results import Acceptance, Check, Counterexample, Finding, Kind, Result, Run, Verdict
 
 _SYMPTOMS = {
     Kind.BRANCH: "a branch depends on",
@@ -29,6 +30,7 @@ _HEADLINES = {
     gate.Status.BROKEN: "could not check everything",
     gate.Status.UNDECIDED: "undecided",
 }
+STATUSES = {"public": "public by design", "known-leak": "known leak"}
 
 
 @dataclass
@@ -42,6 +44,9 @@ class Merged:
     builds: list[str] = field(default_factory=list)
     engines: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
+    # The result that `finding`, with its offsets and witness, is from.
+    shown_in: Result | None = None
+    sightings: list[Finding] = field(default_factory=list)
 
     def fails(self) -> bool:
         return not self.expected and not self.finding.accepted
@@ -82,9 +87,10 @@ def merge_findings(run: Run) -> list[Merged]:
         for check in (c for c in result.checks if c.verdict in (Verdict.LEAK, Verdict.DIFFERS)):
             for finding in (f for f in check.findings if not f.dismissed_by):
                 key = finding.kind, _identity(result, finding), result.control, finding.accepted
-                entry = merged.setdefault(key, Merged(finding, result.control))
+                entry = merged.setdefault(key, Merged(finding, result.control, shown_in=result))
                 if finding.witness and not entry.finding.witness:
-                    entry.finding = finding
+                    entry.finding, entry.shown_in = finding, result
+                entry.sightings.append(finding)
                 _extend(entry.targets, [str(result.target)])
                 _extend(entry.builds, [result.build()])
                 _extend(entry.engines, [check.engine])
@@ -101,13 +107,31 @@ def _identity(result: Result, finding: Finding) -> str:
 
 
 def problems(run: Run) -> list[Problem]:
+    return _gather(
+        (result, *trouble) for result in run.results for trouble in troubles(run, result)
+    )
+
+
+def loose_ends(run: Run, with_controls: bool = True) -> list[Problem]:
+    """Doubts that leave the exit status alone, as their results have findings anyway."""
+    return _gather(
+        (result, Verdict.UNKNOWN, f"{check.engine}: {_doubt(check, 'its findings')}")
+        for result in run.results
+        if with_controls or not result.control
+        for check in result.checks
+        if (check.incomplete or check.verdict is Verdict.UNKNOWN)
+        and not check.settled_by
+        and check not in gate.doubts(result)
+    )
+
+
+def _gather(reasons: Iterable[tuple[Result, Verdict, str]]) -> list[Problem]:
     found: dict[tuple[Verdict, str, str], Problem] = {}
-    for result in run.results:
-        for verdict, reason in troubles(run, result):
-            key = verdict, reason, result.file
-            entry = found.setdefault(key, Problem(*key))
-            _extend(entry.targets, [result.target] if result.target else [])
-            _extend(entry.builds, [result.build()])
+    for result, verdict, reason in reasons:
+        key = verdict, reason, result.file
+        entry = found.setdefault(key, Problem(*key))
+        _extend(entry.targets, [result.target] if result.target else [])
+        _extend(entry.builds, [result.build()])
     return list(found.values())
 
 
@@ -118,14 +142,14 @@ def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
         if check.verdict is Verdict.ERROR:
             yield check.verdict, check.reason or ""
         elif check in doubts:
-            yield Verdict.UNKNOWN, f"{check.engine}: {_doubt(check)}"
+            yield Verdict.UNKNOWN, f"{check.engine}: {_doubt(check, 'the accepted findings')}"
         elif result.verdict is Verdict.SKIPPED or check in missing:
             yield check.verdict, f"{check.engine} is {check.reason}: {check.detail}"
 
 
-def _doubt(check: Check) -> str | None:
+def _doubt(check: Check, findings: str) -> str | None:
     if check.incomplete:
-        return f"more may lie behind the accepted findings: {check.incomplete}"
+        return f"more may lie behind {findings}: {check.incomplete}"
     return check.reason
 
 
@@ -147,6 +171,58 @@ def headline(run: Run) -> str:
     return _HEADLINES[gate.exit_status(run)]
 
 
+def acceptances(findings: Iterable[Merged]) -> str | None:
+    counts = Counter(m.finding.accepted.status for m in findings if m.finding.accepted)
+    known = counts["known-leak"]
+    parts = [f"{counts['public']} public by design"] * bool(counts["public"])
+    parts += [counted(known, "known leak")] * bool(known)
+    return f"{counted(counts.total(), 'finding')} ({', '.join(parts)})" if counts else None
+
+
+def entry_subject(entry: Acceptance) -> str:
+    """What a baseline entry names."""
+    offset = f"{entry.object}+{entry.offset:#x}" if entry.offset is not None else None
+    inside = f" in {entry.function}" if entry.function else ""
+    place = f" at `{entry.source or offset}`" if entry.source or offset else ""
+    return f"{entry.target}: {entry.kind}{inside}{place}"
+
+
+def reuse(run: Run) -> str | None:
+    checks = [c for result in run.results for c in result.checks if c.verdict != Verdict.SKIPPED]
+    cached = sum(check.cached for check in checks)
+    return f"{cached:,} of {counted(len(checks), 'check')}" if cached else None
+
+
+def saw_notice(run: Run) -> str | None:
+    """To go wherever equivalence is shown, so that nobody takes `equiv` for SAW."""
+    claimed = with_saw = 0
+    for result in run.results:
+        checks = [check for check in result.checks if check.engine in ("equiv", "saw")]
+        claimed += any(check.verdict not in (Verdict.SKIPPED, Verdict.ERROR) for check in checks)
+        with_saw += any(check.engine == "saw" and measured(check).tactic for check in checks)
+    if with_saw >= claimed:
+        return None
+    if with_saw:
+        return f"SAW has not run on {claimed - with_saw:,} of the {claimed:,} results with claims"
+    return "SAW has not run; the verdicts on equivalence are ctaudit's own"
+
+
+def parting_byte(example: Counterexample) -> int:
+    """Long buffers are shown from just before where they part."""
+    pairs = enumerate(zip(example.left, example.right, strict=False))
+    same = next((index for index, (a, b) in pairs if a != b), 0)
+    return max(same // 2 - 8, 0) if len(example.left) > 128 else 0
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some(names: Sequence[str], listed: int = 8) -> str:
+    more = len(names) - listed
+    return ", ".join(names[:listed]) + (f" and {more} more" if more > 0 else "")
+
+
 def _extend(items: list[str], more: Iterable[str]) -> None:
     items += [item for item in dict.fromkeys(more) if item not in items]
 
@@ -161,7 +237,7 @@ def composed(run: Run) -> dict[tuple[str, str, str], list[str]]:
     """For each function that stood in for its specification, the targets that rest on it."""
     users: dict[tuple[str, str, str], list[str]] = {}
     for result in run.results:
-        for lemma in (x for check in result.checks for x in check.measurements.get("rests_on", ())):
-            key = lemma["function"], lemma["specification"], lemma["method"]
+        for lemma in (x for check in result.checks for x in measured(check).rests_on):
+            key = lemma.function, lemma.specification, lemma.method
             _extend(users.setdefault(key, []), [str(result.target)])
     return users

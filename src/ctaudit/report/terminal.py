@@ -6,45 +6,79 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from ctaudit import gate
-from ctaudit.report.summary import Merged, headline, merge_findings, problems, tally
+from ctaudit.report import changes, summary
+from ctaudit.report.summary import Merged, Problem, some
 from ctaudit.results import Counterexample, Finding, Result, Run, Verdict
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
-_LISTED = 8
+_CHANGES_LISTED = 20
 
 
 def render(run: Run, verbose: bool) -> Iterator[Text]:
-    """With `verbose`, also the leaks of controls and one line for each check."""
+    """With `verbose`, also the findings that pass and one line for each check."""
     if verbose:
         yield from _checks(run)
-    for merged in merge_findings(run):
-        if verbose or not merged.expected:
+    findings = summary.merge_findings(run)
+    for merged in findings:
+        if verbose or merged.fails():
             yield from _finding(merged)
-    for problem in problems(run):
-        first, *rest = problem.reason.splitlines() or [""]
-        yield _line(
-            (f"{problem.file}: ", "bold"), (f"{problem.verdict}: ", _STYLES[problem.verdict]), first
-        )
-        yield from (_line(f"    {line}") for line in rest)
-        if problem.targets:
-            yield _field("targets", _some(problem.targets))
-        yield _field("builds", ", ".join(problem.builds))
-        yield Text()
+    for problem in [*summary.problems(run), *summary.loose_ends(run, with_controls=verbose)]:
+        yield from _problem(problem)
     for control in run.controls:
         if not control.seen:
             what = f"{control.engine} found no {control.kind} leak in {control.target}"
             yield _line(("control not seen: ", "bold red"), f"{what} ({control.build})")
+    if run.compared_with:
+        yield from _changes(run, verbose)
+    for entry in gate.stale_entries(run):
+        yield _line(("stale baseline entry: ", "yellow"), summary.entry_subject(entry))
+    if accepted := summary.acceptances(findings):
+        yield _line(("accepted: ", "cyan"), accepted, "" if verbose else "; -v gives the reasons")
+    if cached := summary.reuse(run):
+        yield _line(("cached: ", "dim"), cached)
+    if notice := summary.saw_notice(run):
+        yield _line(("note: ", "dim"), notice)
+    if run.shard:
+        part = f"{run.shard.number} of {run.shard.count}"
+        yield _line(("shard: ", "yellow"), f"{part}; `ctaudit merge` judges the whole run")
     style = "bold green" if gate.exit_status(run) is gate.Status.PASSED else "bold red"
-    yield _line((f"{headline(run)}: ", style), tally(run))
+    yield _line((f"{summary.headline(run)}: ", style), summary.tally(run) or "no results")
+
+
+def _problem(problem: Problem) -> Iterator[Text]:
+    first, *rest = problem.reason.splitlines() or [""]
+    style = _STYLES.get(problem.verdict, "")
+    yield _line((f"{problem.file}: ", "bold"), (f"{problem.verdict}: ", style), first)
+    yield from (_line(f"    {line}") for line in rest)
+    if problem.targets:
+        yield _field("targets", some(problem.targets))
+    yield _field("builds", ", ".join(problem.builds))
+    yield Text()
+
+
+def _changes(run: Run, verbose: bool) -> Iterator[Text]:
+    groups = changes.grouped(run.changes)
+    yield _line(("changes" if groups else "no change", "bold"), f" since {run.compared_with}")
+    shown = groups if verbose else groups[:_CHANGES_LISTED]
+    for group in shown:
+        what = group.change.what
+        label = f"  {what}: ", "bold red" if what == "new finding" else "bold"
+        targets = ", ".join(group.targets) if verbose else some(group.targets)
+        yield _line(label, f"{targets}: {group.text()} ({', '.join(group.change.builds)})")
+    if len(shown) < len(groups):
+        yield _line(f"  and {len(groups) - len(shown)} more, which -v lists")
+    yield Text()
 
 
 def _finding(merged: Merged) -> Iterator[Text]:
     finding = merged.finding
-    label = ("control: ", "cyan") if merged.expected else (f"{finding.kind}: ", "bold red")
+    label = f"{finding.kind}: ", "bold red"
+    if not merged.fails():
+        label = "control: " if merged.expected else "accepted: ", "cyan"
     inside = f" (in {finding.function})" if finding.function else ""
     yield _line((f"{finding.place()}: ", "bold"), label, merged.message() + inside)
     if finding.source:
-        yield _line((f"{finding.line:>9} | ", "dim"), finding.source)
+        yield _line((f"{finding.line or '':>9} | ", "dim"), finding.source)
     if finding.detail:
         yield _field("detail", finding.detail)
     if callers := finding.callers():
@@ -56,10 +90,13 @@ def _finding(merged: Merged) -> Iterator[Text]:
     if finding.witness:
         first, second = finding.witness.runs
         yield _field("witness", f"one secret {first.shows}; another {second.shows}")
-    yield _field("targets", _some(merged.targets))
+    yield _field("targets", some(merged.targets))
     yield _field("builds", ", ".join(merged.builds))
     yield _field("engines", ", ".join(merged.engines))
-    yield _field("fix", merged.fix())
+    if entry := finding.accepted:
+        yield _field("reason", f"{summary.STATUSES[entry.status]}: {entry.reason}")
+    else:
+        yield _field("fix", merged.fix())
     yield Text()
 
 
@@ -70,7 +107,7 @@ def render_replay(
     title = f"{finding.kind} in {result.target} ({result.build()})"
     yield _line((f"{finding.place()}: ", "bold"), title)
     if finding.source:
-        yield _line((f"{finding.line:>9} | ", "dim"), finding.source)
+        yield _line((f"{finding.line or '':>9} | ", "dim"), finding.source)
     yield _field(
         "at", f"{finding.witness.object}+{finding.witness.offset:#x}: {finding.instruction}"
     )
@@ -91,10 +128,7 @@ def render_replay(
 def _counterexample(example: Counterexample) -> Iterator[Text]:
     for given in (given for given in example.inputs if given.name):
         yield _field("input", f"{given.name} = {_shortened(given.bytes)}")
-    # Long buffers are shown from just before where they part.
-    pairs = enumerate(zip(example.left, example.right, strict=False))
-    same = next((index for index, (a, b) in pairs if a != b), 0)
-    start = max(same // 2 - 8, 0) if len(example.left) > 128 else 0
+    start = summary.parting_byte(example)
     for side, digits in (("left", example.left), ("right", example.right)):
         yield _field(side, f"from byte {start}: " * bool(start) + _shortened(digits[2 * start :]))
 
@@ -113,6 +147,7 @@ def _checks(run: Run) -> Iterator[Text]:
             verdict = check.verdict + (
                 f" (overruled by {check.settled_by})" * bool(check.settled_by)
             )
+            verdict += " (cached)" * check.cached
             yield _field(check.engine, f"{verdict}: {more}" if more else verdict)
         yield from (_field("note", note) for note in result.notes)
     yield Text()
@@ -127,8 +162,3 @@ def _line(*parts: str | tuple[str, str]) -> Text:
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
     unsafe = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
     return Text.assemble(*((unsafe.sub("\ufffd", text), style) for text, style in styled))
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _LISTED
-    return ", ".join(names[:_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,92 @@
+"""What stands behind the verdicts: scopes, proofs, timings and binaries, each told once."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ctaudit.report.measurements import Measured, measured
+from ctaudit.results import Check, Result, Run, Verdict
+
+
+class Timed(NamedTuple):
+    result: Result
+    check: Check
+    figures: Measured
+
+
+@dataclass
+class Proof:
+    """One target's claims, in all the builds where one engine proved them."""
+
+    target: str
+    engine: str
+    builds: list[str] = field(default_factory=list)
+    methods: dict[str, None] = field(default_factory=dict)
+    rests_on: dict[str, None] = field(default_factory=dict)
+    seconds: float = 0
+
+
+def checks(run: Run) -> list[tuple[Result, Check]]:
+    return [(result, check) for result in run.results for check in result.checks]
+
+
+def scopes(run: Run) -> Counter[tuple[str, Verdict, str]]:
+    """Each timing has a scope of its own, which stands beside its plots."""
+    return Counter(
+        (check.engine, check.verdict, check.scope)
+        for _, check in checks(run)
+        if check.scope and check.engine != "timing"
+    )
+
+
+def timings(run: Run) -> list[Timed]:
+    idle = Verdict.SKIPPED, Verdict.ERROR
+    timed = [
+        Timed(result, check, measured(check))
+        for result, check in checks(run)
+        if check.engine == "timing" and check.verdict not in idle
+    ]
+    return sorted(
+        timed, key=lambda each: (each.check.verdict is Verdict.CLEAN, each.result.control)
+    )
+
+
+def equivalences(run: Run) -> list[Proof]:
+    proofs: dict[tuple[str, str | None, str], Proof] = {}
+    for result, check in checks(run):
+        if check.engine in ("equiv", "saw") and check.verdict is Verdict.PROVED:
+            key = result.file, result.target, check.engine
+            proof = proofs.setdefault(key, Proof(str(result.target), check.engine))
+            figures = measured(check)
+            proof.builds.append(result.build())
+            proof.methods |= dict.fromkeys((figures.method or figures.tactic or "").split(", "))
+            proof.rests_on |= dict.fromkeys(lemma.function for lemma in figures.rests_on)
+            proof.seconds = max(proof.seconds, check.seconds)
+    return list(proofs.values())
+
+
+def overruled(run: Run) -> dict[tuple[str, str, str], dict[str, None]]:
+    """The targets in which a proof set aside each (engine, alarm or doubt, prover)."""
+    targets: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
+    for result, check in checks(run):
+        alarms = [(f"{f.kind} at {f.place()}", f.dismissed_by) for f in check.findings]
+        for alarm, prover in alarms or [(check.reason or "", check.settled_by)]:
+            if prover:
+                targets[check.engine, alarm, prover][str(result.target)] = None
+    return targets
+
+
+def binaries(run: Run) -> list[tuple[str, str, str]]:
+    """Harness, build and SHA-256."""
+    return list(
+        dict.fromkeys((r.file, r.build(), r.binary.sha256) for r in run.results if r.binary)
+    )
+
+
+def cpu_features(run: Run) -> dict[tuple[str, ...], dict[str, None]]:
+    """The engines that saw each set of features. Valgrind hides some, and other code may run."""
+    engines: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    for _, check in checks(run):
+        if check.cpu_features:
+            engines[tuple(check.cpu_features)][check.engine] = None
+    return engines

@@ -1,0 +1,41 @@
+"""Shell commands that show a finding again."""
+
+import glob
+import shlex
+
+from ctaudit.config import Options
+from ctaudit.results import Result, Run
+
+
+def replay_command(result: Result) -> str:
+    options = {"target": _pattern(str(result.target)), "build": glob.escape(result.build())}
+    return f"ctaudit replay results.json {_joined(options)}"
+
+
+def check_command(run: Run, result: Result, engines: list[str]) -> str:
+    """Whole for a suite. Otherwise only the options, as results do not list the linked files."""
+    options = {
+        "target": _pattern(str(result.target)),
+        "cc": result.compiler,
+        "opt": result.opt,
+        "engine": ",".join(e for e in engines if any(c.engine == e for c in result.checks)),
+    }
+    if not result.suite:
+        return _joined(options)
+    usual = Options()
+    unusual = {
+        name: str(value)
+        for name, value in run.options.items()
+        if getattr(usual, name, value) != value
+    }
+    where = {"suite": _pattern(result.suite), "tier": run.tier}
+    return f"ctaudit check {_joined(where | options | unusual)}"
+
+
+def _pattern(name: str) -> str:
+    """A comma would split the name in two."""
+    return glob.escape(name).replace(",", "?")
+
+
+def _joined(options: dict[str, str | None]) -> str:
+    return " ".join(f"--{name} {shlex.quote(value)}" for name, value in options.items() if value)
