@@ -82,7 +82,7 @@ def _differences(old: Result | None, new: Result | None) -> Iterator[_Difference
         return
     before, after = _findings(old.checks if old else []), _findings(new.checks)
     for finding in _surplus(after, before):
-        yield "new finding", None, _finding(finding)
+        yield "new finding", None, _finding(finding) + " (on purpose)" * new.control
     # A finding is not gone just because the engine that found it no longer looks.
     thorough = {c.engine for c in new.checks if c.verdict in _DECIDED and not c.incomplete}
     sought = _findings(c for c in (old.checks if old else []) if c.engine in thorough)

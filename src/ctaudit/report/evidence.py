@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctaudit.report.measurements import Measured, measured
-from ctaudit.results import Check, Result, Run, Verdict
+from ctaudit.results import Check, Input, Result, Run, Verdict, WitnessRun
 
 
 class Timed(NamedTuple):
@@ -28,6 +28,14 @@ class Proof:
 
 def checks(run: Run) -> list[tuple[Result, Check]]:
     return [(result, check) for result in run.results for check in result.checks]
+
+
+def split_inputs(runs: list[WitnessRun]) -> tuple[list[Input], list[list[Input]]]:
+    """Those that both runs of a witness share, and each one's own."""
+    pairs = zip(runs[0].inputs, runs[1].inputs, strict=False)
+    shared = {index: a for index, (a, b) in enumerate(pairs) if a == b}
+    own = [[given for i, given in enumerate(run.inputs) if i not in shared] for run in runs]
+    return [given for given in shared.values() if given.name], own
 
 
 def scopes(run: Run) -> Counter[tuple[str, Verdict, str]]:

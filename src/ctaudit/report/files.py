@@ -59,7 +59,7 @@ def read_run(path: Path) -> Run:
         raise UsageError(
             f"{path}: its schema is {schema}, and this ctaudit reads {SCHEMA}; upgrade ctaudit"
         )
-    if type(schema) is not int or schema != SCHEMA or "results" not in document:
+    if schema is True or schema != SCHEMA or "results" not in document:
         raise UsageError(f"{path}: not ctaudit results, as `ctaudit check --json` writes them")
     where: tuple[str | int, ...] = ()
     try:

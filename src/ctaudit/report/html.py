@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from markupsafe import Markup
+
 from ctaudit import gate
 from ctaudit.report import changes, charts, coverage, evidence, matrix, rerun, summary
 from ctaudit.report.matrix import Cell, State
-from ctaudit.results import Check, Run, Verdict
+from ctaudit.results import Check, Run
 
 _TEMPLATES = Path(__file__).parent / "templates"
 # Control characters, and those that reorder text so that it reads as something else.
@@ -89,7 +91,6 @@ def render(run: Run) -> str:
         changes=changes.grouped(run.changes),
         check_state=matrix.check_state,
         State=State,
-        Verdict=Verdict,
         charts=charts,
         coverage=coverage,
         evidence=evidence,
@@ -115,4 +116,6 @@ def _builds(builds: Iterable[str]) -> str:
         parts = re.fullmatch(r"(.*?)( -O\w+)(.*)", build)
         compiler, level, flag_set = parts.groups() if parts else (build, "", "")
         levels[compiler, flag_set].append(level)
-    return ", ".join(f"{cc}{''.join(each)}{flag_set}" for (cc, flag_set), each in levels.items())
+    span = Markup('<span class="build">{}{}{}</span>')
+    spans = (span.format(cc, "".join(each), flag_set) for (cc, flag_set), each in levels.items())
+    return Markup(", ").join(spans)

@@ -7,7 +7,8 @@ from enum import Enum
 from itertools import groupby
 
 from ctaudit import gate
-from ctaudit.results import Check, Kind, Result, Run, Verdict
+from ctaudit.report.coverage import METHODS
+from ctaudit.results import Check, Kind, Result, Run, Verdict, first_verdict
 
 
 class State(Enum):
@@ -89,8 +90,17 @@ class Row:
         states = worst_first(cell.by_engine[engine] for cell in cells)
         return {state: [c for c in cells if c.by_engine[engine] is state] for state in states}
 
-    def builds_with(self, *verdicts: Verdict) -> list[str]:
-        return [build for build, cell in self.cells.items() if cell.result.verdict in verdicts]
+    def builds_by_outcome(self) -> dict[Verdict, list[str]]:
+        """Only by engines that look for what was found: equivalence says nothing of a branch."""
+        sought = {_property(c) for r in self.results() for c in r.checks if _has_findings(c)}
+        builds = defaultdict(list)
+        for build, cell in self.cells.items():
+            checks = [c for c in cell.result.checks if _property(c) in sought and not c.settled_by]
+            verdicts = {Verdict.LEAK if c.verdict in _FOUND else c.verdict for c in checks}
+            verdict = first_verdict(verdicts)
+            is_decided = verdict in (Verdict.LEAK, Verdict.PROVED, Verdict.CLEAN)
+            builds[verdict if is_decided else Verdict.UNKNOWN].append(build)
+        return dict(builds)
 
     def kinds(self) -> list[Kind]:
         found = {finding.kind for result in self.results() for finding in result.findings()}
@@ -98,9 +108,19 @@ class Row:
 
     def is_up_to_the_compiler(self) -> bool:
         """A branch that stayed in every build is listed too: an optimiser might have removed it."""
-        if len(self.cells) < 2 or not self.builds_with(*_FOUND):
+        kinds = self.kinds()
+        if len(self.cells) < 2 or not kinds:
             return False
-        return Kind.BRANCH in self.kinds() or bool(self.builds_with(Verdict.CLEAN, Verdict.PROVED))
+        passes = self.builds_by_outcome().keys() & {Verdict.CLEAN, Verdict.PROVED}
+        return Kind.BRANCH in kinds or bool(passes)
+
+
+def _has_findings(check: Check) -> bool:
+    return check.verdict in _FOUND and not check.settled_by
+
+
+def _property(check: Check) -> str:
+    return METHODS[check.engine].decides if check.engine in METHODS else check.engine
 
 
 @dataclass
@@ -111,9 +131,9 @@ class Table:
     builds: dict[str, Result] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
 
-    def engines(self) -> list[str]:
+    def engines(self) -> set[str]:
         cells = (cell for row in self.rows.values() for cell in row.cells.values())
-        return list(dict.fromkeys(engine for cell in cells for engine in cell.by_engine))
+        return {engine for cell in cells for engine in cell.by_engine}
 
     def typical_build(self) -> str:
         """The one whose cycles are shown."""

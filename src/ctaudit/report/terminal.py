@@ -1,6 +1,7 @@
 """A run as a compiler would print it."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 
 from rich.text import Text
@@ -12,6 +13,7 @@ from ctaudit.results import Counterexample, Finding, Result, Run, Verdict
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
 _CHANGES_LISTED = 20
+_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def render(run: Run, verbose: bool) -> Iterator[Text]:
@@ -158,7 +160,11 @@ def _field(name: str, value: str) -> Text:
 
 
 def _line(*parts: str | tuple[str, str]) -> Text:
-    """Source text and program output must not be able to steer the terminal."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
-    unsafe = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
-    return Text.assemble(*((unsafe.sub("\ufffd", text), style) for text, style in styled))
+    return Text.assemble(*((_printable(text), style) for text, style in styled))
+
+
+def _printable(text: str) -> str:
+    """Source text and program output must neither steer the terminal nor fail to be encoded."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return _UNSAFE.sub("\ufffd", text).encode(encoding, "replace").decode(encoding)
