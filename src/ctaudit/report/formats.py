@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ctaudit.report import html
+from ctaudit.report import html, junit, markdown, sarif
 from ctaudit.results import Run
 
 
@@ -15,4 +15,7 @@ class Format(NamedTuple):
 FORMATS = {
     "json": Format(lambda run: run.model_dump_json() + "\n", "Write the results as JSON."),
     "html": Format(html.render, "Write the audit report, as one HTML page."),
+    "sarif": Format(sarif.render, "Write the findings as SARIF 2.1.0, for code scanning."),
+    "junit": Format(junit.render, "Write one test for each target and build, as JUnit XML."),
+    "markdown": Format(markdown.render, "Write a job summary in Markdown."),
 }
