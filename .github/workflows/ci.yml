@@ -1,0 +1,39 @@
+name: CI
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    # It has every release of Clang that the tests use.
+    container: debian:12
+    timeout-minutes: 120
+    steps:
+      - name: Install git
+        run: apt-get -qq update && apt-get -qq install --no-install-recommends ca-certificates git
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          .ci/run
+
+  gate:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      actions: read
+      contents: read
+      security-events: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./ci/action
+        with:
+          args: --tier quick
