@@ -3,15 +3,18 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from report_support import VENV
+from report_support import ACCEPTED, VENV, leak, run_of
 from ruamel.yaml import YAML
 from support import PRELUDE, ROOT, TABLE, keyed
+
+from ctaudit.report.formats import FORMATS
 
 ACTION = YAML(typ="safe").load(ROOT / "ci/action/action.yml")
 
@@ -126,3 +129,17 @@ def test_the_action_fails_if_nothing_was_checked(tmp_path, inputs, cause):
     status, outputs, summary, log = gate_step(tmp_path, **inputs)
     assert (status, list(outputs)) == (2, ["status"])
     assert cause in log and "could not run" in summary
+
+
+def test_neither_accepted_findings_nor_shards_become_alerts(tmp_path):
+    script = runpy.run_path(ROOT / "ci/action/gate.py")
+
+    def sent(**changes):
+        run = run_of(leak(accepted=ACCEPTED), leak(kind="branch"), **changes)
+        (folder := tmp_path / "reports").mkdir(exist_ok=True)
+        for name in ("json", "sarif"):
+            (folder / script["REPORTS"][name]).write_text(FORMATS[name].render(run))
+        return script["open_alerts"](folder)
+
+    assert [alert["ruleId"] for alert in alerts(sent())] == ["branch"]
+    assert sent(shard={"number": 1, "count": 2, "plan": "p"}) is None

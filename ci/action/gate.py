@@ -56,8 +56,10 @@ def run(folder: Path) -> int:
         print(f"\n::{token}::", flush=True)
 
 
-def open_alerts(folder: Path) -> Path:
+def open_alerts(folder: Path) -> Path | None:
     """Code scanning ignores suppressions, and would open an alert for each accepted finding."""
+    if json.loads((folder / REPORTS["json"]).read_bytes()).get("shard"):
+        return None  # Sent alone, a shard's results would close the alerts of the others.
     document = json.loads((folder / REPORTS["sarif"]).read_bytes())
     for each in document["runs"]:
         each["results"] = [result for result in each["results"] if "suppressions" not in result]
@@ -78,9 +80,8 @@ def main() -> int:
     if all((folder / name).exists() for name in REPORTS.values()):
         summary = (folder / REPORTS["markdown"]).read_text(encoding="utf-8")
         outputs["reports"] = folder
-        # Sent alone, a shard's results would close the alerts of the others.
-        if not json.loads((folder / REPORTS["json"]).read_bytes()).get("shard"):
-            outputs["alerts"] = open_alerts(folder)
+        if alerts := open_alerts(folder):
+            outputs["alerts"] = alerts
     else:
         summary = "## ctaudit: could not run\n\nThe step's log has the cause.\n"
         status = Status.BROKEN
