@@ -7,6 +7,7 @@ CHECK := $(BIN)/ctaudit check
 REPORT := --html $(BUILD)/report/index.html --json $(BUILD)/report/results.json
 
 include proofs/saw/saw.mk
+include reports/reports.mk
 
 .PHONY: audit audit-full leakage dudect proofs calibrate corpus mutants bench test lint setup setup-dev clean
 

@@ -189,6 +189,8 @@ class Result(BaseModel):
     accepted: bool = False
     # Typical time-stamp counter ticks in CT_RUN.
     cycles: int | None = None
+    # The middle half of the timed runs lies between these.
+    cycles_interval: tuple[int, int] | None = None
     notes: list[str] = []
     binary: Binary | None = None
     checks: list[Check] = []

@@ -150,6 +150,7 @@ class Audit:
             for rehearsal in answer:
                 result = subject.results[rehearsal.target.name]
                 result.cycles, result.notes = rehearsal.cycles, rehearsal.notes
+                result.cycles_interval = rehearsal.cycles_interval
                 if rehearsal.error:
                     _fail(result, subject.plan, rehearsal.error)
                 else:

@@ -7,6 +7,7 @@ import typer
 
 from ctaudit import __version__
 from ctaudit.cli.check import check
+from ctaudit.cli.compare import compare
 from ctaudit.cli.replay import replay
 from ctaudit.errors import CtauditError
 from ctaudit.gate import Status
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(check)
+app.command()(compare)
 app.command()(replay)
 
 

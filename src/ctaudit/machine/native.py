@@ -36,6 +36,7 @@ class Rehearsal:
     # Whether what it claims equal changed from one input to another.
     claims_vary: bool = False
     cycles: int | None = None
+    cycles_interval: tuple[int, int] | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -74,7 +75,10 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
     if not seen["secret_bytes"]:
         rehearsal.error = "checks nothing: no secret is marked; use ct_secret or ct_classify"
         return rehearsal
-    rehearsal.cycles = outcome.only("timed")["ticks"]
+    timed = outcome.only("timed")
+    rehearsal.cycles = timed["ticks"]
+    if timed["runs"] >= 4:  # Fewer have no quartiles.
+        rehearsal.cycles_interval = timed["least"], timed["most"]
     _compare_twins(session, rehearsal)
     return rehearsal
 

@@ -33,12 +33,12 @@ def prepare(path: Path) -> None:
         raise UsageError(f"cannot write {path}: permission denied")
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, content: str | bytes) -> None:
     # A pipe or a device, such as /dev/stdout, cannot be replaced.
     direct = path.is_symlink() or (path.exists() and not path.is_file())
     draft = path if direct else path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         if not direct:
             draft.replace(path)
     except OSError as error:

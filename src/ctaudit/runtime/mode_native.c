@@ -43,8 +43,12 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* The mean of the middle half of the runs: it resolves less than one step of the counter. */
-static uint64_t typical_ticks(void (*run)(void)) {
+/* The middle half of the runs. Its mean resolves less than one step of the counter. */
+typedef struct {
+    uint64_t runs, least, mean, most;
+} middle_half;
+
+static middle_half typical_ticks(void (*run)(void)) {
     uint64_t ticks[TIMED_RUNS], deadline = ctaudit_ticks() + TICK_BUDGET, sum = 0;
     size_t count = 0;
     do {
@@ -54,8 +58,13 @@ static uint64_t typical_ticks(void (*run)(void)) {
         ticks[count++] = elapsed;
     } while (count < TIMED_RUNS && ctaudit_ticks() < deadline);
     qsort(ticks, count, sizeof *ticks, ascending);
-    for (size_t i = count / 4; i < count - count / 4; i++) sum += ticks[i];
-    return sum / (count - 2 * (count / 4));
+    size_t start = count / 4, stop = count - start;
+    for (size_t i = start; i < stop; i++) sum += ticks[i];
+    return (middle_half){count, ticks[start], sum / (stop - start), ticks[stop - 1]};
+}
+
+static int64_t excess(uint64_t ticks, uint64_t overhead) {
+    return ticks > overhead ? (int64_t)(ticks - overhead) : 0;
 }
 
 static void run_and_compare(void) {
@@ -81,9 +90,13 @@ static void drive(void) {
     ctaudit_event_int("claims_vary", seen.claims_vary);
     ctaudit_event_end();
 
-    uint64_t ticks = typical_ticks(ctaudit_run_target), overhead = typical_ticks(run_nothing);
+    middle_half ticks = typical_ticks(ctaudit_run_target);
+    uint64_t overhead = typical_ticks(run_nothing).mean;
     ctaudit_event_begin("timed");
-    ctaudit_event_int("ticks", ticks > overhead ? (int64_t)(ticks - overhead) : 0);
+    ctaudit_event_int("runs", (int64_t)ticks.runs);
+    ctaudit_event_int("least", excess(ticks.least, overhead));
+    ctaudit_event_int("ticks", excess(ticks.mean, overhead));
+    ctaudit_event_int("most", excess(ticks.most, overhead));
     ctaudit_event_end();
 }
 

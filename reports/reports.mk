@@ -1,0 +1,11 @@
+# Refreshes reports/ from the results that `make audit-full` left.
+RESULTS ?= $(BUILD)/report/results.json
+REPORTS ?= reports
+
+.PHONY: reports
+reports: setup
+	@grep -Eqs '"tier": ?"full"' $(RESULTS) || \
+		{ echo "$(RESULTS) does not hold the full audit: run make audit-full" >&2; exit 2; }
+	$(BIN)/ctaudit compare $(RESULTS) --groups reports/groups.toml $(COMPARE_FLAGS) >/dev/null \
+		--markdown $(REPORTS)/comparison.md --csv $(REPORTS)/comparison.csv --plot $(REPORTS)/comparison.svg
+	$(BIN)/ctaudit report $(RESULTS) --html $(REPORTS)/audit.html

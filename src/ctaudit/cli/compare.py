@@ -1,0 +1,75 @@
+"""`ctaudit compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from ctaudit.engines import ENGINES
+from ctaudit.errors import UsageError
+from ctaudit.report import files
+from ctaudit.report.compare import groups, tables
+from ctaudit.report.compare.model import Comparer
+
+_PICTURES = ("svg", "png", "pdf")
+
+
+def compare(
+    results: Annotated[Path, typer.Argument(help="A file that `ctaudit check --json` wrote.")],
+    group: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]GLOB,GLOB",
+            help="The variants of one operation; may be repeated.  [default: all targets]",
+        ),
+    ] = None,
+    groups_file: Annotated[
+        Path | None, typer.Option("--groups", help="Read the groups from this TOML file.")
+    ] = None,
+    build: Annotated[
+        list[str] | None,
+        typer.Option(help='Show cycles for these builds, such as "gcc O2".  [default: one at O2]'),
+    ] = None,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="Pass over patterns that match no target.")
+    ] = False,
+    markdown: Annotated[Path | None, typer.Option(help="Write the tables as Markdown.")] = None,
+    csv: Annotated[Path | None, typer.Option(help="Write one row for each variant.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw a .svg, .png or .pdf file.")] = None,
+) -> None:
+    """Set variants of an operation side by side, with the price of constant time."""
+    if group and groups_file:
+        raise UsageError("--group does not go with --groups")
+    if plot and plot.suffix[1:].lower() not in _PICTURES:
+        raise UsageError(f"--plot: the name must end in .{' or .'.join(_PICTURES)}")
+    if groups_file:
+        wanted = groups.load(groups_file)
+    else:
+        wanted = groups.Groups(group=[*map(groups.from_option, group or ["all targets=*"])])
+    run = files.read_run(results)
+    decides = {name: engine.decides for name, engine in ENGINES.items()}
+    comparer = Comparer(run, decides, wanted)
+    if not allow_missing and (unmatched := next(comparer.unmatched(), None)):
+        raise UsageError(f"{results}: {unmatched}")
+    comparisons = list(comparer.compare(build or []))
+    if not comparisons:
+        raise UsageError(f"{results} has no target of these groups")
+
+    outputs = [path for path in (markdown, csv, plot) if path]
+    for source in filter(None, (results, groups_file)):
+        if source.resolve() in (path.resolve() for path in outputs):
+            raise UsageError(f"a report would be written over {source}")
+    files.prepare_all(outputs)
+    if markdown:
+        files.write(markdown, tables.markdown(run, comparisons))
+    if csv:
+        files.write(csv, tables.comma_separated(comparisons))
+    if plot:
+        # Importing matplotlib would slow the start of every command.
+        from ctaudit.report.compare.plot import render
+
+        files.write(plot, render(comparisons, plot.suffix[1:].lower()))
+    console = Console(soft_wrap=True)
+    for line in tables.terminal(run, comparisons):
+        console.print(line)

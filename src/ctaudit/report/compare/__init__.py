@@ -1,0 +1,1 @@
+"""Variants of one operation side by side, and the price of constant time."""
