@@ -1,5 +1,7 @@
 """`ctaudit compare`."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -70,6 +72,8 @@ def compare(
         from ctaudit.report.compare.plot import render
 
         files.write(plot, render(comparisons, plot.suffix[1:].lower()))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A group's name may not fit the locale.
     console = Console(soft_wrap=True)
     for line in tables.terminal(run, comparisons):
         console.print(line)
