@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from report_support import ACCEPTED, VENV, leak, run_of
+from format_support import ACCEPTED, VENV, leak, run_of
 from ruamel.yaml import YAML
 from support import PRELUDE, ROOT, TABLE, keyed
 

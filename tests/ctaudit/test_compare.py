@@ -3,7 +3,7 @@ import io
 from xml.etree import ElementTree
 
 import pytest
-from report_support import ACCEPTED, HOSTILE, MARKUP, Rendered, control, finding, result, run_of
+from format_support import ACCEPTED, HOSTILE, MARKUP, Rendered, control, finding, result, run_of
 from support import ROOT, check, ctaudit, keyed, target_names
 
 from ctaudit.engines import ENGINES

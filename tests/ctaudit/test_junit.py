@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 import xmlschema
-from report_support import ENDINGS, HOSTILE, MARKUP, VENV, leak, result, run_of, run_saying
+from format_support import ENDINGS, HOSTILE, MARKUP, VENV, leak, result, run_of, run_saying
 
 from ctaudit import gate
 from ctaudit.report import junit

@@ -1,7 +1,7 @@
 import pytest
+from format_support import ENDINGS, HOSTILE, MARKUP, Rendered, leak, run_of, run_saying
 from hypothesis import example, given
 from hypothesis import strategies as st
-from report_support import ENDINGS, HOSTILE, MARKUP, Rendered, leak, run_of, run_saying
 
 from ctaudit.report import markdown
 

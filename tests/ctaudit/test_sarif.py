@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import jsonschema
 import pytest
-from report_support import (
+from format_support import (
     ACCEPTED,
     ENDINGS,
     HOSTILE,
