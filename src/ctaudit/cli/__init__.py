@@ -7,6 +7,7 @@ import typer
 
 from ctaudit import __version__
 from ctaudit.cli.check import check
+from ctaudit.cli.compare import compare
 from ctaudit.cli.replay import replay
 from ctaudit.cli.report import report
 from ctaudit.errors import CtauditError
@@ -19,6 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(check)
+app.command()(compare)
 app.command()(replay)
 app.command()(report)
 
