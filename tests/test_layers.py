@@ -8,10 +8,10 @@ from ctaudit.engines import ENGINES
 
 LAYERS = [
     {"__main__"},
-    {"cli"},
+    {"cli", "pytest_plugin"},
     {"audit"},
     {"engines", "report"},
-    {"gate"},
+    {"gate", "baseline"},
     {"machine"},
     {"toolchain", "logic", "stats"},
     {"config"},

@@ -5,16 +5,26 @@ import glob
 import re
 import shlex
 import tomllib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.results import Kind
 
+Model = TypeVar("Model", bound=BaseModel)
 FILE_NAME = "ctaudit.toml"
 LEVELS = ("O0", "O1", "O2", "O3", "Os", "Oz", "Og", "Ofast")
 
@@ -28,6 +38,11 @@ class Options:
     inputs: int = 8
     # Multiplies each budget of the provers.
     budget: float = 1.0
+    # The targets in which every leak must be listed, as patterns.
+    exhaustive: tuple[str, ...] = ()
+
+    def is_exhaustive(self, target: str) -> bool:
+        return any(matches(target, pattern) for pattern in self.exhaustive)
 
 
 def split_names(value: Any) -> Any:
@@ -81,11 +96,30 @@ class Selection(_Table):
 
 
 class Suite(Selection):
-    files: Annotated[Paths, Field(min_length=1)]
+    files: Paths = []
+    calls: Paths = []
+    binaries: Paths = []
+    compile_commands: str | None = None
+    pkg_config: Annotated[list[str], BeforeValidator(split_names)] = []
     flags: Flags = []
     flag_sets: dict[str, Flags] = {}
     control: list[Control] = []
     tier: dict[str, Selection] = {}
+
+    @model_validator(mode="after")
+    def _has_subject(self) -> Self:
+        if not (self.files or self.calls or self.binaries):
+            raise ValueError("name the `files`, `calls` or `binaries` to check")
+        return self
+
+    def with_flags(self, flags: list[str], packages: list[str], database: Path | None) -> "Suite":
+        return self.model_copy(
+            update={
+                "flags": self.flags + flags,
+                "pkg_config": self.pkg_config + packages,
+                "compile_commands": str(database.absolute()) if database else self.compile_commands,
+            }
+        )
 
     def narrowed(self, selection: Selection) -> "Suite":
         return self.model_copy(update=selection.model_dump(exclude_none=True))
@@ -93,6 +127,7 @@ class Suite(Selection):
 
 class Configuration(_Table):
     format: Literal[1] = Field(default=1, alias="schema")
+    baseline: str | None = None
     suite: Annotated[dict[str, Suite], Field(min_length=1)]
 
 
@@ -100,7 +135,7 @@ def load_suites(
     path: Path, patterns: list[str] | None = None, tier: str | None = None
 ) -> dict[str, Suite]:
     """The suites that a run covers, each with its tier applied and its file patterns expanded."""
-    suites = _load(path).suite
+    suites = load(path).suite
     tiers = {name for suite in suites.values() for name in suite.tier}
     if tier and tier not in tiers:
         raise UsageError(unknown_name("tier", tier, tiers))
@@ -112,20 +147,29 @@ def load_suites(
         suite = whole.narrowed(whole.tier.get(tier or "", Selection()))
         wanted = any(matches(name, pattern) for pattern in patterns or ["*"])
         if wanted and (suite.enabled is not False or name in (patterns or ())):
-            chosen[name] = suite.model_copy(update={"files": _expand(path, name, suite.files)})
+            paths = {key: _expand(path, name, getattr(suite, key)) for key in ("files", "binaries")}
+            chosen[name] = suite.model_copy(update=paths)
     if not chosen:
         raise UsageError(f"{path}: no suite is enabled")
     return chosen
 
 
-def _load(path: Path) -> Configuration:
+def load(path: Path) -> Configuration:
+    return read_model(path, Configuration, [*Suite.model_fields, *Control.model_fields])
+
+
+def read_model(path: Path, model: type[Model], inner_keys: Iterable[str]) -> Model:
+    """A TOML file, with its faults told by line."""
     text = read_text(path)
+    known = {*inner_keys, *(field.alias or name for name, field in model.model_fields.items())}
     try:
-        return Configuration.model_validate(tomllib.loads(text))
+        return model.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     except ValidationError as error:
-        raise UsageError("\n".join(_explain(path, text, e) for e in error.errors())) from None
+        raise UsageError(
+            "\n".join(_explain(path, text, e, known) for e in error.errors())
+        ) from None
 
 
 def read_text(path: Path) -> str:
@@ -140,23 +184,28 @@ def read_text(path: Path) -> str:
         raise UsageError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
 
 
-def _explain(path: Path, text: str, error: Any) -> str:
+def _explain(path: Path, text: str, error: Any, known: set[str]) -> str:
     keys = [str(key) for key in error["loc"] if isinstance(key, str)]
-    where = f"{path}{_line_of(text, keys)}"
+    where = f"{path}{_line_of(text, error['loc'])}"
     if error["type"] == "extra_forbidden":
-        known = {"schema", "suite", *Suite.model_fields, *Control.model_fields} - {keys[-1]}
-        return f"{where}: {unknown_name('key', keys[-1], known)}"
+        return f"{where}: {unknown_name('key', keys[-1], known - {keys[-1]})}"
     if keys == ["schema"]:
         return f"{where}: this ctaudit reads schema 1, not {error['input']!r}"
     return f"{where}: {'.'.join(keys)}: {error['msg'].removeprefix('Value error, ')}"
 
 
-def _line_of(text: str, keys: list[str]) -> str:
+def _line_of(text: str, keys: Sequence[str | int]) -> str:
     """Finds each key of a path after the one before it; TOML readers keep no positions."""
-    position = None
-    for key in keys:
+    position, end = None, len(text)
+    for previous, key in zip(("", *keys), keys, strict=False):
+        if isinstance(key, int):
+            header = re.compile(rf"{re.escape(str(previous))} *\]\]")
+            starts = [found.start() for found in header.finditer(text, position or 0)]
+            if key < len(starts):
+                position, end = starts[key], [*starts, end][key + 1]
+            continue
         pattern = re.compile(rf"(?m)(?:^[ \t]*|[.\[{{,] *)[\"']?({re.escape(key)})[\"']? *[=.\]]")
-        if found := pattern.search(text, position or 0):
+        if found := pattern.search(text, position or 0, end):
             position = found.start(1)
     return "" if position is None else f":{text.count(chr(10), 0, position) + 1}"
 

@@ -27,6 +27,7 @@ _WORST_FIRST = (
     Verdict.PROVED,
     Verdict.SKIPPED,
 )
+_PROVER = "prove"
 _UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
 # These engines see only the effect of a leak, whatever its kind.
 _EFFECTS = (Kind.TIMING, Kind.POWER)
@@ -44,6 +45,7 @@ def settle(checks: Sequence[Check], decides: Mapping[str, Property]) -> None:
     rivals = [check for check in checks if decides[check.engine] is Property.CONSTANT_TIME]
     proof = next((check for check in rivals if check.verdict is Verdict.PROVED), None)
     if proof is None:
+        _settle_by_full_list(rivals)
         return
     for check in rivals:
         for finding in check.findings:
@@ -52,6 +54,24 @@ def settle(checks: Sequence[Check], decides: Mapping[str, Property]) -> None:
         is_dismissed = check.findings and all(finding.dismissed_by for finding in check.findings)
         if check.verdict is Verdict.UNKNOWN or is_dismissed:
             check.settled_by = proof.engine
+
+
+def _settle_by_full_list(rivals: Sequence[Check]) -> None:
+    """A prover that went on to the end of every path has found every leak that there is."""
+    if any(c.engine == _PROVER and c.findings and not c.incomplete for c in rivals):
+        for check in rivals:
+            check.incomplete = None
+            if check.verdict is Verdict.UNKNOWN:
+                check.settled_by = _PROVER
+
+
+def withhold_passes(checks: Sequence[Check], doubt: str) -> None:
+    """What was found stands, but finding nothing more means nothing."""
+    for check in checks:
+        if check.verdict in (Verdict.CLEAN, Verdict.PROVED):
+            check.verdict, check.reason, check.scope = Verdict.UNKNOWN, doubt, None
+        elif check.findings:
+            check.incomplete = doubt
 
 
 def _covers(proof: Check, engine: str, finding: Finding) -> bool:

@@ -90,7 +90,10 @@ class Counterexample(BaseModel):
 
 
 class Acceptance(BaseModel):
-    """An entry of a baseline. A finding with source is known by that, others by their offset."""
+    """An entry of a baseline. A finding with source is known by that, others by their offset.
+
+    That counts from the start of the function, or else of the object.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -118,6 +121,8 @@ class Finding(Frame):
     source: str | None = None
     instruction: str | None = None
     disassembly: list[Disassembled] = []
+    # How far `offset` lies into the symbol around it.
+    function_offset: int | None = None
     secrets: list[str] = []
     detail: str | None = None
     stack: list[Frame] = []

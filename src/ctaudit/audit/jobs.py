@@ -7,13 +7,13 @@ from ctaudit.config import Options
 from ctaudit.engines import Engine
 from ctaudit.errors import ProgramError
 from ctaudit.gate import finds
-from ctaudit.machine.native import Rehearsal, Survey, rehearse
+from ctaudit.machine.native import Rehearsal, Survey, find_self_contained, rehearse
 from ctaudit.machine.session import Session, Target
 from ctaudit.results import Check, Verdict
 
 
 def rehearse_targets(
-    survey: Survey, targets: Sequence[Target], options: Options
+    survey: Survey, targets: Sequence[Target], options: Options, seal: bool
 ) -> list[Rehearsal]:
     rehearsals: list[Rehearsal] = []
     while len(rehearsals) < len(targets):
@@ -24,6 +24,8 @@ def rehearse_targets(
         except ProgramError as error:
             # One target took the server down with it. The others get a new one.
             rehearsals.append(Rehearsal(targets[len(rehearsals)], error=str(error)))
+    if seal:
+        find_self_contained(survey, rehearsals, options)
     return rehearsals
 
 

@@ -1,15 +1,18 @@
 """From suites to the builds and engines that they ask for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctaudit.config import Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES, Engine
 from ctaudit.errors import UsageError, unknown_name
-from ctaudit.toolchain.arguments import sort_arguments
-from ctaudit.toolchain.build import Build
+from ctaudit.toolchain.arguments import Arguments, sort_arguments
+from ctaudit.toolchain.build import Build, Executable
+from ctaudit.toolchain.calls import parse_calls
 from ctaudit.toolchain.compilers import Compiler, default_compilers, find_compiler
+from ctaudit.toolchain.foreign import open_binary
+from ctaudit.toolchain.project_flags import CompileCommands, package_flags
 
 DEFAULT_LEVELS = ("O2", "Os")
 
@@ -18,10 +21,16 @@ DEFAULT_LEVELS = ("O2", "Os")
 class SuitePlan:
     name: str | None
     suite: Suite
+    root: Path
     engines: tuple[type[Engine], ...]
     # The engines that were asked for by name.
     required: tuple[str, ...]
     builds: tuple[Build, ...]
+    # By the name that the user gave.
+    binaries: dict[str, Executable]
+
+    def sources(self) -> tuple[str, ...]:
+        return self.builds[0].arguments.sources if self.builds else ()
 
 
 def plan(suites: Mapping[str | None, Suite], root: Path) -> list[SuitePlan]:
@@ -36,16 +45,29 @@ def _plan_suite(name: str | None, suite: Suite, root: Path) -> SuitePlan:
             raise UsageError(unknown_name("engine", engine, [*ENGINES, "all"]))
     chosen = ENGINES if "all" in asked else required or DEFAULT_ENGINES
     engines = tuple(engine for key, engine in ENGINES.items() if key in chosen)
+    builds = _builds(suite, root, engines) if suite.files or suite.calls else ()
+    binaries = {file: open_binary(root, file) for file in suite.binaries}
+    return SuitePlan(name, suite, root, engines, required, builds, binaries)
 
+
+def _builds(suite: Suite, root: Path, engines: tuple[type[Engine], ...]) -> tuple[Build, ...]:
     compilers = [find_compiler(cc) for cc in suite.cc] if suite.cc else _useful_defaults(engines)
+    packages, calls = package_flags(suite.pkg_config), parse_calls(suite.calls)
+    database = CompileCommands(root / suite.compile_commands) if suite.compile_commands else None
+
+    def arguments(flags: list[str]) -> Arguments:
+        plain = sort_arguments(root, suite.files, suite.flags + flags + packages)
+        own = database.flags(root, plain.sources) if database else {}
+        return replace(plain, calls=calls, own_flags=tuple((s, (*f,)) for s, f in own.items()))
+
     flag_sets: list[tuple[str | None, list[str]]] = [*suite.flag_sets.items()] or [(None, [])]
-    builds = tuple(
-        Build(compiler, opt, flag_set, sort_arguments(root, suite.files, suite.flags + flags))
-        for flag_set, flags in flag_sets
+    by_set = {flag_set: arguments(flags) for flag_set, flags in flag_sets}
+    return tuple(
+        Build(compiler, opt, flag_set, sorted_arguments)
+        for flag_set, sorted_arguments in by_set.items()
         for compiler in compilers
         for opt in suite.opt or DEFAULT_LEVELS
     )
-    return SuitePlan(name, suite, engines, required, builds)
 
 
 def _useful_defaults(engines: tuple[type[Engine], ...]) -> list[Compiler]:

@@ -9,14 +9,12 @@ from typing import Any
 from ctaudit.audit.progress import Progress
 from ctaudit.errors import BuildError
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
-from ctaudit.toolchain.elf import read_elf
-
-_REGISTERS_TARGETS = "ctaudit_register"
+from ctaudit.toolchain.roles import Role, assign_roles
 
 
 @dataclass
 class Built:
-    """By source file: the harnesses that became programs, and the files that failed."""
+    """By source file or call: those that became programs, and those that failed."""
 
     programs: dict[str, Program] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
@@ -44,6 +42,27 @@ def build_all(
         ]
         return [*parts, once(builder.compile_controls, recipe, build.compiler)]
 
+    def link_all(
+        recipe: Recipe, build: Build, objects: dict[str, Path], ours: tuple[Path, ...]
+    ) -> dict[str, Future[Program]]:
+        roles = assign_roles(objects, has_calls=bool(build.arguments.calls))
+        shared = {s: path for s, path in objects.items() if roles[s] is Role.SHARED}
+        links = {}
+        for source, path in objects.items():
+            if roles[source] is Role.DUDECT:
+                links[source] = once(
+                    builder.link_dudect, recipe, build, source, (*shared.values(),), ours
+                )
+            elif roles[source] is not Role.SHARED:
+                links[source] = once(
+                    builder.link, recipe, build, source, (path, *shared.values()), ours
+                )
+        for call in build.arguments.calls:
+            links[call.text] = once(
+                builder.link_call, recipe, build, call, (*shared.items(),), ours
+            )
+        return links
+
     try:
         compiling = {
             (recipe, build): (
@@ -53,17 +72,10 @@ def build_all(
             for recipe, build in wanted
         }
         built = {key: Built() for key in compiling}
-        linking: dict[tuple[Recipe, Build], dict[str, Future[Program]]] = {}
+        linking = {}
         for key, (parts, sources) in compiling.items():
             objects = _successes(sources, built[key], "does not compile")
-            harnesses = [
-                s for s, o in objects.items() if _REGISTERS_TARGETS in read_elf(o).undefined
-            ]
-            others = [path for source, path in objects.items() if source not in harnesses]
-            ours = tuple(part.result() for part in parts)
-            linking[key] = {
-                h: once(builder.link, *key, h, (objects[h], *others), ours) for h in harnesses
-            }
+            linking[key] = link_all(*key, objects, tuple(part.result() for part in parts))
         for key, links in linking.items():
             built[key].programs = _successes(links, built[key], "does not link")
         return built

@@ -1,94 +1,77 @@
 """One audit: build, rehearse each target natively, run the engines, and combine their answers."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
-from ctaudit import __version__, gate
+from ctaudit import baseline, gate
+from ctaudit.audit import shards
+from ctaudit.audit.cases import Case, find_cases
 from ctaudit.audit.jobs import check_targets, rehearse_targets
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built, build_all
 from ctaudit.audit.progress import Progress
-from ctaudit.audit.selection import check_controls, check_patterns, is_selected
+from ctaudit.audit.provenance import empty_run
+from ctaudit.audit.reuse import Answer, Reuse, Shelf
 from ctaudit.audit.workers import Lost, run_jobs
 from ctaudit.config import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
 from ctaudit.errors import ProgramError
+from ctaudit.machine.locate import source_line
 from ctaudit.machine.native import Rehearsal, Survey, survey
 from ctaudit.machine.session import CONTROL_PREFIX
-from ctaudit.results import Binary, Check, ControlOutcome, Result, Run, Verdict
-from ctaudit.toolchain.build import Build, Builder, Recipe
+from ctaudit.results import Acceptance, Check, ControlOutcome, Run
+from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
+from ctaudit.toolchain.compilers import default_compilers
 
 T = TypeVar("T")
 # Enough targets to repay the start of Valgrind, and few enough to keep every core busy.
 _BATCH = 48
-
-
-@dataclass
-class _Subject:
-    """One harness in one build."""
-
-    plan: SuitePlan
-    survey: Survey
-    results: dict[str, Result] = field(default_factory=dict)
-    rehearsals: list[Rehearsal] = field(default_factory=list)
+_DECIDES = {name: engine.decides for name, engine in ENGINES.items()}
 
 
 @dataclass
 class _Batch:
     engine: type[Engine]
     survey: Survey
-    results: list[Result]
+    cases: list[Case]
+    shelf: Shelf[Answer] | None
 
 
 class Audit:
     def __init__(
-        self, plans: Sequence[SuitePlan], options: Options, jobs: int, progress: Progress
+        self,
+        plans: Sequence[SuitePlan],
+        options: Options,
+        jobs: int,
+        progress: Progress,
+        accepted: Sequence[Acceptance] = (),
+        reuse: bool = False,
     ) -> None:
         self._plans = plans
-        self._options = options
+        self._options = dataclasses.replace(options, exhaustive=tuple(a.target for a in accepted))
         self._jobs = jobs
         self._progress = progress
         self._cache = Cache(default_folder())
+        self._reuse = Reuse(self._cache, options) if reuse else None
         self._built: dict[tuple[Recipe, Build], Built] = {}
-        self._run = Run(
-            version=__version__,
-            cpu=_cpu_name(),
-            compilers={b.compiler.name: b.compiler.version for p in plans for b in p.builds},
-            required_engines=sorted({name for plan in plans for name in plan.required}),
-        )
+        self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
+        self._rehearsals: dict[Case, Rehearsal] = {}
+        self._controls: dict[tuple[str, str, bool], ControlOutcome] = {}
 
-    def run(self) -> Run:
-        self._build()
-        subjects = [subject for plan in self._plans for subject in self._subjects(plan)]
-        if not any(result.target is None for result in self._run.results):
-            names = {
-                p: {t.name for s in subjects if s.plan is p for t in s.survey.targets}
-                for p in self._plans
-            }
-            check_patterns(names)
-            check_controls(names)
-        self._rehearse(subjects)
-        batches = [
-            b for s in subjects for engine in s.plan.engines for b in self._batches(s, engine)
-        ]
-        for engine in {batch.engine for batch in batches}:
-            engine.prepare(self._cache, self._plans[0].builds[0].compiler)
-        self._progress.expect("checking", sum(len(batch.results) for batch in batches))
-        self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
-        self._check([batch for batch in batches if batch.engine.exclusive], 1)
-        for subject in subjects:
-            for result in subject.results.values():
-                self._conclude(subject.plan, result)
-        return self._run
+    def run(self, part: shards.Part | None = None) -> Run:
+        cases, shard = self.cases(), None
+        if part:
+            cases, shard = shards.take(cases, part, self._blank, self._cache)
+        return self.check(cases).model_copy(update={"shard": shard})
 
-    def _build(self) -> None:
+    def cases(self) -> list[Case]:
+        """Builds the programs, and lists their targets."""
         wanted = [
             (recipe, build)
             for plan in self._plans
@@ -100,151 +83,172 @@ class Audit:
         ]
         builder = Builder(self._cache)
         self._built = build_all(builder, list(dict.fromkeys(wanted)), self._jobs, self._progress)
+        return find_cases(self._plans, self._built, self._options, self._cache, self._jobs)
 
-    def _subjects(self, plan: SuitePlan) -> Iterator[_Subject]:
-        for build in plan.builds:
-            built = self._built[Recipe(), build]
-            failures = dict(built.failures)
-            for harness, program in built.programs.items():
-                try:
-                    subject = _Subject(plan, _distinctly_named(survey(program, self._options)))
-                except ProgramError as error:
-                    failures[harness] = str(error)
-                    continue
-                sha256 = str(self._cache.file_hash(program.path))
-                binary = Binary(path=str(program.path), sha256=sha256, folder=str(program.folder))
-                for target in subject.survey.targets:
-                    if is_selected(plan, target.name):
-                        result = self._add_result(plan, build, harness, target.name)
-                        result.line = target.line if Path(target.file) == Path(harness) else None
-                        result.binary = binary
-                        subject.results[target.name] = result
-                yield subject
-            for file, cause in failures.items():
-                _fail(self._add_result(plan, build, file, None), plan, cause)
-
-    def _add_result(self, plan: SuitePlan, build: Build, file: str, target: str | None) -> Result:
-        result = Result(
-            target=target,
-            file=file,
-            suite=plan.name,
-            compiler=build.compiler.name,
-            opt=build.opt,
-            flag_set=build.flag_set,
-        )
-        self._run.results.append(result)
-        return result
-
-    def _rehearse(self, subjects: list[_Subject]) -> None:
-        work = [
-            (subject, targets)
-            for subject in subjects
-            for targets in _split([t for t in subject.survey.targets if t.name in subject.results])
+    def check(self, cases: Sequence[Case]) -> Run:
+        """Each case may be checked once."""
+        self._controls = {}
+        self._rehearse(cases)
+        batches = [
+            batch
+            for plain, own in _by_program(c for c in cases if c in self._rehearsals).items()
+            for engine in own[0].engines()
+            for batch in self._batches(plain, own, engine)
         ]
-        self._progress.expect("rehearsing", sum(len(targets) for _, targets in work))
-        jobs = [partial(rehearse_targets, s.survey, targets, self._options) for s, targets in work]
-        for number, answer in run_jobs(jobs, self._jobs):
-            subject, targets = work[number]
-            if isinstance(answer, Lost):
-                answer = [Rehearsal(target, error=answer.cause) for target in targets]
-            for rehearsal in answer:
-                result = subject.results[rehearsal.target.name]
-                result.cycles, result.notes = rehearsal.cycles, rehearsal.notes
-                result.cycles_interval = rehearsal.cycles_interval
-                if rehearsal.error:
-                    _fail(result, subject.plan, rehearsal.error)
-                else:
-                    subject.rehearsals.append(rehearsal)
-            self._progress.advance("rehearsing", len(targets))
+        for engine, build in {b.engine: b.cases[0].build for b in batches}.items():
+            engine.prepare(self._cache, build.compiler if build else default_compilers()[0])
+        self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
+        self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
+        self._check([batch for batch in batches if batch.engine.exclusive], 1)
+        controls = [outcome for _, outcome in sorted(self._controls.items())]
+        controls += [outcome for case in cases if case.target for outcome in self._conclude(case)]
+        results = [case.result for case in cases]
+        return self._blank.model_copy(update={"results": results, "controls": controls})
 
-    def _batches(self, subject: _Subject, engine: type[Engine]) -> list[_Batch]:
-        compiler = subject.survey.program.build.compiler
-        unusable = engine.cannot_use(compiler)
+    def _rehearse(self, cases: Sequence[Case]) -> None:
+        work: list[tuple[Survey, list[Case]]] = []
+        for plain, own in _by_program(cases).items():
+            # Beside a measurement, the cycles should be of the same moment.
+            is_timed = any(engine.exclusive for engine in own[0].engines())
+            known = self._reuse.rehearsals(plain).read() if self._reuse and not is_timed else {}
+            for case in (case for case in own if _name(case) in known):
+                self._adopt(case, known[_name(case)])
+            work += [(plain, part) for part in _split([c for c in own if _name(c) not in known])]
+
+        self._progress.expect("rehearsing", sum(len(own) for _, own in work))
+        rehearse = partial(rehearse_targets, options=self._options, seal=bool(self._reuse))
+        jobs = [partial(rehearse, s, [c.target for c in own if c.target]) for s, own in work]
+        for number, answer in run_jobs(jobs, self._jobs):
+            plain, own = work[number]
+            if isinstance(answer, Lost):
+                answer = [Rehearsal(c.target, error=answer.cause) for c in own if c.target]
+            for case, rehearsal in zip(own, answer, strict=True):
+                self._adopt(case, rehearsal)
+            if self._reuse:
+                lasting = {r.target.name: r for r in answer if r.is_self_contained}
+                self._reuse.rehearsals(plain).add(lasting)
+            self._progress.advance("rehearsing", len(own))
+
+    def _adopt(self, case: Case, rehearsal: Rehearsal) -> None:
+        case.result.cycles, case.result.notes = rehearsal.cycles, rehearsal.notes
+        case.result.cycles_interval = rehearsal.cycles_interval
+        if rehearsal.error:
+            case.fail(rehearsal.error)
+        else:
+            self._rehearsals[case] = rehearsal
+
+    def _batches(self, plain: Survey, cases: list[Case], engine: type[Engine]) -> list[_Batch]:
+        build = cases[0].build
+        unusable = engine.cannot_use(build.compiler if build else None)
         pending = []
-        for rehearsal in sorted(subject.rehearsals, key=lambda r: r.target.index):
-            result = subject.results[rehearsal.target.name]
+        for case in cases:
+            rehearsal = self._rehearsals[case]
             lacking = rehearsal.lacks and Skip("unavailable", f"the target needs {rehearsal.lacks}")
             if skip := lacking or engine.cannot_check(rehearsal) or unusable:
-                result.checks.append(engine.skipped(skip))
+                case.result.checks.append(engine.skipped(skip))
             else:
-                pending.append(result)
+                pending.append(case)
         if not pending:
             return []
         try:
-            own = self._survey_for(engine, subject.survey)
+            own = self._survey_for(engine, plain)
         except ProgramError as error:
-            for result in pending:
-                result.checks.append(engine.unknown(f"the build for {engine.name} {error}"))
+            for case in pending:
+                case.result.checks.append(engine.unknown(f"the build for {engine.name} {error}"))
             return []
-        return [_Batch(engine, own, results) for results in _split(pending)]
+        shelf = self._reuse.answers(engine, plain, own) if self._reuse and engine.repeats else None
+        known = shelf.read() if shelf else {}
+        pending = [case for case in pending if not self._recall(case, known.get(_name(case)))]
+        return [_Batch(engine, own, part, shelf) for part in _split(pending)]
 
     def _survey_for(self, engine: type[Engine], plain: Survey) -> Survey:
         if engine.recipe == Recipe():
             return plain
+        assert isinstance(plain.program, Program)
         built = self._built[engine.recipe, plain.program.build]
         if plain.program.harness not in built.programs:
             raise ProgramError(next(iter(built.failures.values()), "has no targets"))
         return survey(built.programs[plain.program.harness], self._options)
 
+    def _recall(self, case: Case, answer: Answer | None) -> bool:
+        if answer is None or not self._rehearsals[case].is_self_contained:
+            return False
+        check = answer.check
+        if check.findings and answer.exhaustive != self._options.is_exhaustive(_name(case)):
+            return False
+        check.cached, check.executed = True, answer.executed
+        # A line can change and leave the binary as it was.
+        for finding in check.findings:
+            finding.source = source_line(case.plan.root, finding)
+        case.result.checks.append(check)
+        self._note_control(ENGINES[check.engine], case, seen=True)
+        return True
+
     def _check(self, batches: list[_Batch], width: int) -> None:
         jobs = [
-            partial(
-                check_targets, b.engine, b.survey, [str(r.target) for r in b.results], self._options
-            )
+            partial(check_targets, b.engine, b.survey, [*map(_name, b.cases)], self._options)
             for b in batches
         ]
         for number, answer in run_jobs(jobs, width):
             batch = batches[number]
             if isinstance(answer, Lost):
-                answer = None, [batch.engine.unknown(answer.cause) for _ in batch.results]
+                answer = None, [batch.engine.unknown(answer.cause) for _ in batch.cases]
             seen, checks = answer
-            for result, check in zip(batch.results, checks, strict=True):
-                result.checks.append(check)
+            for case, check in zip(batch.cases, checks, strict=True):
+                case.result.checks.append(check)
             if seen is not None:
-                self._note_control(batch, seen)
+                self._note_control(batch.engine, batch.cases[0], seen)
+            if seen and batch.shelf:
+                batch.shelf.add(self._lasting(zip(batch.cases, checks, strict=True)))
             self._progress.advance("checking", len(checks))
 
-    def _note_control(self, batch: _Batch, seen: bool) -> None:
-        name, kind = batch.engine.control
-        outcome = ControlOutcome(
-            target=CONTROL_PREFIX + name,
-            engine=batch.engine.name,
-            build=batch.results[0].build(),
-            kind=kind,
-            built_in=True,
-            seen=seen,
-        )
-        if outcome not in self._run.controls:
-            self._run.controls.append(outcome)
+    def _lasting(self, answered: Iterable[tuple[Case, Check]]) -> dict[str, Answer]:
+        is_exhaustive = self._options.is_exhaustive
+        return {
+            _name(case): Answer(
+                check=check, executed=check.executed, exhaustive=is_exhaustive(_name(case))
+            )
+            for case, check in answered
+            if Answer.lasts(check) and self._rehearsals[case].is_self_contained
+        }
 
-    def _conclude(self, plan: SuitePlan, result: Result) -> None:
+    def _note_control(self, engine: type[Engine], case: Case, seen: bool) -> None:
+        name, kind = engine.control
+        build = case.result.build()
+        if (engine.name, build, seen) not in self._controls:
+            self._controls[engine.name, build, seen] = ControlOutcome(
+                target=CONTROL_PREFIX + name,
+                engine=engine.name,
+                build=build,
+                kind=kind,
+                built_in=True,
+                seen=seen,
+            )
+
+    def _conclude(self, case: Case) -> list[ControlOutcome]:
+        result, rehearsal = case.result, self._rehearsals.pop(case, None)
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
-        decides = {name: engine.decides for name, engine in ENGINES.items()}
-        gate.settle(result.checks, decides)
-        result.verdict = gate.combine(result.checks, decides)
+        if rehearsal and rehearsal.doubt:
+            gate.withhold_passes(result.checks, rehearsal.doubt)
+        gate.settle(result.checks, _DECIDES)
+        result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
-        self._run.controls += gate.apply_controls(result, plan.suite.control)
+        baseline.apply(result, self._blank.baseline)
+        return gate.apply_controls(result, case.plan.suite.control)
 
 
-def _fail(result: Result, plan: SuitePlan, cause: str) -> None:
-    result.verdict, result.reason = Verdict.ERROR, cause
-    result.checks = [
-        Check(engine=e.name, verdict=Verdict.ERROR, reason=cause) for e in plan.engines
-    ]
+def _name(case: Case) -> str:
+    return str(case.result.target)
 
 
-def _distinctly_named(found: Survey) -> Survey:
-    for name, count in Counter(target.name for target in found.targets).items():
-        if count > 1:
-            raise ProgramError(f"defines the target {name} {count} times")
-    return found
+def _by_program(cases: Iterable[Case]) -> dict[Survey, list[Case]]:
+    groups: dict[Survey, list[Case]] = defaultdict(list)
+    for case in cases:
+        if case.survey:
+            groups[case.survey].append(case)
+    return groups
 
 
 def _split(items: list[T]) -> list[list[T]]:
     count = -(-len(items) // _BATCH)
     return [items[first::count] for first in range(count)]
-
-
-def _cpu_name() -> str:
-    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return found[1] if found else ""

@@ -19,7 +19,9 @@ def check_patterns(names: TargetNames) -> None:
     for plan, own in names.items():
         if not own:
             where = f"suite '{plan.name}'" if plan.name else ", ".join(plan.suite.files)
-            raise UsageError(f"no target in {where}: a harness defines one with CT_TARGET")
+            raise UsageError(
+                f"no target in {where}: name a function with --call, or define one with CT_TARGET"
+            )
         for pattern in plan.suite.targets or ():
             # A pattern from the command line goes to every suite, and need match in only one.
             known = {n for p, ns in names.items() if pattern in (p.suite.targets or ()) for n in ns}

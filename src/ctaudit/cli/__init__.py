@@ -6,10 +6,15 @@ from typing import Annotated
 import typer
 
 from ctaudit import __version__
+from ctaudit.cli.accept import accept
 from ctaudit.cli.check import check
 from ctaudit.cli.compare import compare
+from ctaudit.cli.doctor import doctor
+from ctaudit.cli.init import init
+from ctaudit.cli.merge import merge
 from ctaudit.cli.replay import replay
 from ctaudit.cli.report import report
+from ctaudit.cli.runtime import runtime
 from ctaudit.errors import CtauditError
 from ctaudit.gate import Status
 
@@ -19,10 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(check)
-app.command()(compare)
-app.command()(replay)
-app.command()(report)
+for command in (check, init, doctor, accept, replay, report, compare, merge, runtime):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """`ctaudit check`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,9 @@ from pydantic import ValidationError
 
 from ctaudit import config, gate
 from ctaudit.audit.plan import plan
+from ctaudit.audit.project import configured_project, loose_project
 from ctaudit.audit.run import Audit
+from ctaudit.audit.shards import parse_part
 from ctaudit.cli.outputs import Outputs, with_outputs
 from ctaudit.cli.progress import Bars
 from ctaudit.config import Options, Selection, Suite
@@ -39,6 +42,23 @@ def check(
     cc: Annotated[list[str] | None, _names("Compilers.  [default: gcc, newest Clang]")] = None,
     opt: Annotated[list[str] | None, _names("Optimisation levels.  [default: O2,Os]")] = None,
     target: Annotated[list[str] | None, _names("Only these targets.", "GLOB")] = None,
+    call: Annotated[
+        list[str] | None, _names("Check this call, with no harness.", "'f(out[16], secret[32])'")
+    ] = None,
+    binary: Annotated[
+        list[str] | None, _names("A program that your own build linked with the runtime.", "FILE")
+    ] = None,
+    compile_commands: Annotated[
+        Path | None, typer.Option(help="Take each file's flags from this compile_commands.json.")
+    ] = None,
+    pkg_config: Annotated[list[str] | None, _names("Add the flags of these packages.")] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Accepted findings.  [default: ctaudit-baseline.toml]")
+    ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="K/N", help="Check one of N parts; `merge` joins them.")
+    ] = None,
+    cache: Annotated[bool, typer.Option(help="Reuse the results of unchanged programs.")] = True,
     suite: Annotated[
         list[str] | None, _names("Only these suites of the configuration.", "GLOB")
     ] = None,
@@ -64,25 +84,34 @@ def check(
 ) -> None:
     """Build harnesses and check their targets. Flags after -- go to the compiler and linker."""
     selection = _selection(engines=engine, cc=cc, opt=opt, targets=target)
-    suites: dict[str | None, Suite]
-    if not files:
+    part = None if shard is None else parse_part(shard)
+    if not (files or call or binary):
         path = config_file or Path(config.FILE_NAME)
         if not config_file and not path.exists():
-            raise UsageError(f"name the files to check, or describe them in {path}")
-        root = path.parent.resolve()
-        suites = dict(config.load_suites(path, config.split_names(suite), tier).items())
+            raise UsageError(
+                f"name the files to check, or describe them in {path}: see `ctaudit init`"
+            )
+        project = configured_project(path, config.split_names(suite), tier)
     elif suite or tier or config_file:
         raise UsageError("--suite, --tier and --config do not go with files on the command line")
     else:
-        root, suites = Path.cwd(), {None: Suite(files=files)}
+        if not (files or call) and (cc or opt or compile_commands or pkg_config or context.obj):
+            raise UsageError("compilers, levels and flags do not go with --binary, which is built")
+        project = loose_project(Suite(files=files or [], calls=call or [], binaries=binary or []))
+    if baseline:
+        project = replace(project, baseline=baseline, needs_baseline=True)
     suites = {
-        name: each.narrowed(selection).model_copy(update={"flags": each.flags + context.obj})
-        for name, each in suites.items()
+        name: each.narrowed(selection).with_flags(
+            context.obj, config.split_names(pkg_config or []), compile_commands
+        )
+        for name, each in project.suites.items()
     }
+    accepted, plans = project.accepted(), plan(suites, project.root)
     options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget)
     with Bars() as bars:
-        run = Audit(plan(suites, root), options, jobs or len(os.sched_getaffinity(0)), bars).run()
-    run.tier = tier
+        width = jobs or len(os.sched_getaffinity(0))
+        run = Audit(plans, options, width, bars, accepted, reuse=cache).run(part)
+    run.tier, run.narrowed = tier, project.is_narrowed or bool(target)
     outputs.publish(run)
     raise typer.Exit(gate.exit_status(run))
 

@@ -26,6 +26,9 @@ class Engine(ABC):
     recipe: ClassVar[Recipe] = Recipe()
     # Set if nothing else may run beside it.
     exclusive: ClassVar[bool] = False
+    # Whether the same program always gets the same answer, given the same `tools` on PATH.
+    repeats: ClassVar[bool] = True
+    tools: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, survey: Survey, options: Options) -> None:
         self.survey = survey
@@ -43,8 +46,8 @@ class Engine(ABC):
         self.resources.close()
 
     @classmethod
-    def cannot_use(cls, compiler: Compiler) -> Skip | None:
-        """Why the engine cannot check this compiler's builds on this machine, if it cannot."""
+    def cannot_use(cls, compiler: Compiler | None) -> Skip | None:
+        """Why it cannot check this compiler's builds here. A prebuilt program has no compiler."""
         return None
 
     @classmethod

@@ -4,7 +4,8 @@ import re
 
 from ctaudit.engines.base import Skip
 from ctaudit.engines.shadow import Alarm, ShadowEngine
-from ctaudit.machine.session import Event, Outcome, Session
+from ctaudit.machine.native import Rehearsal
+from ctaudit.machine.session import Event, Outcome, Session, Style
 from ctaudit.results import Check, Kind, Verdict
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.elf import read_elf
@@ -41,11 +42,17 @@ class Msan(ShadowEngine):
     recipe = MsanRecipe()
 
     @classmethod
-    def cannot_use(cls, compiler: Compiler) -> Skip | None:
-        if not compiler.is_clang:
-            return Skip("inapplicable", "MemorySanitizer needs Clang")
+    def cannot_use(cls, compiler: Compiler | None) -> Skip | None:
+        if not compiler or not compiler.is_clang:
+            return Skip("inapplicable", "MemorySanitizer needs the sources, built by Clang")
         why = why_unavailable(compiler)
         return Skip("unavailable", why) if why else None
+
+    @classmethod
+    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
+        if rehearsal.target.style is Style.DUDECT:
+            return Skip("inapplicable", "the driver of a dudect program is not instrumented")
+        return super().cannot_check(rehearsal)
 
     def start(self) -> Session:
         environment = {**self.survey.environment, "MSAN_OPTIONS": ":".join(_OPTIONS)}
@@ -60,13 +67,16 @@ class Msan(ShadowEngine):
 
     def conclude(self, outcome: Outcome, check: Check) -> Check:
         for finding in check.findings:
-            finding.instruction = None  # It would be the sanitizer's, and not one that ships.
-        if check.verdict is not Verdict.LEAK and (unseen := self._unseen_code(outcome)):
-            return self.skipped(Skip("inapplicable", f"MemorySanitizer cannot see into {unseen}"))
+            # They would be the sanitizer's, and not those that ship.
+            finding.instruction, finding.disassembly = None, []
+        if unseen := self._unseen_code(outcome):
+            check.incomplete = f"MemorySanitizer cannot see into {unseen}"
+            if check.verdict is not Verdict.LEAK:
+                return self.skipped(Skip("inapplicable", check.incomplete))
         if check.verdict is Verdict.CLEAN:
             check.scope = (
                 "branches, addresses and divisors in Clang's optimised IR, on the paths that "
-                f"{len(outcome.all('ran'))} inputs took; not branches that the back end adds, "
+                f"{self.inputs_run(outcome)} took; not branches that the back end adds, "
                 "nor dividends"
             )
         return check
@@ -76,7 +86,7 @@ class Msan(ShadowEngine):
             what = _BLIND_SPOTS.get(event["what"]) or self._describe(event["callee"])
             return f"{what}, reached at {self._place(Alarm(None, self._addresses(event)))}"
         # The runtime trusts some C library functions by name, but assembly may have replaced one.
-        program = self.survey.program
+        program = self.survey.compiled
         prebuilt = (program.build.arguments.root / n for n in program.build.arguments.prebuilt)
         objects = [*program.objects, *(path for path in prebuilt if path.suffix == ".o")]
         for event in outcome.all("library"):

@@ -37,7 +37,17 @@ class Prove(SymbolicEngine):
             patient = self._attempt(target, _FACTS_ONLY, spare_doubts=_SPARE_DOUBTS)
             answer = patient if isinstance(patient, Check) else answer
         check = self.undecided(answer) if isinstance(answer, UndecidedError) else answer
+        if self.options.is_exhaustive(target.name):
+            check = self._complete(target, check)
         check.cpu_features = self.session.cpu_features
+        return check
+
+    def _complete(self, target: Target, check: Check) -> Check:
+        """Tries harder to list every leak, as an accepted one must not hide another."""
+        for precision in (_FACTS_ONLY, _PUBLIC_TERMS, _ALL_TERMS):
+            if check.incomplete and isinstance(again := self._attempt(target, precision), Check):
+                check.findings = distinct(check.findings + again.findings)
+                check.incomplete = again.incomplete
         return check
 
     def _attempt(
@@ -46,11 +56,12 @@ class Prove(SymbolicEngine):
         budget, paths = self.budget(forks), self.paths()
         judge = ConstantTime(self.session, self.cpu, target, paths, budget)
         judge.spare_doubts = spare_doubts
+        judge.is_exhaustive = self.options.is_exhaustive(target.name)
         explorer, trouble = self.explore(target, judge, precision, paths, budget)
         if judge.findings:
             check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(judge.findings))
-            if trouble or judge.doubts:
-                check.detail = "there may be more leaks behind these"
+            if obstacle := trouble or next(iter(judge.doubts), None):
+                check.incomplete = self.undecided(obstacle).reason
             return check
         if judge.doubts:
             return judge.doubts[0].with_traceback(None)

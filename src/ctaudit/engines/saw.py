@@ -52,11 +52,12 @@ def sample(session: Session, target: Target, options: Options) -> Goal | Finding
 class Saw(Engine):
     name = "saw"
     decides = Property.EQUIVALENCE
+    repeats = False
     control = ("mismatch", Kind.MISMATCH)
 
     @classmethod
-    def cannot_use(cls, compiler: Compiler) -> Skip | None:
-        if not compiler.is_clang:
+    def cannot_use(cls, compiler: Compiler | None) -> Skip | None:
+        if not compiler or not compiler.is_clang:
             return Skip("inapplicable", "SAW reads the bitcode of Clang")
         return None if shutil.which("saw") else Skip("unavailable", "SAW is not on PATH")
 
@@ -70,7 +71,7 @@ class Saw(Engine):
         return None
 
     def start(self) -> Session:
-        program = self.survey.program
+        program = self.survey.compiled
         names = [*(target.name for target in self.survey.targets), CONTROL_PREFIX + self.control[0]]
         try:
             cpu = host_cpu_words(program.build.compiler)
@@ -127,7 +128,7 @@ class Saw(Engine):
             return self.unknown(f"SAW gave {answer.message} with each tactic; raise --budget")
         if answer.ending is Ending.BROKEN:
             reason = f"SAW stopped with a script error: {answer.message}"
-            if self.survey.program.build.compiler.major > _NEWEST_LLVM:
+            if self.survey.compiled.build.compiler.major > _NEWEST_LLVM:
                 reason += f"\nit may not read bitcode that is newer than Clang {_NEWEST_LLVM}'s"
             return self.unknown(reason)
         timing_class = sum(answer.values.get("class_bit", [])) & 1

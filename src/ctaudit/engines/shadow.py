@@ -37,6 +37,11 @@ class ShadowEngine(Engine):
         check.cpu_features = self.session.cpu_features
         return self.conclude(outcome, check)
 
+    @staticmethod
+    def inputs_run(outcome: Outcome) -> str:
+        count = len(outcome.all("ran"))
+        return "one input" if count == 1 else f"{count} inputs"
+
     def _run(self, target: Target, watch: str, only: int) -> Outcome:
         seed, inputs = self.options.seed, self.options.inputs
         return self.session.run(self.name, target, seed=seed, inputs=inputs, watch=watch, only=only)
@@ -47,7 +52,10 @@ class ShadowEngine(Engine):
             # A tracker reports a place once, so an alarm in set-up could hide the same in CT_RUN.
             judged = self._run(target, "run", _EVERY_SECRET) if counts["outside"] else outcome
             secrets = [event["name"] for event in outcome.all("secret")]
-            return self._explain(target, self.alarms(judged), secrets)
+            check = self._explain(target, self.alarms(judged), secrets)
+            if check.findings and counts["unrepaired"]:
+                check.incomplete = "set-up may have lost the taint of a secret"
+            return check
         if counts["unrepaired"]:
             place = next(map(self._place, self.alarms(outcome)), "an unknown place")
             return self.unknown(
@@ -73,7 +81,12 @@ class ShadowEngine(Engine):
             )
             for leak in leaks
         ]
-        return Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(findings))
+        check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(findings))
+        if any(leak.kind is Kind.ADDRESS for leak in leaks):
+            check.incomplete = "what a table look-up returns loses its taint; `prove` follows it"
+        elif len(leaks) < len(alarms):
+            check.incomplete = self._trouble([alarm for alarm in alarms if alarm not in leaks])
+        return check
 
     def _alarmed_places(self, target: Target, only: int) -> set[int]:
         return {alarm.addresses[0] for alarm in self.alarms(self._run(target, "run", only))}

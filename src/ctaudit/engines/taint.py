@@ -41,9 +41,10 @@ _VALUE = "Use of uninitialised value"
 
 class Taint(ShadowEngine):
     name = "taint"
+    tools = ("valgrind",)
 
     @classmethod
-    def cannot_use(cls, compiler: Compiler) -> Skip | None:
+    def cannot_use(cls, compiler: Compiler | None) -> Skip | None:
         return (
             None if shutil.which("valgrind") else Skip("unavailable", "Valgrind is not installed")
         )
@@ -81,7 +82,7 @@ class Taint(ShadowEngine):
         check.functions = self.session.locator.function_names(translated)
         if check.verdict is Verdict.CLEAN:
             check.scope = (
-                f"branches and addresses on the paths that {len(outcome.all('ran'))} inputs took; "
+                f"branches and addresses on the paths that {self.inputs_run(outcome)} took; "
                 "not divisions or prefetches"
             )
             if hidden := [f for f in self.survey.cpu_features if f not in check.cpu_features]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ctaudit.engines.base import Engine
-from ctaudit.machine.session import Outcome, Target
+from ctaudit.engines.base import Engine, Skip
+from ctaudit.machine.native import Rehearsal
+from ctaudit.machine.session import Outcome, Style, Target
 from ctaudit.results import Check, Finding, Kind, Verdict
 
 if TYPE_CHECKING:
@@ -63,6 +64,13 @@ class Timing(Engine):
     name = "timing"
     control = ("branch", Kind.TIMING)
     exclusive = True
+    repeats = False
+
+    @classmethod
+    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
+        if rehearsal.target.style is Style.WHOLE:
+            return Skip("inapplicable", "a program's main runs once, on inputs of its own")
+        return super().cannot_check(rehearsal)
 
     def check(self, target: Target) -> Check:
         try:
@@ -83,7 +91,8 @@ class Timing(Engine):
         evidence = investigate(partial(self._sample, target, classes, seeds), self.options.timeout)
         check = conclude(evidence, classes)
         for finding in check.findings:
-            finding.file, finding.line = self.session.locator.relative(target.file), target.line
+            if target.file:
+                finding.file, finding.line = self.session.locator.relative(target.file), target.line
             finding.function = target.name.partition("/")[0]
             finding.source = self.session.locator.source_line(finding)
         return check

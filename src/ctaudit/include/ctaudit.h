@@ -49,6 +49,7 @@ void ctaudit_classify_named(const volatile void *bytes, size_t size, const char 
 void ctaudit_require_named(int condition, const char *text);
 void ctaudit_stand_in(void (*fast)(void), void (*specification)(void), size_t argument_count,
                       size_t result_size);
+void ctaudit_guard_page(void *page);
 int ctaudit_run_begin(void);
 void ctaudit_run_end(void);
 void ctaudit_register(const char *name, const char *file, int line, void (*body)(size_t),

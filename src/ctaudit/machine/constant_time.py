@@ -39,6 +39,8 @@ class ConstantTime(Judge):
         # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
         self.doubts: list[DoubtError] = []
         self.spare_doubts = 0
+        # Whether the whole budget may be spent on listing further leaks.
+        self.is_exhaustive = False
         self._session, self._cpu, self._target = session, cpu, target
         self._paths = paths
         self._budget = budget
@@ -113,7 +115,7 @@ class ConstantTime(Judge):
         return next((c.site for c in reversed(state.calls) if not locator.is_support(c.site)), None)
 
     def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> None:
-        self._budget.remainder = _AFTER_A_LEAK
+        self._budget.remainder = None if self.is_exhaustive else _AFTER_A_LEAK
         locator = self._session.locator
         callers = [call.site for call in reversed(state.calls[1:])]
         finding = locator.finding(watch.kind, [watch.site, *callers])

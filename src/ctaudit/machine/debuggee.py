@@ -21,11 +21,12 @@ class Region(NamedTuple):
     name: str
 
 
-class StandIn(NamedTuple):
+class Substitute(NamedTuple):
     """A function of the runtime that is evaluated in place of one of the C library."""
 
     address: int
-    in_run_too: bool
+    # For one that prints, the letters of its arguments (printing.py).
+    prints: str
 
 
 class Debuggee:
@@ -34,7 +35,7 @@ class Debuggee:
     def __init__(self, session: Session, cpu: Cpu, target: Target, snapshot: bool = False) -> None:
         self.cpu = cpu
         self.context = self.thread_pointer = self.signal = 0
-        self.gone = False
+        self.gone = self.begins_run = False
         self.outcome = Outcome()
         self._session = session
         self._memory = -1
@@ -43,9 +44,10 @@ class Debuggee:
         self.hooks = self._names("hooks")
         self.system_calls = {**cpu.system_calls, **self._names("system_calls")}
         self.dead_ends: list[int] = self.outcome.only("dead_ends")["addresses"]
-        self.stand_ins = {
-            event["original"]: StandIn(event["address"], bool(event["in_run_too"]))
-            for event in self.outcome.all("stand_in")
+        self.streams: list[int] = self.outcome.only("dead_ends")["streams"]
+        self.substitutes = {
+            event["original"]: Substitute(event["address"], event["prints"])
+            for event in self.outcome.all("substitute")
         }
         if self._wait():
             try:
@@ -84,7 +86,7 @@ class Debuggee:
         # A target that stops itself for reasons of its own gives no context.
         stop = self.outcome.first("stopped") or defaultdict(int)
         self.signal, self.context = stop["signal"], stop["context"]
-        self.thread_pointer = stop["thread_pointer"]
+        self.thread_pointer, self.begins_run = stop["thread_pointer"], bool(stop["begins_run"])
         return not self.gone
 
     def place(self) -> int:

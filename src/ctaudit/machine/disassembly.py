@@ -9,6 +9,7 @@ import capstone
 from ctaudit.toolchain.elf import Elf
 
 _HARDWARE_RANDOM = re.compile(rb"\x0f\xc7[\xf0-\xff]")
+_BEFORE, _AFTER = 6, 3
 
 
 class Instruction(NamedTuple):
@@ -40,6 +41,17 @@ def decode(code: bytes, offset: int, count: int = 0) -> list[Instruction]:
 
 def instruction_at(elf: Elf, offset: int) -> Instruction | None:
     return next(iter(decode(elf.code_at(offset, 15), offset, 1)), None)
+
+
+def surroundings(elf: Elf, offset: int) -> list[Instruction]:
+    """An instruction with a few around it. Only a symbol shows where the earlier ones start."""
+    function = elf.function_at(offset)
+    start = function.start if function else offset
+    end = function.start + function.size if function else offset + 15 * _AFTER
+    before = decode(elf.code_at(start, offset - start), start)[-_BEFORE:]
+    is_in_step = before and before[-1].offset + before[-1].size == offset
+    rest = decode(elf.code_at(offset, min(end - offset, 15 * (_AFTER + 1))), offset, _AFTER + 1)
+    return before + rest if is_in_step else rest
 
 
 def hardware_random_sites(elf: Elf) -> list[int]:

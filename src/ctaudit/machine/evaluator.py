@@ -15,6 +15,7 @@ from ctaudit.results import Kind
 _RUNNING_ON_VALGRIND = 0x1001
 _MAKE_UNDEFINED = 0x4D430001
 _MAKE_DEFINED = (0x4D430002, 0x4D43000B)
+_MEMCHECK_DONE = (1 << 64) - 1
 
 
 class Judge:
@@ -50,6 +51,8 @@ class Evaluator:
         self._paths = paths
         self._accesses = Accesses(self.image, paths)
         self._system = System(self, process.system_calls)
+        if process.begins_run:
+            self.run_hook("begin")
 
     def observe(self, value: Value, kind: Kind, site: int) -> None:
         if isinstance(value, Word) and value.secret and self.state.in_run:
@@ -106,6 +109,8 @@ class Evaluator:
             self._fill("classified", field(1), field(2))
         elif request in _MAKE_DEFINED and field(2):
             self._declassify(field(1), field(2))
+        if request == _MAKE_UNDEFINED or request in _MAKE_DEFINED:
+            return _MEMCHECK_DONE
         return 1 if request == _RUNNING_ON_VALGRIND else fallback
 
     def number(self, value: Value, site: int) -> int:

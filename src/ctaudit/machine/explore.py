@@ -15,6 +15,7 @@ from ctaudit.machine.evaluator import Evaluator
 from ctaudit.machine.flow import Order
 from ctaudit.machine.memory import Layer
 from ctaudit.machine.paths import Paths
+from ctaudit.machine.printing import is_stream, prints_public_data
 from ctaudit.machine.state import Call, State
 from ctaudit.results import Kind
 
@@ -67,8 +68,9 @@ class Explorer:
         self._evaluator = evaluator
         self._paths = paths
         self._hooks = process.hooks
-        self._stand_ins = process.stand_ins
-        self._stops = {*process.hooks, *process.dead_ends, *process.stand_ins}
+        self._substitutes = process.substitutes
+        self._streams = process.streams
+        self._stops = {*process.hooks, *process.dead_ends, *process.substitutes}
         self._queues: dict[int, _Queue] = {}
         self._tickets = itertools.count()
         # By address, whether the path has company, and whether it is inside CT_RUN.
@@ -126,7 +128,7 @@ class Explorer:
 
     def _fetch(self, state: State, has_company: bool) -> Compiled | None:
         """The path's next block, or None if it ends here."""
-        if state.address in self._stand_ins:
+        if state.address in self._substitutes:
             self._substitute(state)
         elif state.address in self._stops:
             name = self._hooks.get(state.address)
@@ -146,12 +148,18 @@ class Explorer:
         return block
 
     def _substitute(self, state: State) -> None:
-        """Sends a call of the C library to its stand-in, unless that is the caller."""
-        stand_in = self._stand_ins[state.address]
-        is_caller = any(call.entry == stand_in.address for call in state.calls)
-        if not is_caller and (stand_in.in_run_too or not state.in_run):
-            state.address = stand_in.address
-            state.calls[-1] = state.calls[-1]._replace(entry=stand_in.address)
+        """Sends a call of the C library to its substitute, unless that is the caller."""
+        address, prints = self._substitutes[state.address]
+        is_caller = any(call.entry == address for call in state.calls)
+        if not is_caller and (not prints or self._may_skip_printing(state, prints)):
+            state.address = address
+            state.calls[-1] = state.calls[-1]._replace(entry=address)
+
+    def _may_skip_printing(self, state: State, letters: str) -> bool:
+        arguments = [state.registers[r] for r in self._code.cpu.argument_registers]
+        if state.in_run:
+            return prints_public_data(letters, arguments, state.memory, self._streams)
+        return "o" not in letters or is_stream(arguments[letters.index("o")], self._streams)
 
     def _track_call(self, state: State, block: Compiled) -> int:
         """Keeps the call stack. Returns the instruction that the path came from at its depth."""

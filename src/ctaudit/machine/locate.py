@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ctaudit.machine.disassembly import Instruction, decode, instruction_at
-from ctaudit.results import Finding, Frame, Kind
+from ctaudit.machine.disassembly import Instruction, decode, instruction_at, surroundings
+from ctaudit.results import Disassembled, Finding, Frame, Kind
 from ctaudit.toolchain.build import CONTROLS, RUNTIME, Executable
+from ctaudit.toolchain.calls import GENERATED
 from ctaudit.toolchain.debuginfo import LineTable, SourcePlace
 from ctaudit.toolchain.elf import read_elf
 
@@ -18,8 +19,8 @@ _SUPPORT_LIBRARY = re.compile(
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
 _TARGET_PREFIX = "ctaudit_target_"
 _TARGET_CALLER = "ctaudit_enter_target"
-# How Valgrind names its stand-ins for the C library's functions.
-_STAND_IN = re.compile(r"^_vg[rw]\d+Z[UZ]_[^_]+_")
+# How Valgrind names its replacements for the C library's functions.
+_REPLACEMENT = re.compile(r"^_vg[rw]\d+Z[UZ]_[^_]+_")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Locator:
         if module is None or not module.path.is_file():
             return None
         function = read_elf(module.path).function_at(address - module.base)
-        return _STAND_IN.sub("", function.name) if function else None
+        return _REPLACEMENT.sub("", function.name) if function else None
 
     def function_names(self, addresses: Iterable[int]) -> list[str]:
         """The user's functions at these addresses: not the targets', ours or the C library's."""
@@ -144,21 +145,31 @@ class Locator:
             **place.model_dump(),
             source=self.source_line(place),
             instruction=str(instruction) if instruction else None,
+            disassembly=self._disassembly(addresses[0]),
+            function_offset=self._function_offset(place),
             detail=f"inside {inner}" if inner else None,
             stack=stack,
         )
 
     def source_line(self, frame: Frame) -> str | None:
-        if not frame.file or not frame.line:
+        return source_line(self._program.folder, frame)
+
+    def _function_offset(self, frame: Frame) -> int | None:
+        module = next((m for m in self.modules if m.path.name == frame.object), None)
+        if frame.offset is None or module is None or not module.path.is_file():
             return None
-        path = self._program.folder / frame.file
-        try:
-            lines = path.read_bytes().splitlines()
-        except OSError:
-            return None
-        if frame.line > len(lines):
-            return None
-        return lines[frame.line - 1].decode("utf-8-sig", errors="replace").strip()
+        function = read_elf(module.path).function_at(frame.offset)
+        return frame.offset - function.start if function else None
+
+    def _disassembly(self, address: int) -> list[Disassembled]:
+        module = self.module_at(address)
+        if module is None or not module.path.is_file():
+            return []
+        offset = address - module.base
+        return [
+            Disassembled(offset=each.offset, text=str(each), leaks=each.offset == offset)
+            for each in surroundings(read_elf(module.path), offset)
+        ]
 
     def relative(self, file: str) -> str:
         root = self._program.folder
@@ -176,7 +187,21 @@ class Locator:
         return frame.object == self._program.path.name and (frame.function or "_")[0] == "_"
 
 
+def source_line(folder: Path, frame: Frame) -> str | None:
+    if not frame.file or not frame.line:
+        return None
+    try:
+        lines = (folder / frame.file).read_bytes().splitlines()
+    except OSError:
+        return None
+    if frame.line > len(lines):
+        return None
+    return lines[frame.line - 1].decode("utf-8-sig", errors="replace").strip()
+
+
 def _is_runtime(file: str) -> bool:
+    if Path(file).name == GENERATED:
+        return True
     return Path(file).is_relative_to(RUNTIME) and Path(file) != CONTROLS
 
 

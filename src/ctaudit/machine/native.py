@@ -1,11 +1,14 @@
 """The native run that comes before any engine: does the target end, and does it check anything?"""
 
+import contextlib
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ctaudit.config import Options
+from ctaudit.errors import ProgramError
 from ctaudit.machine.disassembly import hardware_random_sites
-from ctaudit.machine.session import CONTROL_PREFIX, Session, Target
-from ctaudit.toolchain.build import Program
+from ctaudit.machine.session import CONTROL_PREFIX, Session, Style, Target
+from ctaudit.toolchain.build import Executable, Program
 from ctaudit.toolchain.elf import read_elf
 
 IN_HARNESS = (
@@ -13,16 +16,26 @@ IN_HARNESS = (
     "statements in the target's own body are never optimised."
 )
 
+_SIZES = "; a size in the call may be too small, or a buffer may need contents that a harness makes"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Survey:
     """What is known about a program before any target runs."""
 
-    program: Program
+    program: Executable
     targets: list[Target]
     cpu_features: list[str]
     # What the runtime needs in its environment to make rdrand secret.
     environment: dict[str, str]
+    # The program and the libraries that it loads.
+    modules: list[Path]
+
+    @property
+    def compiled(self) -> Program:
+        """For an engine that needs the sources, and so is given no other program."""
+        assert isinstance(self.program, Program)
+        return self.program
 
 
 @dataclass
@@ -35,15 +48,20 @@ class Rehearsal:
     has_claims: bool = False
     # Whether what it claims equal changed from one input to another.
     claims_vary: bool = False
+    # Why no engine's pass can be trusted.
+    doubt: str | None = None
+    # It was seen to open no file, so the same program will do the same again.
+    is_self_contained: bool = False
     cycles: int | None = None
     cycles_interval: tuple[int, int] | None = None
     notes: list[str] = field(default_factory=list)
 
 
-def survey(program: Program, options: Options) -> Survey:
+def survey(program: Executable, options: Options) -> Survey:
     with Session(program, options.timeout) as session:
         targets = [t for t in session.targets if not t.name.startswith(CONTROL_PREFIX)]
-        return Survey(program, targets, session.cpu_features, survey_environment(session))
+        modules = [module.path for module in session.locator.modules if module.path.is_file()]
+        return Survey(program, targets, session.cpu_features, survey_environment(session), modules)
 
 
 def survey_environment(session: Session) -> dict[str, str]:
@@ -61,13 +79,21 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
     if unavailable := outcome.first("unavailable"):
         return Rehearsal(target, lacks=unavailable["what"])
     if not outcome.is_done():
-        return Rehearsal(target, error=session.explain(outcome))
+        is_call = isinstance(session.program, Program) and session.program.is_call
+        advice = _SIZES * (is_call and outcome.first("crashed") is not None)
+        return Rehearsal(target, error=session.explain(outcome) + advice)
 
     seen = outcome.only("seen")
     rehearsal = Rehearsal(target, has_run=seen["regions"] > 0, has_claims=seen["claims"] > 0)
     rehearsal.claims_vary = bool(seen["claims_vary"])
     # A claim that these inputs did not reach may be reached by others, or be an error.
     rehearsal.has_claims |= rehearsal.has_run and bool(claim_sites(session, target))
+    if status := seen["main_status"]:
+        rehearsal.doubt = f"main ended with status {status}, so it may have skipped its real work"
+    if target.style is Style.WHOLE and not seen["secret_bytes"]:
+        rehearsal.error = "checks nothing: the file has no CT_TARGET, and its main marks no secret"
+        rehearsal.error += f" before it ends with status {status}" if status else ""
+        return rehearsal
     if not rehearsal.has_run:
         if not rehearsal.has_claims:
             rehearsal.error = "checks nothing: it reaches neither CT_RUN nor ct_equal"
@@ -75,12 +101,26 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
     if not seen["secret_bytes"]:
         rehearsal.error = "checks nothing: no secret is marked; use ct_secret or ct_classify"
         return rehearsal
-    timed = outcome.only("timed")
-    rehearsal.cycles = timed["ticks"]
-    if timed["runs"] >= 4:  # Fewer have no quartiles.
-        rehearsal.cycles_interval = timed["least"], timed["most"]
+    if timed := outcome.first("timed"):
+        rehearsal.cycles = timed["ticks"]
+        if timed["runs"] >= 4:  # Fewer have no quartiles.
+            rehearsal.cycles_interval = timed["least"], timed["most"]
     _compare_twins(session, rehearsal)
     return rehearsal
+
+
+def find_self_contained(survey: Survey, rehearsals: list[Rehearsal], options: Options) -> None:
+    """Runs the targets again where a look at any file ends the process (runtime/seal.c)."""
+    environment = {**survey.environment, "CTAUDIT_SEALED": "1"}
+    with (
+        contextlib.suppress(ProgramError),
+        Session(survey.program, options.timeout, (), environment) as session,
+    ):
+        for rehearsal in (r for r in rehearsals if not r.error):
+            outcome = session.run(
+                "native", rehearsal.target, seed=options.seed, inputs=options.inputs
+            )
+            rehearsal.is_self_contained = outcome.is_done() or bool(outcome.first("unavailable"))
 
 
 def claim_sites(session: Session, target: Target) -> list[int]:
@@ -91,18 +131,22 @@ def claim_sites(session: Session, target: Target) -> list[int]:
 def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:
     outcome = session.run("twins", rehearsal.target)
     twins = outcome.first("twins")
-    if twins is None or not twins["steps"]:
+    # A whole program has no ct_output that could show a use past the twins' last step.
+    is_whole = rehearsal.target.style is Style.WHOLE
+    is_cut_short = twins and is_whole and twins["partial"] and not twins["reads_secret"]
+    if twins is None or not twins["steps"] or is_cut_short:
         rehearsal.notes.append("It could not be confirmed that CT_RUN reads a secret.")
     elif not twins["reads_secret"]:
         rehearsal.error = "checks nothing: CT_RUN reads no secret"
-    elif _stays_in_harness(session, twins["places"]):
+    elif rehearsal.target.style is Style.DECLARED and _stays_in_harness(session, twins["places"]):
         rehearsal.notes.append(IN_HARNESS)
 
 
 def _stays_in_harness(session: Session, addresses: list[int]) -> bool:
     """Judged by the first steps of CT_RUN, which is all that the twins record."""
     program = session.program
-    assert isinstance(program, Program)
+    if not isinstance(program, Program) or program.is_call:
+        return False
     own = read_elf(program.objects[0]).defined | program.runtime_symbols()
     for address in set(addresses):
         module = session.locator.module_at(address)

@@ -11,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -23,6 +24,15 @@ CONTROL_PREFIX = "ctaudit_control_"
 _OUTPUT_TAIL = 600
 
 
+class Style(IntEnum):
+    """Where a target comes from."""
+
+    DECLARED = 0
+    # A program's main.
+    WHOLE = 1
+    DUDECT = 2
+
+
 @dataclass(frozen=True)
 class Target:
     index: int
@@ -31,6 +41,7 @@ class Target:
     line: int
     # The address of its function, in the process that listed it.
     body: int
+    style: Style
 
 
 class StandIn(NamedTuple):
@@ -199,12 +210,12 @@ class Session:
         while event := self._next_event(deadline):
             if event["event"] == "target":
                 name = event["name"] + (f"/{event['value']}" if "value" in event else "")
-                place = event["file"], event["line"], event["body"]
+                place = event["file"], event["line"], event["body"], Style(event["style"])
                 self.targets.append(Target(len(self.targets), name, *place))
             elif event["event"] == "stand_in":
                 self.stand_ins.append(StandIn(*event["fields"]))
             elif event["event"] == "failed":
-                raise ProgramError(event["cause"])
+                raise ProgramError(": ".join(filter(None, (event["cause"], event["detail"]))))
             elif event["event"] == "ready":
                 self.cpu_features = event["cpu"].split()
                 return

@@ -7,7 +7,15 @@ int ctaudit_run_depth;
 
 static const char unnamed[] = "(unnamed)";
 
+static void begin_if_pending(void) {
+    if (!ctaudit_run_is_pending) return;
+    ctaudit_run_is_pending = false;
+    ctaudit_run_depth = 1;
+    if (ctaudit_current_mode->begin) ctaudit_current_mode->begin();
+}
+
 static void fill(volatile void *bytes, size_t size, ctaudit_role role, const char *text) {
+    begin_if_pending();
     const ctaudit_mode *mode = ctaudit_current_mode;
     if (size) (mode->fill ? mode->fill : ctaudit_input_fill)((void *)bytes, size, role, text);
 }
@@ -25,6 +33,7 @@ void ctaudit_random_named(volatile void *bytes, size_t size, const char *text) {
 }
 
 void ctaudit_classify_named(const volatile void *bytes, size_t size, const char *text) {
+    begin_if_pending();
     if (size && ctaudit_current_mode->classify)
         ctaudit_current_mode->classify((void *)bytes, size, text);
 }
@@ -46,7 +55,7 @@ void ctaudit_classify(const volatile void *bytes, size_t size) {
 }
 
 void ctaudit_declassify(const volatile void *bytes, size_t size) {
-    if (size && ctaudit_current_mode->declassify)
+    if (size && ctaudit_current_mode->declassify && !ctaudit_run_is_pending)
         ctaudit_current_mode->declassify((void *)bytes, size);
 }
 
@@ -84,6 +93,7 @@ int ctaudit_class(void) {
 }
 
 int ctaudit_run_begin(void) {
+    begin_if_pending();
     if (ctaudit_run_depth++ == 0 && ctaudit_current_mode->begin) ctaudit_current_mode->begin();
     return 1;
 }

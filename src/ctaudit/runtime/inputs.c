@@ -64,7 +64,8 @@ void ctaudit_for_each_input(void (*run)(void)) {
         {CTAUDIT_UNIFORM, CTAUDIT_ZEROS},   {CTAUDIT_EDGES, CTAUDIT_EDGES},
     };
     uint64_t seeds = (uint64_t)ctaudit_option("seed", 0);
-    size_t count = (size_t)ctaudit_option("inputs", 1);
+    bool runs_once = ctaudit_target_style() == CTAUDIT_WHOLE;
+    size_t count = runs_once ? 1 : (size_t)ctaudit_option("inputs", 1);
     for (size_t i = 0; i < count; i++) {
         const ctaudit_pattern *pattern = patterns[i < COUNT_OF(patterns) ? i : 0];
         ctaudit_input input = {.secret_pattern = pattern[0], .public_pattern = pattern[1]};
@@ -75,6 +76,6 @@ void ctaudit_for_each_input(void (*run)(void)) {
             ctaudit_input_select(input);
             run();
             ctaudit_event("ran");
-        } while (class_was_asked && ++input.class_bit < 2);
+        } while (class_was_asked && !runs_once && ++input.class_bit < 2);
     }
 }

@@ -38,9 +38,13 @@ static void stop(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     /* The prover must see the code as it ships. */
     if (is_snapshot) ctaudit_remove_traps();
+    /* The prover serves a request itself, so the runtime will not see a program's first mark. */
+    bool begins_run = is_snapshot && ctaudit_run_is_pending;
+    if (begins_run) ctaudit_run_is_pending = false, ctaudit_run_depth = 1;
     ctaudit_report_modules();
     ctaudit_event_begin("stopped");
     ctaudit_event_int("signal", number);
+    ctaudit_event_int("begins_run", begins_run);
     ctaudit_event_int("context", (int64_t)(uintptr_t)context);
     ctaudit_event_int("thread_pointer", (int64_t)thread_pointer);
     ctaudit_event_end();
@@ -53,12 +57,13 @@ static bool intercept_trap(siginfo_t *info, void *context) {
     return is_snapshot;
 }
 
-/* The provers evaluate the stand-ins below in place of the C library's functions. The real process
- * never runs them. */
+/* The provers evaluate the substitutes below in place of the C library's functions. The real
+ * process never runs them. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __attribute__((weak)) void __libc_free(void *block);
 __attribute__((weak)) void *__libc_realloc(void *block, size_t size);
 int __printf_chk(int flag, const char *format, ...);
+int __fprintf_chk(FILE *stream, int flag, const char *format, ...);
 // NOLINTEND(bugprone-reserved-identifier)
 
 /* To detect a double free, glibc compares a block's second word with a random cookie. No secret
@@ -77,7 +82,7 @@ static CTAUDIT_UNOPTIMISED void *realloc_unseen(uint64_t *block, size_t size) {
     return moved;
 }
 
-/* Outside CT_RUN, output is not judged and only its length comes back. That may be secret. */
+/* For output outside CT_RUN, or of public data. Only its length comes back, as a secret. */
 static int print_nothing(void) {
     int length = 0;
     long number = SYS_getrandom;
@@ -110,27 +115,30 @@ static int any_microseconds(struct timeval *now) {
     return 0;
 }
 
-static void report_stand_in(uintptr_t original, uintptr_t stand_in, bool in_run_too) {
+static void report_substitute(uintptr_t original, uintptr_t substitute, const char *prints) {
     if (!original) return;
-    ctaudit_event_begin("stand_in");
+    ctaudit_event_begin("substitute");
     ctaudit_event_int("original", (int64_t)original);
-    ctaudit_event_int("address", (int64_t)stand_in);
-    ctaudit_event_int("in_run_too", in_run_too);
+    ctaudit_event_int("address", (int64_t)substitute);
+    ctaudit_event_text("prints", prints);
     ctaudit_event_end();
 }
 
-static void report_stand_ins(void) {
-#define STAND_IN(original, stand_in, in_run_too) \
-    report_stand_in((uintptr_t)(original), (uintptr_t)(stand_in), in_run_too)
-    STAND_IN(__libc_free, free_unseen, true);
-    STAND_IN(__libc_realloc, realloc_unseen, true);
-    STAND_IN(time, any_seconds, true);
-    STAND_IN(clock_gettime, any_nanoseconds, true);
-    STAND_IN(gettimeofday, any_microseconds, true);
-    STAND_IN(printf, print_nothing, false);
-    STAND_IN(__printf_chk, print_nothing, false);
-    STAND_IN(puts, print_nothing, false);
-    STAND_IN(putchar, print_nothing, false);
+static void report_substitutes(void) {
+#define SUBSTITUTE(original, own) report_substitute((uintptr_t)(original), (uintptr_t)(own), "")
+#define PRINTER(original, arguments) \
+    report_substitute((uintptr_t)(original), (uintptr_t)print_nothing, arguments)
+    SUBSTITUTE(__libc_free, free_unseen);
+    SUBSTITUTE(__libc_realloc, realloc_unseen);
+    SUBSTITUTE(time, any_seconds);
+    SUBSTITUTE(clock_gettime, any_nanoseconds);
+    SUBSTITUTE(gettimeofday, any_microseconds);
+    PRINTER(printf, "f");
+    PRINTER(__printf_chk, "-f");
+    PRINTER(fprintf, "of");
+    PRINTER(__fprintf_chk, "o-f");
+    PRINTER(puts, "s");
+    PRINTER(putchar, "i");
 }
 
 static void report_system_calls(void) {
@@ -162,13 +170,15 @@ static void drive(void) {
     ctaudit_event_begin("hooks");
     HOOKS(REPORT_HOOK)
     ctaudit_event_end();
-    if (is_snapshot) report_stand_ins();
+    if (is_snapshot) report_substitutes();
     report_system_calls();
     /* Functions that end the program on purpose. */
     const uintptr_t dead_ends[] = {(uintptr_t)ctaudit_fail, (uintptr_t)abort,
-                                   (uintptr_t)__assert_fail, (uintptr_t)exit, (uintptr_t)_exit};
+                                   (uintptr_t)__assert_fail, (uintptr_t)ctaudit_exit_early,
+                                   (uintptr_t)_exit};
     ctaudit_event_begin("dead_ends");
     ctaudit_event_addresses("addresses", dead_ends, COUNT_OF(dead_ends));
+    ctaudit_event_addresses("streams", (uintptr_t[]){(uintptr_t)stdout, (uintptr_t)stderr}, 2);
     ctaudit_event_end();
     run_from_page_boundary();
     ctaudit_hook_finished();

@@ -115,7 +115,10 @@ static void resume_stepping(bool wanted) {
 }
 
 static void begin(void) {
-    resume_stepping(true);
+    if (ctaudit_trapped_registers)
+        ctaudit_trapped_registers[REG_EFL] |= TRAP_FLAG;
+    else
+        resume_stepping(true);
 }
 
 static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
@@ -204,6 +207,7 @@ static bool reads_secret(void) {
             if (reads_secret_with(input)) return true;
             if (record->step_count < window) break;
         }
+        if (ctaudit_target_style() == CTAUDIT_WHOLE) break; /* It chooses its own inputs. */
     }
     return false;
 }
@@ -214,6 +218,7 @@ static void drive(void) {
     bool reads = reads_secret();
     ctaudit_event_begin("twins");
     ctaudit_event_int("reads_secret", reads);
+    ctaudit_event_int("partial", record->partial);
     ctaudit_event_int("steps", (int64_t)record->step_count);
     ctaudit_event_addresses("places", record->places,
                             record->step_count < FIRST_WINDOW ? record->step_count : FIRST_WINDOW);

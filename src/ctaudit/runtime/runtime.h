@@ -59,6 +59,17 @@ extern const ctaudit_mode *ctaudit_current_mode;
 int64_t ctaudit_option(const char *key, int64_t fallback);
 const char *ctaudit_option_text(const char *key, const char *fallback);
 void ctaudit_run_target(void);
+int ctaudit_serve(void);
+
+/* A WHOLE target is a program's main, and can run only once in a process. */
+typedef enum { CTAUDIT_DECLARED, CTAUDIT_WHOLE, CTAUDIT_DUDECT } ctaudit_style;
+/* Prepares the process for the target with this value, and then calls `drive`, which ends it. */
+typedef void (*ctaudit_launcher)(size_t value, void (*drive)(void));
+
+/* Registers a target that is named after the program. */
+void ctaudit_register_own(ctaudit_style style, void (*body)(size_t), const size_t *values,
+                          size_t value_count, ctaudit_launcher launch);
+ctaudit_style ctaudit_target_style(void);
 /* Forks a process that cannot outlive this one. */
 int ctaudit_fork(void);
 /* Reports that the harness is at fault, and ends the process. */
@@ -67,6 +78,26 @@ _Noreturn void ctaudit_fail(const char *cause, const char *detail);
 /* harness.c */
 
 extern int ctaudit_run_depth;
+
+/* program.c */
+
+/* Set until the first mark of a WHOLE target, which begins its CT_RUN. */
+extern bool ctaudit_run_is_pending;
+extern int ctaudit_main_status;
+bool ctaudit_has_main(void);
+void ctaudit_register_main(void);
+/* Returns when the program's main does, or calls exit. */
+void ctaudit_call_main(void);
+/* Where exit goes when it is called outside that. */
+_Noreturn void ctaudit_exit_early(int status);
+
+/* dudect/dudect.c, which only dudect programs link */
+
+__attribute__((weak)) void ctaudit_register_dudect(void);
+
+/* seal.c */
+
+extern bool ctaudit_is_sealed;
 
 /* events.c */
 
@@ -113,6 +144,8 @@ void ctaudit_remove_traps(void);
 /* Runs `handler` on a stack of its own, so that it survives an overflow and leaves no residue. */
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *));
 void ctaudit_make_writable(void *bytes, size_t size);
+/* While a trap is served, the registers that the program will go on with. */
+extern greg_t *ctaudit_trapped_registers;
 
 /* crash.c */
 

@@ -16,9 +16,14 @@ typedef struct {
     int line;
     void (*body)(size_t);
     const size_t *value;
+    ctaudit_style style;
+    ctaudit_launcher launch;
 } target;
 
 enum { MAX_WORDS = 32, MAX_STAND_INS = 256 };
+
+/* The tool looks for this before it starts a program that it did not build. */
+__attribute__((used)) static const char stamp[] = "ctaudit runtime, protocol 1";
 
 static const ctaudit_mode idle_mode = {.name = "idle"};
 const ctaudit_mode *ctaudit_current_mode = &idle_mode;
@@ -44,7 +49,33 @@ void ctaudit_register(const char *name, const char *file, int line, void (*body)
     if (!grown) abort();
     targets = grown;
     for (size_t i = 0; i < added; i++)
-        targets[target_count++] = (target){name, file, line, body, values ? values + i : NULL};
+        targets[target_count++] =
+            (target){name, file, line, body, values ? values + i : NULL, CTAUDIT_DECLARED, NULL};
+}
+
+void ctaudit_register_own(ctaudit_style style, void (*body)(size_t), const size_t *values,
+                          size_t value_count, ctaudit_launcher launch) {
+    size_t first = target_count;
+    ctaudit_register(program_invocation_short_name, "", 0, body, values, value_count);
+    for (size_t i = first; i < target_count; i++) {
+        targets[i].style = style;
+        targets[i].launch = launch;
+    }
+}
+
+ctaudit_style ctaudit_target_style(void) {
+    return current_target->style;
+}
+
+static size_t target_value(void) {
+    return current_target->value ? *current_target->value : 0;
+}
+
+static bool has_declared_target(void) {
+    static const char control[] = "ctaudit_control_";
+    for (size_t i = 0; i < target_count; i++)
+        if (strncmp(targets[i].name, control, sizeof control - 1) != 0) return true;
+    return false;
 }
 
 void ctaudit_stand_in(void (*fast)(void), void (*specification)(void), size_t argument_count,
@@ -96,7 +127,7 @@ __asm__(".pushsection .text\n"
         ".popsection");
 
 void ctaudit_run_target(void) {
-    ctaudit_enter_target(current_target->value ? *current_target->value : 0, current_target->body);
+    ctaudit_enter_target(target_value(), current_target->body);
     if (ctaudit_run_depth != 0) ctaudit_fail("left CT_RUN by return, break or goto", "");
 }
 
@@ -118,6 +149,7 @@ static void describe_program(void) {
         ctaudit_event_text("file", targets[i].file);
         ctaudit_event_int("line", targets[i].line);
         ctaudit_event_int("body", (int64_t)(uintptr_t)targets[i].body);
+        ctaudit_event_int("style", targets[i].style);
         if (targets[i].value) ctaudit_event_int("value", (int64_t)*targets[i].value);
         ctaudit_event_end();
     }
@@ -127,6 +159,7 @@ static void describe_program(void) {
         ctaudit_event_end();
     }
     ctaudit_event_begin("ready");
+    ctaudit_event_text("runtime", stamp);
     ctaudit_event_cpu();
     ctaudit_event_end();
 }
@@ -149,6 +182,16 @@ static bool read_command(void) {
     return word_count >= 2;
 }
 
+static const ctaudit_mode *commanded_mode;
+
+static _Noreturn void drive_and_end(void) {
+    ctaudit_current_mode = commanded_mode;
+    commanded_mode->drive();
+    ctaudit_report_modules();
+    ctaudit_event("done");
+    _exit(0);
+}
+
 static _Noreturn void run_command(void) {
     setpgid(0, 0);
     ctaudit_event_begin("started");
@@ -159,13 +202,10 @@ static _Noreturn void run_command(void) {
     while (mode && strcmp(mode->name, words[0]) != 0) mode = mode->next;
     size_t index = strtoul(words[1], NULL, 10);
     if (!mode || index >= target_count) ctaudit_fail("the runtime does not know mode", words[0]);
-    ctaudit_current_mode = mode;
+    commanded_mode = mode;
     current_target = &targets[index];
-    mode->drive();
-
-    ctaudit_report_modules();
-    ctaudit_event("done");
-    _exit(0);
+    if (current_target->launch) current_target->launch(target_value(), drive_and_end);
+    drive_and_end();
 }
 
 /* A child that may stop itself is then left as it is, until the command "wake PID". */
@@ -182,7 +222,7 @@ static void await(pid_t child, int options) {
     ctaudit_event_end();
 }
 
-static int serve(void) {
+int ctaudit_serve(void) {
     const char *channel = getenv("CTAUDIT_CHANNEL");
     if (!channel) {
         (void)fputs("This program holds ctaudit targets. Run it with `ctaudit check`.\n", stderr);
@@ -196,8 +236,12 @@ static int serve(void) {
     (void)setvbuf(stdout, output, _IOLBF, sizeof output);
     /* The first backtrace loads the unwinder, which a signal handler cannot do. */
     void *frame;
-    backtrace(&frame, 1);
+    if (!ctaudit_is_sealed) backtrace(&frame, 1);
     if (!getenv("CTAUDIT_NO_TRAPS")) ctaudit_install_traps();
+    if (ctaudit_register_dudect)
+        ctaudit_register_dudect();
+    else if (!has_declared_target() && ctaudit_has_main())
+        ctaudit_register_main();
     describe_program();
 
     while (read_command()) {
@@ -216,9 +260,7 @@ static int serve(void) {
 
 /* ctaudit links with --wrap=main, so that code under test may keep a main of its own. */
 int __wrap_main(void) { // NOLINT(bugprone-reserved-identifier)
-    return serve();
+    return ctaudit_serve();
 }
 
-__attribute__((weak)) int main(void) {
-    return serve();
-}
+__attribute__((weak, alias("ctaudit_serve"))) int main(void);

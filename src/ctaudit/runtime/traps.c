@@ -24,6 +24,8 @@ typedef struct {
 static site sites[MAX_SITES];
 static size_t site_count;
 
+greg_t *ctaudit_trapped_registers;
+
 static void protect(void *bytes, size_t size, int protection) {
     size_t slack = (uintptr_t)bytes % PAGE;
     if (mprotect((uint8_t *)bytes - slack, size + slack, protection) != 0)
@@ -32,6 +34,10 @@ static void protect(void *bytes, size_t size, int protection) {
 
 void ctaudit_make_writable(void *bytes, size_t size) {
     protect(bytes, size, PROT_READ | PROT_WRITE | PROT_EXEC);
+}
+
+void ctaudit_guard_page(void *page) {
+    protect(page, PAGE, PROT_NONE);
 }
 
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *)) {
@@ -126,12 +132,15 @@ static void serve_request(const site *trap, greg_t *registers) {
         break;
     case CTAUDIT_MAKE_MEM_UNDEFINED:
         ctaudit_classify_named((void *)words[1], words[2], "VALGRIND_MAKE_MEM_UNDEFINED");
+        registers[REG_RDX] = -1; /* As Memcheck answers; libraries tell it from other tools so. */
         break;
     case CTAUDIT_MAKE_MEM_DEFINED:
     case CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE:
         ctaudit_declassify((void *)words[1], words[2]);
-        if (ctaudit_current_mode->retire_declassify_traps)
+        if (ctaudit_current_mode->retire_declassify_traps &&
+            ctaudit_target_style() != CTAUDIT_WHOLE)
             memcpy(trap->address, trap->original, sizeof ud2);
+        registers[REG_RDX] = -1;
         break;
     default:
         registers[REG_RDX] = (greg_t)ctaudit_valgrind_call(words, (uintptr_t)registers[REG_RDX]);
@@ -144,7 +153,11 @@ static void on_trap(int number, siginfo_t *info, void *context) {
     for (const site *trap = sites; trap < sites + site_count; trap++) {
         if ((greg_t)trap->address != registers[REG_RIP]) continue;
         const ctaudit_mode *mode = ctaudit_current_mode;
-        if (mode->intercept_trap && mode->intercept_trap(info, context)) return;
+        /* Before its first mark, a whole program has nothing for a mode to see. */
+        bool is_early = ctaudit_run_is_pending && !trap->stub &&
+                        *(const uintptr_t *)registers[REG_RAX] != CTAUDIT_MAKE_MEM_UNDEFINED;
+        if (!is_early && mode->intercept_trap && mode->intercept_trap(info, context)) return;
+        ctaudit_trapped_registers = registers;
         if (trap->stub) {
             ctaudit_random_named(trap->stub + STUB_SIZE + 8, 8, "rdrand");
             if (mode->hardware_random) mode->hardware_random();
@@ -152,6 +165,7 @@ static void on_trap(int number, siginfo_t *info, void *context) {
         } else {
             serve_request(trap, registers);
         }
+        ctaudit_trapped_registers = NULL;
         return;
     }
     ctaudit_report_crash(number, info, context);

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.errors import UsageError
+from ctaudit.toolchain.calls import Call
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")
@@ -33,11 +34,22 @@ class Arguments:
     prebuilt: tuple[str, ...]
     compile_flags: tuple[str, ...]
     link_flags: tuple[str, ...]
+    calls: tuple[Call, ...] = ()
+    # For single sources, from a compilation database.
+    own_flags: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def flags_for(self, source: str) -> tuple[str, ...]:
+        return dict(self.own_flags).get(source, ()) + self.compile_flags
+
+    def flags(self) -> list[str]:
+        """All that any step is given."""
+        own = dict.fromkeys(flag for _, flags in self.own_flags for flag in flags)
+        return [*own, *self.compile_flags, *self.link_flags]
 
     def folders(self, *options: str) -> list[Path]:
         return [
             self.root / flag.removeprefix(option)
-            for flag in self.compile_flags + self.link_flags
+            for flag in self.flags()
             for option in options
             if flag.startswith(option)
         ]

@@ -3,11 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ctaudit.errors import BuildError
 from ctaudit.toolchain.arguments import CXX_SUFFIXES, Arguments
 from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.callees import explain_missing, find_callee
+from ctaudit.toolchain.calls import Call, write_harness
 from ctaudit.toolchain.compilers import Compiler, run_tool
 from ctaudit.toolchain.elf import read_elf
 
@@ -15,11 +18,18 @@ PACKAGE = Path(__file__).resolve().parent.parent
 INCLUDE = PACKAGE / "include"
 RUNTIME = PACKAGE / "runtime"
 CONTROLS = RUNTIME / "controls.c"
+_DUDECT = RUNTIME / "dudect"
 
 # Valgrind 3.19 cannot read Clang's DWARF 5. Without LTO, no harness can specialise other files.
-_FIXED_FLAGS = ("-g", "-gdwarf-4", "-fno-lto", f"-I{INCLUDE}")
+# Other tools' headers come last, so that a project's own copy of one is used.
+COMPILE_FLAGS = ("-g", "-gdwarf-4", "-fno-lto", f"-I{INCLUDE}", f"-idirafter{INCLUDE / 'compat'}")
 # Lazy binding would run the dynamic linker inside CT_RUN.
-_LINK_FLAGS = ("-Wl,-z,now", "-Wl,--wrap=main", "-pthread", "-lm", "-ldl")
+LINK_FLAGS = ("-Wl,-z,now", "-Wl,--wrap=main", "-pthread", "-lm", "-ldl")
+_RUNTIME_FLAGS = (
+    *("-O2", "-fPIC", "-fno-stack-protector", "-fcf-protection=none"),
+    # Else Clang aligns the stack with push and pop, which carry set-up's secrets into CT_RUN.
+    "-fno-omit-frame-pointer",
+)
 _ENVIRONMENT = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH")
 
 
@@ -44,8 +54,7 @@ class Recipe:
         return sorted(set(RUNTIME.glob("*.c")) - {CONTROLS})
 
     def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
-        flags = ("-O2", "-fPIC", "-fno-stack-protector", *_FIXED_FLAGS)
-        run_tool([compiler.path, *flags, "-c", source, "-o", output])
+        run_tool([compiler.path, *_RUNTIME_FLAGS, *COMPILE_FLAGS, "-c", source, "-o", output])
 
     def link_flags(self) -> list[str]:
         return []
@@ -60,11 +69,18 @@ class Executable:
 
 @dataclass(frozen=True)
 class Program(Executable):
+    # A source file, or the text of a call.
     harness: str
+    # What its results give as their file.
+    file: str
     build: Build
     # What was compiled for it, the harness first, without the runtime.
     objects: tuple[Path, ...]
     runtime: tuple[Path, ...]
+
+    @property
+    def is_call(self) -> bool:
+        return self.harness not in self.build.arguments.sources
 
     def runtime_symbols(self) -> set[str]:
         return {name for path in self.runtime for name in read_elf(path).defined}
@@ -80,12 +96,12 @@ class Builder:
             [os.environ.get(name) for name in _ENVIRONMENT],
         ]
 
-    def compile(self, recipe: Recipe, build: Build, source: str) -> Path:
+    def compile(self, recipe: Recipe, build: Build, source: str, *extra: str) -> Path:
         arguments = build.arguments
         is_cxx = source.endswith(CXX_SUFFIXES)
         flags = [
             flag
-            for flag in arguments.compile_flags
+            for flag in (*arguments.flags_for(source), *extra)
             if not flag.startswith("-std=") or ("++" in flag) == is_cxx
         ]
         search = arguments.folders("-I", "-iquote", "-isystem", "-idirafter")
@@ -111,6 +127,7 @@ class Builder:
         harness: str,
         objects: Sequence[Path],
         runtime: Sequence[Path],
+        name: str | None = None,
     ) -> Program:
         arguments = build.arguments
         root = arguments.root
@@ -122,7 +139,7 @@ class Builder:
             *arguments.link_flags,
             *(word for folder in search for word in ("-Xlinker", f"-rpath={folder}")),
             *(["-lstdc++"] if any(s.endswith(CXX_SUFFIXES) for s in arguments.sources) else []),
-            *_LINK_FLAGS,
+            *LINK_FLAGS,
             *recipe.link_flags(),
         ]
         command = [build.compiler.path, *map(str, [*objects, *runtime]), *flags]
@@ -132,8 +149,48 @@ class Builder:
             return [path for line in trace.splitlines() if (path := _traced_file(root, line))]
 
         key = [self._salt, build.compiler.identity, command, root]
-        path = self._cache.fetch(key, Path(harness).stem, search, make)
-        return Program(path, root, harness, build, tuple(objects), tuple(runtime))
+        path = self._cache.fetch(key, name or Path(harness).stem, search, make)
+        return Program(path, root, harness, harness, build, tuple(objects), tuple(runtime))
+
+    def link_dudect(
+        self,
+        recipe: Recipe,
+        build: Build,
+        source: str,
+        shared: Sequence[Path],
+        runtime: Sequence[Path],
+    ) -> Program:
+        own = self.compile(recipe, build, source, "-include", str(_DUDECT / "displace.h"))
+        driver = self.compile_runtime(recipe, build.compiler, _DUDECT / "dudect.c")
+        return self.link(recipe, build, source, [own, *shared], [*runtime, driver])
+
+    def link_call(
+        self,
+        recipe: Recipe,
+        build: Build,
+        call: Call,
+        shared: Sequence[tuple[str, Path]],
+        runtime: Sequence[Path],
+    ) -> Program:
+        arguments = build.arguments
+        prebuilt = [(name, arguments.root / name) for name in arguments.prebuilt]
+        file, prototype = find_callee(call, [*shared, *prebuilt])
+        text = write_harness(call, prototype)
+
+        def write(output: Path) -> list[Path]:
+            output.write_text(text)
+            return []
+
+        source = self._cache.fetch(text, "call.c", [], write)
+        harness = self._compile(
+            recipe, build.compiler, ["-O0", "-fPIE", "-w"], str(source), RUNTIME, []
+        )
+        objects = [harness, *(path for _, path in shared)]
+        try:
+            program = self.link(recipe, build, call.text, objects, runtime, call.function)
+        except BuildError as error:
+            raise explain_missing(call, shared, error) from None
+        return replace(program, file=file or call.text)
 
     def _compile(
         self,
@@ -148,7 +205,7 @@ class Builder:
             rules = output.parent.parent / "rules"
             tracking = ["-MD", "-MT", "x", "-MF", str(rules)]
             path = f"./{source}" if source.startswith(("-", "@")) else source
-            recipe.compile(compiler, [*flags, *_FIXED_FLAGS, *tracking], path, output, cwd)
+            recipe.compile(compiler, [*flags, *COMPILE_FLAGS, *tracking], path, output, cwd)
             read = [cwd / source, *(cwd / name for name in _prerequisites(rules))]
             return read + [file for path in read for file in _assembler_inputs(path, cwd, search)]
 

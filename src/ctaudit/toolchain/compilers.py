@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.errors import BuildError, UsageError
+from ctaudit.toolchain.cache import hash_file
 
 _MESSAGE_LINES = 30
 
@@ -45,6 +46,19 @@ def run_tool(command: Sequence[str | Path], cwd: Path | None = None) -> str:
         start = 0 if len(lines) <= _MESSAGE_LINES else max(first - 5, 0)
         raise BuildError("\n".join(lines[start : start + _MESSAGE_LINES]))
     return done.stdout
+
+
+@functools.cache
+def tool_identity(name: str) -> str | None:
+    """Changes whenever the program of this name on PATH does."""
+    path = shutil.which(name)
+    if path is None:
+        return None
+    try:
+        version = run_tool([path, "--version"])
+    except BuildError as error:
+        version = str(error)
+    return f"{path} {version} {hash_file(path)}"
 
 
 def newest_on_path(program: str) -> str | None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from elftools.elf.elffile import ELFFile
 
 _FUNCTION_TYPES = (2, 10)  # STT_FUNC, STT_GNU_IFUNC
+_LOCAL = 0
 _SYMBOL = struct.Struct("<IBBHQQ")
 
 
@@ -25,6 +26,8 @@ class Elf:
         self.path = path
         self.defined: set[str] = set()
         self.undefined: set[str] = set()
+        # Those that other objects can link to.
+        self.exported: set[str] = set()
         self.functions: list[Function] = []
         file = ELFFile(io.BytesIO(path.read_bytes()))
         for section in file.iter_sections():
@@ -43,6 +46,8 @@ class Elf:
             name = strings[name_at : strings.index(0, name_at)].decode(errors="replace")
             if name:
                 (self.defined if section else self.undefined).add(name)
+            if section and info >> 4 != _LOCAL:
+                self.exported.add(name)
             if section and info & 15 in _FUNCTION_TYPES:
                 self.functions.append(Function(value, size, name))
 

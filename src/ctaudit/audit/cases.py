@@ -1,0 +1,122 @@
+"""What a plan comes to once it is built: one case for each target and build."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctaudit.audit.plan import SuitePlan
+from ctaudit.audit.programs import Built
+from ctaudit.audit.selection import check_controls, check_patterns, is_selected
+from ctaudit.config import Options
+from ctaudit.engines import ENGINES, Engine
+from ctaudit.errors import ProgramError
+from ctaudit.machine.native import Survey, survey
+from ctaudit.machine.session import Style, Target
+from ctaudit.results import Binary, Check, Result, Verdict
+from ctaudit.toolchain.build import Build, Executable, Recipe
+from ctaudit.toolchain.cache import Cache
+
+
+@dataclass(eq=False)
+class Case:
+    """A file that does not build or start has no survey and no target."""
+
+    plan: SuitePlan
+    build: Build | None
+    result: Result
+    survey: Survey | None = None
+    target: Target | None = None
+
+    def engines(self) -> list[type[Engine]]:
+        # A dudect program is a timing test, so by default it gets one.
+        is_timed = self.target and self.target.style is Style.DUDECT and not self.plan.suite.engines
+        return [
+            engine
+            for name, engine in ENGINES.items()
+            if engine in self.plan.engines or (is_timed and name == "timing")
+        ]
+
+    def fail(self, cause: str) -> None:
+        self.result.verdict, self.result.reason = Verdict.ERROR, cause
+        self.result.checks = [
+            Check(engine=engine.name, verdict=Verdict.ERROR, reason=cause)
+            for engine in self.engines()
+        ]
+
+
+def find_cases(
+    plans: Sequence[SuitePlan],
+    built: Mapping[tuple[Recipe, Build], Built],
+    options: Options,
+    cache: Cache,
+    jobs: int,
+) -> list[Case]:
+    with ThreadPoolExecutor(jobs) as pool:
+        programs = [
+            (plan, build, file, p if isinstance(p, str) else pool.submit(survey, p, options))
+            for plan in plans
+            for build, file, p in _programs(plan, built)
+        ]
+    cases = [case for program in programs for case in _cases(*program, cache)]
+    if all(case.target for case in cases):
+        names = {p: {str(case.result.target) for case in cases if case.plan is p} for p in plans}
+        check_patterns(names)
+        check_controls(names)
+    return [case for case in cases if not case.target or is_selected(case.plan, case.target.name)]
+
+
+def _programs(
+    plan: SuitePlan, built: Mapping[tuple[Recipe, Build], Built]
+) -> Iterator[tuple[Build | None, str, Executable | str]]:
+    """Each program with the file that it is known by, or else why there is none."""
+    for build in plan.builds:
+        made = built[Recipe(), build]
+        yield from ((build, program.file, program) for program in made.programs.values())
+        yield from ((build, file, cause) for file, cause in made.failures.items())
+    yield from ((None, file, program) for file, program in plan.binaries.items())
+
+
+def _cases(
+    plan: SuitePlan, build: Build | None, file: str, program: Future[Survey] | str, cache: Cache
+) -> list[Case]:
+    def result(target: str | None) -> Result:
+        return Result(
+            target=target,
+            file=file,
+            suite=plan.name,
+            compiler=build.compiler.name if build else None,
+            opt=build.opt if build else None,
+            flag_set=build.flag_set if build else None,
+        )
+
+    try:
+        found = _usable(program)
+    except ProgramError as error:
+        broken = Case(plan, build, result(None))
+        broken.fail(str(error))
+        return [broken]
+    path = found.program.path
+    binary = Binary(
+        path=str(path), sha256=str(cache.file_hash(path)), folder=str(found.program.folder)
+    )
+    cases = []
+    for target in found.targets:
+        case = Case(plan, build, result(target.name), found, target)
+        case.result.binary = binary
+        case.result.line = target.line if Path(target.file) == Path(file) else None
+        cases.append(case)
+    return cases
+
+
+def _usable(program: Future[Survey] | str) -> Survey:
+    if isinstance(program, str):
+        raise ProgramError(program)
+    found = program.result()
+    if not found.targets:
+        raise ProgramError("has no target: a harness defines one with CT_TARGET")
+    for name, count in Counter(target.name for target in found.targets).items():
+        if count > 1:
+            raise ProgramError(f"defines the target {name} {count} times")
+    return found

@@ -1,0 +1,58 @@
+"""`ctaudit init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import tomli_w
+import typer
+
+from ctaudit import config
+from ctaudit.errors import UsageError
+from ctaudit.toolchain.arguments import sort_arguments
+
+_HARNESS = "ct_harness.c"
+_HARNESS_TEXT = """\
+/* One CT_TARGET for each thing to check. Only the statements in CT_RUN are judged. */
+#include <ctaudit.h>
+#include <string.h>
+
+/* Include your own header above, and replace this target. As it stands it fails, since memcmp
+ * stops at the first byte that differs. */
+CT_TARGET(example) {
+    uint8_t tag[16], guess[16];
+    volatile size_t length = sizeof tag;
+    int result = 0;
+    ct_secret(tag, sizeof tag);
+    ct_public(guess, sizeof guess);
+    CT_RUN(result = memcmp(tag, guess, length));
+    ct_output(&result, sizeof result);
+}
+"""
+_CONFIGURATION = """\
+schema = 1
+
+[suite.main]
+{settings}\
+# engines = ["taint", "prove", "equiv"]
+# cc = ["gcc", "clang"]
+# opt = ["O2", "Os"]
+"""
+
+
+def init(
+    context: typer.Context,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]... [-- FLAG...]", help="The code to check, and its flags."),
+    ] = None,
+) -> None:
+    """Write a first harness and ctaudit.toml into this folder."""
+    sort_arguments(Path.cwd(), files or [], context.obj)
+    settings = tomli_w.dumps({"files": [_HARNESS, *(files or [])], "flags": context.obj})
+    texts = {config.FILE_NAME: _CONFIGURATION.format(settings=settings), _HARNESS: _HARNESS_TEXT}
+    for name in texts:
+        if Path(name).exists() or Path(name).is_symlink():
+            raise UsageError(f"{name} exists already; nothing was written")
+    for name, text in texts.items():
+        Path(name).write_text(text, encoding="utf-8")
+    print(f"wrote {' and '.join(texts)}: put your function in {_HARNESS}, and run `ctaudit check`")

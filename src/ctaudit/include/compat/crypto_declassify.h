@@ -1,0 +1,10 @@
+/* SUPERCOP's way to make bytes public, on ctaudit's runtime.
+ * SPDX-License-Identifier: MIT */
+#ifndef CTAUDIT_CRYPTO_DECLASSIFY_H
+#define CTAUDIT_CRYPTO_DECLASSIFY_H
+
+#include "ctaudit-marks.h"
+
+#define crypto_declassify(bytes, size) ctaudit_declassify(bytes, size)
+
+#endif

@@ -1,0 +1,29 @@
+/* The annotations of ct-verif, on ctaudit's runtime. Run the wrapper with --call.
+ * SPDX-License-Identifier: MIT */
+#ifndef CTAUDIT_CT_VERIF_H
+#define CTAUDIT_CT_VERIF_H
+
+#include "smack.h"
+
+static inline void public_in(smack_value_t value) {
+    ctaudit_declassify(value.bytes, value.size);
+}
+
+/* These speak of outputs, which excuse no branch or address. */
+#define public_out(value) ((void)0)
+#define declassified_out(value) ((void)0)
+#define public_invariant(value) ((void)0)
+#define benign() ((void)0)
+
+#define public_in_value(value) public_in(value)
+#define public_in_object(value) public_in(value)
+#define public_out_value(value) ((void)0)
+#define public_out_object(value) ((void)0)
+#define declassified_out_value(value) ((void)0)
+#define declassified_out_object(value) ((void)0)
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+#define __disjoint_regions(p, n, q, m) \
+    assume((uintptr_t)((p) + (n)) <= (uintptr_t)(q) || (uintptr_t)((q) + (m)) <= (uintptr_t)(p))
+
+#endif

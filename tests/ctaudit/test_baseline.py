@@ -1,0 +1,121 @@
+"""An accepted finding passes, survives moved lines, and hides nothing."""
+
+import shutil
+
+import pytest
+from support import ROOT, TABLE, check, check_files, ctaudit, keyed
+
+from ctaudit import baseline
+from ctaudit.errors import UsageError
+
+BASELINE = "ctaudit-baseline.toml"
+LOOK_UP = "    out[0] = table[key[0]];\n"
+BRANCH = "    if (key[0] & 1) table[0] = 1;\n"
+ENTRY = """\
+schema = 1
+
+[[accept]]
+target = "f"
+kind = "address"
+function = "work"
+source = "out[0] = table[key[0]];"
+status = "known-leak"
+reason = "an old cipher"
+"""
+
+
+def gate(folder, body, *arguments, engine="taint,prove", above=""):
+    code = f"#include <stdint.h>\n{TABLE}{above}void work(volatile uint8_t *out, uint8_t *key) {{\n"
+    harness = "void work(volatile uint8_t *, uint8_t *);" + keyed("f", "CT_RUN(work(out, key))")
+    return check(folder, harness, *arguments, engine=engine, files={"w.c": f"{code}{body}}}\n"})
+
+
+def accept(folder, *arguments):
+    return ctaudit(
+        folder, "accept", "result.json", "--status=public", '--reason=a "b"\\', *arguments
+    )
+
+
+def test_an_accepted_finding_passes_where_ever_its_line_moves_and_is_never_proved(tmp_path):
+    assert gate(tmp_path, LOOK_UP).status == 1
+    (tmp_path / BASELINE).write_text("# Ours.\n")
+    assert accept(tmp_path).returncode == 0
+    assert (tmp_path / BASELINE).read_text().startswith("# Ours.\n")
+    assert accept(tmp_path).returncode == 2
+    moved = gate(tmp_path, "\tout[ 0 ]=table[key[0]]; // fine\n", above="\n\nint more;\n")
+    assert (moved.status, moved.verdicts()) == (0, {"f": "leak"})
+    assert moved.findings("f", "prove")[0]["accepted"]["reason"] == 'a "b"\\'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        LOOK_UP + LOOK_UP,
+        LOOK_UP + BRANCH,
+        LOOK_UP + "    out[1] = table[out[0]];\n",
+        LOOK_UP.replace("key[0]", "key[1]"),
+    ],
+    ids=["the same text again", "another kind", "behind it", "an edited line"],
+)
+def test_a_new_finding_fails(tmp_path, body):
+    (tmp_path / BASELINE).write_text(ENTRY)
+    assert gate(tmp_path, "    table[1] = 9;\n" + body).status == 1
+
+
+def test_the_prover_goes_far_past_an_accepted_finding(tmp_path):
+    far = (
+        LOOK_UP
+        + "    for (int i = 0; i < 600000; i++) table[1]++;\n    out[1] = 999 / (key[2] | 1);\n"
+    )
+    first = gate(tmp_path, far, engine="prove").engine_check("f")
+    assert first["incomplete"]
+    assert [finding["kind"] for finding in first["findings"]] == ["address"]
+    (tmp_path / BASELINE).write_text(ENTRY)
+    run = gate(tmp_path, far, engine="prove")
+    assert run.status == 1
+    assert [finding["kind"] for finding in run.findings("f")] == ["address", "division"]
+
+
+def test_an_engine_that_cannot_see_past_an_accepted_finding_does_not_pass(tmp_path):
+    (tmp_path / BASELINE).write_text(ENTRY)
+    assert gate(tmp_path, LOOK_UP, engine="taint").status == 3
+    assert gate(tmp_path, LOOK_UP + '    __asm__("fsin");\n', engine="prove").status == 3
+
+
+def test_a_stale_entry_is_reported(tmp_path):
+    (tmp_path / BASELINE).write_text(ENTRY)
+    run = gate(tmp_path, "    out[0] = key[0] + 1;\n")
+    assert (run.status, run.verdicts()) == (0, {"f": "proved"})
+    assert "stale" in run.output
+
+
+def test_a_finding_in_a_library_without_source_is_accepted_by_offset(tmp_path):
+    shutil.copy(ROOT / "examples/libsodium_decrypt.c", tmp_path)
+    arguments = ["libsodium_decrypt.c", "--cc=gcc", "--opt=O2", "--pkg-config=libsodium"]
+    first = check_files(tmp_path, *arguments)
+    assert first.status == 1
+    assert accept(tmp_path).returncode == 0
+    assert all(entry.offset and not entry.source for entry in baseline.load(tmp_path / BASELINE))
+    assert check_files(tmp_path, *arguments, "--opt=O0").status == 0
+
+
+def test_a_named_baseline_must_exist(tmp_path):
+    run = gate(tmp_path, LOOK_UP, "--baseline", "gone.toml")
+    assert run.status == 2
+    assert "cannot read gone.toml" in run.output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('reason = "an old cipher"', "", ":11: accept.reason: Field required"),
+        ('"an old cipher"', '" "', ":17: accept.reason"),
+        ('"known-leak"', '"fine"', ":16: accept.status"),
+        ("function", "fonction", ":14: unknown key 'fonction'; did you mean 'function'"),
+        ('source = "out[0] = table[key[0]];"', "", ":11: accept: give either"),
+    ],
+)
+def test_a_faulty_entry_is_told_by_line(tmp_path, old, new, message):
+    (tmp_path / BASELINE).write_text(ENTRY + ENTRY.removeprefix("schema = 1\n").replace(old, new))
+    with pytest.raises(UsageError, match=message):
+        baseline.load(tmp_path / BASELINE)

@@ -1,0 +1,112 @@
+"""--call: checks with no harness."""
+
+import subprocess
+
+import pytest
+from support import check_files
+
+from ctaudit.errors import UsageError
+from ctaudit.toolchain.calls import parse_calls
+
+CODE = """\
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+uint8_t sbox[256];
+void substitute(uint8_t *out, const uint8_t *in, const uint8_t *key, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        out[i] = sbox[in[i] ^ key[i]];
+}
+void whiten(uint8_t *out, const uint8_t *in, const uint8_t *key) {
+    for (size_t i = 0; i < 16; i++) out[i] = sbox[in[i]] ^ key[i];
+}
+int divide(int16_t value, int divisor) { return value / divisor; }
+uint8_t narrow(uint8_t index, uint8_t key) { return sbox[index] ^ key; }
+uint32_t choose(bool bit, uint32_t a, uint32_t b) { return b ^ ((a ^ b) & -(uint32_t)bit); }
+uint8_t eighth(int a, int b, int c, int d, int e, int f, int g, const uint8_t *key) {
+    return g == -7 && !(a | b | c | d | e | f) ? sbox[*key] : *key;
+}
+int ignores(const uint8_t *key) { return key != NULL; }
+double real(double x) { return x; }
+static int hidden(int x) { return x; }
+int main(void) { return hidden(0); }
+"""
+
+
+def call(folder, *calls, files=("code.c",), more=("--cc", "gcc", "--opt", "O2")):
+    (folder / "code.c").write_text(CODE)
+    return check_files(folder, *files, *(word for c in calls for word in ("--call", c)), *more)
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_calls_are_judged_by_what_they_mark(tmp_path, cc):
+    run = call(
+        tmp_path,
+        "substitute(out[16], public[16], secret[16], 16)",
+        "substitute(out[16], public[16], public[16], 0x10)",
+        "whiten(out[16], public[16], random[16])",
+        "divide(secret, 3329)",
+        "narrow(public, secret)",
+        "choose(secret, secret, public)",
+        "eighth(0, 0, 0, 0, 0, 0, -7, secret[1])",
+        "ignores(secret[4])",
+        more=("--cc", cc, "--opt", "O2"),
+    )
+    assert run.verdicts() == {
+        "substitute": "leak",
+        "substitute/2": "error",
+        "whiten": "proved",
+        "divide": "leak",
+        "narrow": "proved",
+        "choose": "proved",
+        "eighth": "leak",
+        "ignores": "error",
+    }
+    for engine in ("taint", "prove"):
+        (finding,) = run.findings("substitute", engine)
+        assert (finding["file"], finding["line"], finding["secrets"]) == ("code.c", 7, ["key"])
+        assert [frame["function"] for frame in finding["stack"]] == ["substitute"]
+    assert run.result("whiten")["file"] == "code.c"
+    assert run.result("whiten")["notes"] == []
+
+
+def test_a_buffer_that_is_too_small_is_an_error_and_no_pass(tmp_path):
+    run = call(tmp_path, "whiten(out[16], public[16], secret[15])")
+    assert run.verdicts() == {"whiten": "error"}
+    assert "too small" in run.output
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("whiten(out[16], secret[16])", "whiten(out, in, key) takes 3 arguments"),
+        ("whiten(out[16], public[16], secret)", "`key` is a pointer"),
+        ("divide(secret[2], 3)", "`value` is an integer"),
+        ("real(secret)", "write a harness"),
+        ("hidden(secret:u32)", "static"),
+        ("whitten(out[16], public[16], secret[16])", "did you mean 'whiten'"),
+    ],
+)
+def test_a_call_that_does_not_fit_says_why(tmp_path, text, message):
+    run = call(tmp_path, text, more=("--cc", "gcc", "--opt", "O0"))
+    assert run.status == 2
+    assert message in run.output
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["f", "f(secret[0])", "f(out)", "f(secrt[4])", "f(a b)", "f(1,)", 'f");(1)', "f(secret[x])"],
+)
+def test_a_malformed_call_is_refused(text):
+    with pytest.raises(UsageError, match="--call"):
+        parse_calls([text])
+
+
+def test_prebuilt_code_and_libraries_need_no_source(tmp_path):
+    (tmp_path / "code.c").write_text(CODE.replace("int main", "int unused"))
+    subprocess.run("gcc -O2 -c code.c && ar rc code.a code.o", shell=True, cwd=tmp_path, check=True)
+    run = call(tmp_path, "divide(secret:i16, 7)", "narrow(public:u8, secret:u8)", files=["code.a"])
+    assert run.verdicts() == {"divide": "leak", "narrow": "proved"}
+    assert "secret:u32" in call(tmp_path, "divide(secret, 7)", files=["code.a"]).output
+    run = call(tmp_path, "memcmp(secret[16], public[16], 16)", files=[])
+    assert run.verdicts() == {"memcmp": "leak"}

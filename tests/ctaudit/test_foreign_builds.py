@@ -1,0 +1,104 @@
+"""Projects with a build system of their own: --binary, --compile-commands and --pkg-config."""
+
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+from support import PRELUDE, TABLE, check_files, ctaudit, keyed
+
+TARGETS = (
+    PRELUDE
+    + TABLE
+    + keyed("leaky", "CT_RUN(out[0] = table[key[0]])")
+    + keyed("safe", "CT_RUN(out[0] = key[0] + 1)")
+)
+SWITCHED = """#include "kind.h"
+volatile byte table[256];
+byte f(byte key) { return BY_TABLE ? table[key] : key + 1; }
+"""
+ONE_BUILD = ("--cc=gcc", "--opt=O2")
+
+
+def build(folder, source, *flags, cc="gcc"):
+    ours = shlex.split(ctaudit(folder, "runtime", "--cflags", "--libs").stdout)
+    (folder / "own.c").write_text(source)
+    subprocess.run([cc, "-O2", "own.c", *ours, *flags, "-o", "own"], cwd=folder, check=True)
+
+
+@pytest.mark.parametrize(
+    ("cc", "flags"), [("gcc", []), ("clang-19", ["-no-pie"]), ("gcc", ["-s"])], ids=str
+)
+def test_a_program_that_links_the_runtime_is_checked_as_it_is(tmp_path, cc, flags):
+    build(tmp_path, TARGETS, *flags, cc=cc)
+    run = check_files(tmp_path, "--binary", "own", "--engine", "taint,prove,msan")
+    assert run.verdicts() == {"leaky": "leak", "safe": "proved"}
+    result = run.result("leaky")
+    assert (result["file"], result["compiler"], result["opt"]) == ("own", None, None)
+    assert run.engine_check("safe", "msan")["reason"] == "inapplicable"
+    assert run.findings("leaky", "prove")[0]["line"] == (None if "-s" in flags else 11)
+    assert ctaudit(tmp_path, "replay", "result.json").returncode == 0
+
+
+def test_a_program_without_the_runtime_is_not_started(tmp_path):
+    (tmp_path / "own").write_text("#!/bin/sh\ntouch started\n")
+    (tmp_path / "own").chmod(0o755)
+    run = check_files(tmp_path, "--binary", "own")
+    assert run.status == 2
+    assert "ctaudit runtime --libs" in run.output
+    assert not (tmp_path / "started").exists()
+
+
+def test_a_binary_with_no_target_or_with_build_options_is_an_error(tmp_path):
+    build(tmp_path, "int nothing;")
+    assert "has no target" in check_files(tmp_path, "--binary", "own").output
+    assert "do not go with --binary" in check_files(tmp_path, "--binary=own", "--opt=O3").output
+
+
+@pytest.fixture
+def project(tmp_path):
+    for folder in ("in clude", "build"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "in clude/kind.h").write_text("typedef unsigned char byte;")
+    (tmp_path / "f.c").write_text(SWITCHED)
+    harness = '#include "kind.h"\nbyte f(byte);' + keyed("f", "CT_RUN(out[0] = f(key[0]))")
+    (tmp_path / "h.c").write_text(PRELUDE + harness)
+    return tmp_path
+
+
+@pytest.mark.parametrize(("by_table", "verdict"), [(0, "proved"), (1, "leak")])
+def test_flags_come_from_a_compilation_database(project, by_table, verdict):
+    command = f"ccache cc -I '../in clude' -DBY_TABLE={by_table} -O3 -flto -MF f.d -o f.o -c ../f.c"
+    database = [
+        {"directory": str(project), "file": "g.c", "arguments": ["cc", "-DBY_TABLE=7", "g.c"]},
+        {"directory": str(project / "build"), "file": "../f.c", "command": command},
+    ]
+    (project / "build/compile_commands.json").write_text(json.dumps(database))
+    run = check_files(project, "h.c", "f.c", "--compile-commands=build", *ONE_BUILD)
+    assert run.verdicts() == {"f": verdict}
+    assert f"-DBY_TABLE={by_table}" in run.document["flags"][0]["flags"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("[", "not JSON"), ("{}", "not a compilation database"), ("[]", "lists no command")],
+)
+def test_a_faulty_database_is_an_error(project, text, message):
+    (project / "c.json").write_text(text)
+    run = check_files(project, "h.c", "--compile-commands=c.json")
+    assert run.status == 2
+    assert message in run.output
+
+
+def test_flags_come_from_pkg_config(project):
+    fields = (
+        f'Name: own\nDescription: d\nVersion: 1\nCflags: -O3 -I"{project}/in clude" -DBY_TABLE\n'
+    )
+    (project / "own.pc").write_text(fields)
+    env = {**os.environ, "PKG_CONFIG_PATH": str(project)}
+    run = check_files(project, "h.c", "f.c", "--pkg-config=own", *ONE_BUILD, env=env)
+    assert run.verdicts() == {"f": "leak"}
+    absent = check_files(project, "h.c", "--pkg-config=absent")
+    assert absent.status == 2
+    assert "pkg-config absent" in absent.output
