@@ -1,5 +1,12 @@
 """Runs that are put together by hand, for testing reports."""
 
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+
+import cmarkgfm
+from cmarkgfm.cmark import Options
+
 from ctaudit import gate
 from ctaudit.engines import ENGINES
 from ctaudit.results import (
@@ -16,10 +23,16 @@ from ctaudit.results import (
     Input,
     Result,
     Run,
+    Shard,
     Witness,
     WitnessRun,
 )
 
+# Where ci/validators installs.
+VENV = Path(sys.prefix)
+DECIDES = {name: engine.decides for name, engine in ENGINES.items()}
+MARKUP = '<img src=x> ]]> &amp; "a" [b](1) {0} ``` \\| *c* $d$ @e www.f.example #?%41 :+1:'
+HOSTILE = f"{MARKUP}\x00\x1b[2J\r\n# \u202e\uffff"
 TIMED = {
     "histogram": {"start": 90, "width": 10, "fixed": [40, 20, 0], "random": [0, 10, 40]},
     "t_by_pairs": [[100, -2.0], [200, -5.0], [400, -10.0]],
@@ -73,23 +86,74 @@ def check(engine, verdict, **fields):
 
 
 def result(target, *checks, **fields):
-    found = [each for own in checks for each in own.findings]
+    found = [each for own in checks for each in own.findings if not each.dismissed_by]
     usual = {
         "file": "harness.c",
+        "line": 4,
         "compiler": "gcc",
         "opt": "O2",
-        "verdict": gate.combine(checks, {name: engine.decides for name, engine in ENGINES.items()}),
+        "verdict": gate.combine(checks, DECIDES),
         "accepted": bool(found) and all(each.accepted for each in found),
     }
     return Result(target=target, checks=checks, **usual | fields)
 
 
+def leaky(target="aes", **fields):
+    """A result with one finding, which has these fields."""
+    return result(target, leak(finding(**fields)))
+
+
+def control(seen, **fields):
+    usual = {"target": "table", "engine": "taint", "build": "gcc -O2", "kind": "address"}
+    return ControlOutcome(seen=seen, built_in=False, **usual | fields)
+
+
 def run(*results, **fields):
-    return Run(version="0.1.0", results=results, **fields)
+    return Run(version="0.1.0", results=results, **{"root": "/project"} | fields)
+
+
+PROVED, CLEAN = check("prove", "proved"), check("taint", "clean")
+PUBLIC = entry(status="public", reason="It is the tag.")
+_ABSENT = check("msan", "skipped", reason="unavailable", detail="no runtime")
+_OVERRULED = leak(finding(dismissed_by="prove"), settled_by="prove")
+_CUT_SHORT = leak(finding(accepted=entry()), incomplete="no budget")
+# Each way for a run to end, with its exit status.
+ENDINGS = {
+    "proved": (0, run(result("aes", PROVED), controls=[control(True)])),
+    "only equivalence": (0, run(result("aes", check("equiv", "proved")))),
+    "accepted": (0, run(leaky(accepted=entry()))),
+    "control": (0, run(result("table", leak(), control=True))),
+    "dismissed": (0, run(result("aes", _OVERRULED, PROVED))),
+    "unavailable": (0, run(result("aes", PROVED, _ABSENT))),
+    "shard": (
+        0,
+        run(result("aes", CLEAN), shard=Shard(number=1, count=4, plan="p"), narrowed=True),
+    ),
+    "empty shard": (0, run(shard=Shard(number=2, count=2, plan="p"))),
+    "leak": (1, run(leaky(), result("other", PROVED))),
+    "differs": (
+        1,
+        run(result("aes", check("equiv", "differs", findings=[finding(kind="mismatch")]))),
+    ),
+    "partly accepted": (1, run(result("aes", leak(finding(accepted=entry()), finding(9))))),
+    "unseen control": (
+        1,
+        run(result("table", CLEAN, control=True), controls=[control(False), control(True)]),
+    ),
+    "no build": (2, run(result(None, check("prove", "error", reason="aes.c:1: expected ';'")))),
+    "error beside a proof": (2, run(result("aes", PROVED, check("msan", "error")))),
+    "error in a control": (2, run(result("table", leak(), check("prove", "error"), control=True))),
+    "no target": (2, run()),
+    "unknown": (3, run(result("aes", check("prove", "unknown", reason="the budget is spent")))),
+    "no engine applies": (3, run(result("aes", check("equiv", "skipped", reason="inapplicable")))),
+    "no engine ran": (3, run(result("aes"))),
+    "required": (3, run(result("aes", PROVED, _ABSENT), required_engines=["msan"])),
+    "accepted, cut short": (3, run(result("aes", _CUT_SHORT))),
+}
 
 
 def run_saying(text):
-    """Has something for every part of the page, and the text in every field that is free."""
+    """Has something for every part of a report, and the text in every field that is free."""
     accepted = entry(text, function=text, source=text, reason=text)
     place = {"file": text, "function": text, "object": text}
     lines = [Disassembled(offset=1, text=text, leaks=True)]
@@ -128,11 +192,7 @@ def run_saying(text):
         options={text: 1},
         flags=[Flags(suite=text, flag_set=text, flags=[text])],
         baseline=[accepted, entry("gone" + text, reason=text)],
-        controls=[
-            ControlOutcome(
-                target=text, engine=text, build=text, kind="branch", built_in=False, seen=False
-            )
-        ],
+        controls=[control(False, target=text, engine=text, build=text)],
         changes=[Change(what="verdict", target=text, builds=[text], before=text, after=text)],
         compared_with=text,
     )
@@ -161,3 +221,18 @@ def full_audit(targets):
                 own = {"compiler": compiler, "opt": opt, "control": is_control, "file": file}
                 results.append(result(name, *checks, cycles=100 + 37 * number, **own))
     return run(*results)
+
+
+class Rendered(HTMLParser):
+    """Markdown as GitHub's own parser shows it, with raw HTML let through."""
+
+    def __init__(self, markdown):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(cmarkgfm.github_flavored_markdown_to_html(markdown, Options.CMARK_OPT_UNSAFE))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data

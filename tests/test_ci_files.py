@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from format_support import ACCEPTED, VENV, leak, run_of
+from report_support import PUBLIC, VENV, leaky, run
 from ruamel.yaml import YAML
 from support import PRELUDE, ROOT, TABLE, keyed
 
@@ -34,11 +34,11 @@ def lint(tmp_path):
     for folder in (".git", ".github/workflows"):
         (tmp_path / folder).mkdir(parents=True)
 
-    def run(text):
+    def linted(text):
         (tmp_path / ".github/workflows/one.yml").write_text(text)
         return tool("actionlint", folder=tmp_path)
 
-    return run
+    return linted
 
 
 def test_workflows_pass_actionlint(lint):
@@ -135,10 +135,10 @@ def test_neither_accepted_findings_nor_shards_become_alerts(tmp_path):
     script = runpy.run_path(ROOT / "ci/action/gate.py")
 
     def sent(**changes):
-        run = run_of(leak(accepted=ACCEPTED), leak(kind="branch"), **changes)
+        shown = run(leaky(accepted=PUBLIC), leaky(kind="branch"), **changes)
         (folder := tmp_path / "reports").mkdir(exist_ok=True)
         for name in ("json", "sarif"):
-            (folder / script["REPORTS"][name]).write_text(FORMATS[name].render(run))
+            (folder / script["REPORTS"][name]).write_text(FORMATS[name].render(shown))
         return script["open_alerts"](folder)
 
     assert [alert["ruleId"] for alert in alerts(sent())] == ["branch"]

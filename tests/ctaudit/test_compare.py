@@ -3,39 +3,45 @@ import io
 from xml.etree import ElementTree
 
 import pytest
-from format_support import ACCEPTED, HOSTILE, MARKUP, Rendered, control, finding, result, run_of
-from support import ROOT, check, ctaudit, keyed, target_names
+from report_support import (
+    CLEAN,
+    HOSTILE,
+    MARKUP,
+    PROVED,
+    Rendered,
+    check,
+    control,
+    entry,
+    finding,
+    leak,
+    result,
+    run,
+)
+from support import ROOT, ctaudit, keyed, target_names
+from support import check as check_source
 
-from ctaudit.engines import ENGINES
 from ctaudit.errors import UsageError
 from ctaudit.report.compare import groups, plot, tables
 from ctaudit.report.compare.model import Comparer, Estimate
-from ctaudit.results import Check
-
-DECIDES = {name: engine.decides for name, engine in ENGINES.items()}
 
 
-def timed(target, cycles, verdict="proved", *findings, **changes):
+def timed(target, cycles, *checks, **fields):
     interval = (cycles - cycles // 10, cycles + cycles // 10)
-    fields = {"target": target, "cycles": cycles, "cycles_interval": interval}
-    return result(verdict, *findings, **fields | changes)
+    return result(target, *checks or [PROVED], cycles=cycles, cycles_interval=interval, **fields)
 
 
-def table(target="table", cycles=100, **changes):
-    return timed(target, cycles, "leak", finding(cache_lines=4), **changes)
+def table(target="table", cycles=100, **fields):
+    return timed(target, cycles, leak(finding(cache_lines=4), engine="prove"), **fields)
 
 
-def claim(target, verdict="proved", **changes):
-    checks = [
-        Check(engine="equiv", verdict=verdict),
-        Check(engine="prove", verdict="skipped", reason="inapplicable"),
-    ]
-    return result(verdict, checks=checks, target=target, **{"file": "claims.c"} | changes)
+def claim(target, verdict="proved", **fields):
+    checks = check("equiv", verdict), check("prove", "skipped", reason="inapplicable")
+    return result(target, *checks, **{"file": "claims.c"} | fields)
 
 
-def compared(*results, builds=(), pool_suites=False, **keys):
+def compared(*results, builds=(), pool_suites=False, controls=(), **keys):
     wanted = groups.Groups(group=[{"name": "op", "targets": "*"} | keys], pool_suites=pool_suites)
-    return list(Comparer(run_of(*results), DECIDES, wanted).compare(builds))
+    return list(Comparer(run(*results, controls=controls), wanted).compare(builds))
 
 
 def variants(*results, **keys):
@@ -59,9 +65,14 @@ def test_the_price_sets_the_fastest_of_each_side_against_each_other():
 @pytest.mark.parametrize(
     "fast",
     [
-        [timed("fast", 10, "unknown")],
-        [timed("fast", 10, "skipped")],
-        [timed("fast", 10), timed("fast", 10, "error", opt="O0")],
+        [timed("fast", 10, check("prove", "unknown"))],
+        [timed("fast", 10, check("prove", "skipped"))],
+        [timed("fast", 10), timed("fast", 10, check("prove", "error"), opt="O0")],
+        [timed("fast", 10), timed("fast", 10, check("prove", "skipped"), opt="O0")],
+        [
+            timed("fast", 10, file="f.c"),
+            result(None, check("prove", "error"), file="f.c", opt="O0"),
+        ],
         [timed("fast", 10), table("fast", opt="O0")],
         [timed("fast", 10), claim("fast", "differs")],
         [table("fast", 10), claim("fast", "differs")],
@@ -73,9 +84,7 @@ def test_a_doubtful_variant_is_on_neither_side(fast):
 
 def test_only_a_leak_accepted_as_public_counts_as_constant_time():
     def accepted(status, **more):
-        findings = [finding(accepted=ACCEPTED.model_copy(update={"status": status}))]
-        checks = [Check(engine="prove", verdict="leak", findings=findings, **more)]
-        return timed("aead", 200, "leak", checks=checks, accepted=True)
+        return timed("aead", 200, leak(finding(accepted=entry(status=status)), **more))
 
     assert priced(table(), accepted("public")) == ("aead", "table", 2)
     assert priced(table(), accepted("known-leak")) is None
@@ -99,17 +108,20 @@ def test_cycles_come_from_one_build_and_verdicts_from_all():
 
 
 def test_an_overruled_alarm_is_no_leak():
-    alarm = finding(dismissed_by="prove")
-    overruled = Check(engine="taint", verdict="leak", findings=[alarm], settled_by="prove")
-    checks = [overruled, Check(engine="prove", verdict="proved")]
-    variant = variants(timed("a", 9, checks=checks))["a"]
+    overruled = leak(finding(dismissed_by="prove"), settled_by="prove")
+    variant = variants(timed("a", 9, overruled, PROVED))["a"]
     assert variant.is_constant_time() and variant.cache_lines == 0
 
 
 @pytest.mark.parametrize(("bounds", "lines"), [([4, 16], 16), ([4, None], None), ([None], None)])
 def test_cache_lines_are_a_bound_or_unknown(bounds, lines):
-    findings = (finding(cache_lines=bound) for bound in bounds)
-    assert variants(timed("a", 9, "leak", *findings))["a"].cache_lines == lines
+    proofs = [leak(finding(cache_lines=bound), engine="prove") for bound in bounds]
+    builds = (timed("a", 9, leak(), proof, opt=f"O{n}") for n, proof in enumerate(proofs))
+    assert variants(*builds)["a"].cache_lines == lines
+
+
+def test_only_a_proof_shows_that_no_cache_line_is_exposed():
+    assert variants(timed("a", 9, check("timing", "clean")))["a"].cache_lines is None
 
 
 def test_claims_are_found_by_name():
@@ -173,7 +185,7 @@ def test_csv_holds_no_formula(name):
 def test_text_stays_text():
     def shown(text):
         results = table(f"{text}1", compiler=text), timed(f"{text}2", 9, compiler=text)
-        return run_of(*results, cpu=text), compared(*results, name=text, unit=text)
+        return run(*results, cpu=text), compared(*results, name=text, unit=text)
 
     page = Rendered(tables.markdown(*shown(HOSTILE)))
     assert page.tags == Rendered(tables.markdown(*shown("plain"))).tags and MARKUP in page.text
@@ -184,8 +196,15 @@ def test_text_stays_text():
 
 
 def test_a_blind_engine_is_not_kept_quiet():
-    run = run_of(timed("a", 9), controls=[control(False)])
-    assert "1 control not seen" in tables.markdown(run, compared(*run.results))
+    results, controls = (table(), timed("a", 9, CLEAN)), [control(False)]
+    assert priced(*results) and not priced(*results, controls=controls)
+    text = tables.markdown(run(*results, controls=controls), compared(*results))
+    assert "1 control not seen" in text
+
+
+def test_equivalence_comes_with_whether_saw_ran():
+    results = timed("a", 9), claim("a")
+    assert "SAW has not run" in tables.markdown(run(*results), compared(*results))
 
 
 @pytest.mark.parametrize(
@@ -199,7 +218,7 @@ def test_a_blind_engine_is_not_kept_quiet():
     ],
 )
 def test_bad_usage_is_explained(tmp_path, arguments, cause):
-    (tmp_path / "results.json").write_text(run_of(table()).model_dump_json())
+    (tmp_path / "results.json").write_text(run(table()).model_dump_json())
     done = ctaudit(tmp_path, "compare", "results.json", *arguments)
     assert done.returncode == 2 and cause in done.stderr
 
@@ -209,7 +228,7 @@ def test_from_source_to_every_format(tmp_path):
     source += keyed("look_up", "CT_RUN(out[0] = box[key[0]])")
     scan = "for (int i = 0; i < 256; i++) out[0] |= box[i] & ((key[0] ^ i) - 1) >> 8"
     source += keyed("scan", f"CT_RUN({scan}); in[0] = box[key[0]]; ct_equal(out, in, 1)")
-    for each in check(tmp_path, source, "-j1", engine="prove,equiv").results:
+    for each in check_source(tmp_path, source, "-j1", engine="prove,equiv").results:
         low, high = each["cycles_interval"]
         assert low <= each["cycles"] <= high
     outputs = "--csv", "c.csv", "--markdown", "c.md", "--plot", "c.png"

@@ -2,19 +2,29 @@ from xml.etree import ElementTree
 
 import pytest
 import xmlschema
-from format_support import ENDINGS, HOSTILE, MARKUP, VENV, leak, result, run_of, run_saying
+from report_support import (
+    ENDINGS,
+    HOSTILE,
+    MARKUP,
+    PROVED,
+    VENV,
+    check,
+    leaky,
+    result,
+    run,
+    run_saying,
+)
 
 from ctaudit import gate
 from ctaudit.report import junit
-from ctaudit.results import Check
 
 
 @pytest.fixture(scope="module")
 def read():
     schema = xmlschema.XMLSchema(VENV / "share/junit-10.xsd")
 
-    def validated(run):
-        top = ElementTree.fromstring(junit.render(run).encode())
+    def validated(shown):
+        top = ElementTree.fromstring(junit.render(shown).encode())
         schema.validate(top)
         return top
 
@@ -23,9 +33,9 @@ def read():
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_it_agrees_with_the_exit_status(read, ending):
-    status, run = ENDINGS[ending]
-    assert gate.exit_status(run) == status
-    top = read(run)
+    status, shown = ENDINGS[ending]
+    assert gate.exit_status(shown) == status
+    top = read(shown)
     faults = [(fault.tag, fault.get("type")) for fault in top.findall(".//*[@message]")]
     assert len(faults) == int(top.get("failures")) + int(top.get("errors")) == bool(status)
     for tag, kind in faults:
@@ -33,17 +43,15 @@ def test_it_agrees_with_the_exit_status(read, ending):
 
 
 def test_each_target_and_build_is_a_test(read):
-    checks = [
-        Check(engine="prove", verdict="proved", seconds=1.5),
-        Check(engine="taint", verdict="clean", seconds=9, cached=True),
-    ]
-    top = read(run_of(leak(), result(opt="Os", checks=checks), result(compiler=None, opt=None)))
+    checks = check("prove", "proved", seconds=1.5), check("taint", "clean", seconds=9, cached=True)
+    prebuilt = result("aes", PROVED, compiler=None, opt=None)
+    top = read(run(leaky(), result("aes", *checks, opt="Os"), prebuilt))
     names = [case.get("name") for case in top.iter("testcase")]
-    assert names == ["encrypt (gcc -O2)", "encrypt (gcc -Os)", "encrypt (prebuilt)"]
+    assert names == ["aes (gcc -O2)", "aes (gcc -Os)", "aes (prebuilt)"]
     assert (top.get("tests"), top.get("time")) == ("3", "1.500")
     (failure,) = top.iter("failure")
-    assert failure.get("message").startswith("aes.c:7: a memory address depends on a secret")
-    assert "s[i] = sbox[s[i]];" in failure.text
+    assert failure.get("message").startswith("aes.c:7: a memory address depends on secret `key`")
+    assert "s[i] = table[s[i]];" in failure.text
 
 
 def test_text_stays_text(read):

@@ -136,7 +136,7 @@ def test_the_cache_and_the_shard_are_told():
     checks = check("taint", "clean", cached=True), check("timing", "clean"), check("saw", "skipped")
     text = printed(run(result("aes", *checks), shard=Shard(number=2, count=3, plan="p")))
     assert "cached: 1 of 2 checks" in text
-    assert "shard: 2 of 3" in text
+    assert text.endswith("passed, for shard 2 of 3 only: 1 clean")
     assert printed(CLEAN) == "passed: 1 clean"
 
 
@@ -150,6 +150,6 @@ def test_equivalence_comes_with_whether_saw_ran():
 
 
 def test_no_field_steers_the_terminal():
-    text = printed(run_saying("[red]\x1b[2J\r"), verbose=True)
+    text = printed(run_saying("[red]\x1b[2J\r\u202e"), verbose=True)
     assert "[red]" in text
-    assert not re.search("[\x1b\r]", text)
+    assert not re.search("[\x1b\r\u202e]", text)

@@ -6,6 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 from report_support import (
+    CLEAN,
+    DECIDES,
+    ENDINGS,
+    PROVED,
     TIMED,
     check,
     entry,
@@ -19,12 +23,10 @@ from report_support import (
 )
 
 from ctaudit import config, gate
-from ctaudit.engines import ENGINES
 from ctaudit.report import coverage, html
-from ctaudit.results import Binary, ControlOutcome, Flags, Shard
+from ctaudit.results import Binary, Flags
 
-MARKUP = "</pre></title></script>\"'><img src=x><b id=planted>{{ 7*7 }}&amp;\u202e"
-PROVED, CLEAN = check("prove", "proved"), check("taint", "clean")
+TAGS = "</pre></title></script>\"'><img src=x><b id=planted>{{ 7*7 }}&amp;\u202e"
 MIXED = run(
     result("select", CLEAN, PROVED, cycles=1200),
     result("select", CLEAN, leak(finding(kind="branch"), engine="prove"), opt="Os", cycles=3400),
@@ -74,66 +76,30 @@ def overflow(page):
 
 
 def test_every_engine_is_described():
-    assert {name: method.decides for name, method in coverage.METHODS.items()} == {
-        name: engine.decides for name, engine in ENGINES.items()
-    }
+    assert {name: method.decides for name, method in coverage.METHODS.items()} == DECIDES
 
 
-UNSEEN = ControlOutcome(
-    target="t", engine="taint", build="gcc -O2", kind="address", built_in=False, seen=False
+@pytest.mark.parametrize(
+    ("ending", "headline", "cause", "letters"),
+    [
+        ("leak", "failed", "not accepted", "LP"),
+        ("accepted", "passed", "1 known leak", "A"),
+        ("accepted, cut short", "undecided", "1 check that stopped early", "U"),
+        ("error in a control", "could not check everything", "1 result with an error", "E"),
+        ("required", "undecided", "unavailable, although it was asked for: no runtime", "U"),
+        ("unseen control", "failed", "1 control not seen", "M"),
+        ("shard", "passed, for shard 1 of 4 only", "that the command line left out", "C"),
+        ("only equivalence", "passed", "Constant time: no engine decided it", "P"),
+        ("no target", "could not check everything", "no target was checked", ""),
+    ],
 )
-ABSENT = check("msan", "skipped", reason="unavailable", detail="no runtime")
-ENDINGS = {
-    "leak": (run(result("t", leak())), "failed", "not accepted", "L"),
-    "accepted": (run(result("t", leak(finding(accepted=entry())))), "passed", "1 known leak", "A"),
-    "doubt behind an acceptance": (
-        run(result("t", leak(finding(accepted=entry()), incomplete="no budget"))),
-        "undecided",
-        "1 check that stopped early",
-        "U",
-    ),
-    "error in a control": (
-        run(result("t", leak(), check("prove", "error"), control=True)),
-        "could not check everything",
-        "1 result with an error",
-        "E",
-    ),
-    "missing engine": (
-        run(result("t", PROVED, ABSENT), required_engines=["msan"]),
-        "undecided",
-        "msan is unavailable, although it was asked for: no runtime",
-        "U",
-    ),
-    "blind engine": (
-        run(result("t", CLEAN, control=True), controls=[UNSEEN]),
-        "failed",
-        "1 control not seen",
-        "M",
-    ),
-    "shard": (
-        run(result("t", CLEAN), shard=Shard(number=1, count=4, plan="p"), narrowed=True),
-        "passed, for shard 1 of 4 only",
-        "that the command line left out",
-        "C",
-    ),
-    "only equivalence": (
-        run(result("t", check("equiv", "proved"))),
-        "passed",
-        "Constant time: no engine decided it",
-        "P",
-    ),
-    "nothing": (run(), "could not check everything", "no target was checked", ""),
-}
-
-
-@pytest.mark.parametrize("ending", ENDINGS)
-def test_the_first_screen_follows_the_gate(show, ending):
-    shown, headline, cause, letter = ENDINGS[ending]
+def test_the_first_screen_follows_the_gate(show, ending, headline, cause, letters):
+    status, shown = ENDINGS[ending]
     page = show(shown)
     assert page.inner_text("h1") == f"Audit {headline}"
-    assert f"Exit status {gate.exit_status(shown).value}" in page.inner_text("header")
+    assert f"Exit status {status}" in page.inner_text("header")
     assert cause in page.inner_text("header") + page.inner_text("#unchecked")
-    assert "".join(page.locator("[data-v]").all_inner_texts()) == letter
+    assert "".join(page.locator("[data-v]").all_inner_texts()) == letters
     box = page.locator("#coverage").bounding_box()
     assert box["y"] + box["height"] < 800
 
@@ -257,10 +223,10 @@ def test_proofs_acceptances_and_provenance(show):
 
 def test_users_text_stays_text_and_every_link_leads_somewhere(show):
     elements = "[...document.querySelectorAll('*')].map(e => e.tagName + e.getAttributeNames())"
-    page = show(run_saying(MARKUP))
+    page = show(run_saying(TAGS))
     assert page.evaluate(elements) == show(run_saying("0 sorts as early")).evaluate(elements)
     for section in page.locator("header, #coverage, section").all_text_contents():
-        assert MARKUP.replace("\u202e", "\ufffd") in section
+        assert TAGS.replace("\u202e", "\ufffd") in section
     assert page.locator("section").count() == page.locator("nav a").count() == 9
     lost = "[...document.links].map(a => a.hash).filter(hash => !document.querySelector(hash))"
     assert page.evaluate(lost) == []

@@ -5,15 +5,17 @@ from urllib.parse import unquote
 
 import jsonschema
 import pytest
-from format_support import (
-    ACCEPTED,
+from report_support import (
     ENDINGS,
     HOSTILE,
     MARKUP,
+    PROVED,
+    PUBLIC,
     finding,
     leak,
+    leaky,
     result,
-    run_of,
+    run,
     run_saying,
 )
 from support import ROOT, check_files
@@ -30,20 +32,20 @@ def read(text):
     """The file's one run, held to the schema and to what GitHub requires beyond it."""
     document = json.loads(text)
     VALIDATOR.validate(document)
-    (run,) = document["runs"]
-    rules = run["tool"]["driver"]["rules"]
+    (only,) = document["runs"]
+    rules = only["tool"]["driver"]["rules"]
     for rule in rules:
         for part in ("shortDescription", "fullDescription", "help"):
             assert 0 < len(rule[part]["text"]) <= 1024
-    for each in run["results"]:
+    for each in only["results"]:
         assert rules[each["ruleIndex"]]["id"] == each["ruleId"]
         assert each["message"]["text"] and all(place(each))
-    assert len(set(map(fingerprint, run["results"]))) == len(run["results"])
-    return run
+    assert len(set(map(fingerprint, only["results"]))) == len(only["results"])
+    return only
 
 
-def results(run):
-    return read(sarif.render(run))["results"]
+def results(shown):
+    return read(sarif.render(shown))["results"]
 
 
 def place(result):
@@ -57,8 +59,8 @@ def fingerprint(result):
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_run_has_an_open_error_unless_it_passes(ending):
-    status, run = ENDINGS[ending]
-    written = read(sarif.render(run))
+    status, shown = ENDINGS[ending]
+    written = read(sarif.render(shown))
     levels = {each["level"] for each in written["results"] if "suppressions" not in each}
     assert levels == ({"error"} if status else set())
     (invocation,) = written["invocations"]
@@ -69,9 +71,9 @@ def test_a_run_has_an_open_error_unless_it_passes(ending):
 def test_one_leak_in_twelve_builds_is_one_result():
     builds = [(cc, opt) for cc in ("gcc", "clang-19", "clang-22") for opt in "0123"]
     (only,) = results(
-        run_of(
+        run(
             *(
-                result("leak", finding(offset=number), compiler=cc, opt=f"O{opt}")
+                result("aes", leak(finding(offset=number)), compiler=cc, opt=f"O{opt}")
                 for number, (cc, opt) in enumerate(builds)
             )
         )
@@ -89,13 +91,13 @@ def test_one_leak_in_twelve_builds_is_one_result():
     ],
 )
 def test_paths_start_at_the_repository(file, uri):
-    (only,) = results(run_of(leak(file=file), root="/project/tests", repository="/project"))
+    (only,) = results(run(leaky(file=file), root="/project/tests", repository="/project"))
     assert place(only) == (uri, 7)
 
 
 def test_links_are_resolved(tmp_path):
     (tmp_path / "aes.c").symlink_to("src/real.c")
-    (only,) = results(run_of(leak(), root=str(tmp_path)))
+    (only,) = results(run(leaky(), root=str(tmp_path)))
     assert place(only) == ("src/real.c", 7)
 
 
@@ -103,65 +105,71 @@ def test_links_are_resolved(tmp_path):
 def test_a_finding_in_a_library_is_placed_at_the_call(tmp_path, file):
     inside = {"file": file, "line": file and 3, "function": "verify", "object": "libx.so"}
     stack = [Frame(**inside, offset=0x1145), Frame(file="open.c", line=21, function="open_box")]
-    run = run_of(leak(**inside, source=None, stack=stack), root=str(tmp_path))
-    assert place(*results(run)) == ("harness.c", 4)
+    shown = run(leaky(**inside, source=None, stack=stack), root=str(tmp_path))
+    assert place(*results(shown)) == ("harness.c", 4)
     (tmp_path / "open.c").touch()
-    (only,) = results(run)
+    (only,) = results(shown)
     assert place(only) == ("open.c", 21)
     assert (file or "libx.so+0x1145") in only["message"]["text"].splitlines()[0]
 
 
 def test_a_prebuilt_program_outside_the_repository_has_a_location():
     stripped = finding(file=None, line=None, function=None, source=None)
-    prebuilt = result("leak", stripped, file="/opt/a.out", line=None, compiler=None, opt=None)
-    assert place(*results(run_of(prebuilt))) == ("file:///opt/a.out", 1)
+    prebuilt = result("aes", leak(stripped), file="/opt/a.out", line=None, compiler=None, opt=None)
+    assert place(*results(run(prebuilt))) == ("file:///opt/a.out", 1)
 
 
 def test_measured_leaks_of_two_targets_stay_apart():
     timed = {"kind": "timing", "file": "harness.c", "offset": None, "source": None}
-    first, second = (result("leak", finding(**timed), target=name) for name in "ab")
-    assert fingerprint(results(run_of(first, second))[1]) == fingerprint(*results(run_of(second)))
+    first, second = (leaky(name, **timed) for name in "ab")
+    assert fingerprint(results(run(first, second))[1]) == fingerprint(*results(run(second)))
 
 
 def test_a_fingerprint_follows_its_line():
     def of(*results_, **changes):
-        return [fingerprint(each) for each in results(run_of(*results_, **changes))]
+        return [fingerprint(each) for each in results(run(*results_, **changes))]
 
-    moved = finding(line=90, offset=1, source="s[i]  =  sbox[ s[i] ];")
-    assert of(leak()) == of(result("leak", moved, compiler="clang"), root="/elsewhere")
-    assert of(leak(), leak(line=9))[0] == of(leak())[0]
+    moved = finding(line=90, offset=1, source="s[i]  =  table[ s[i] ];")
+    assert of(leaky()) == of(result("aes", leak(moved), compiler="clang"), root="/elsewhere")
+    assert of(leaky(), leaky(line=9))[0] == of(leaky())[0]
     for change in ({"kind": "branch"}, {"file": "des.c"}, {"source": "t = sbox[k];"}):
-        assert of(leak(**change)) != of(leak())
+        assert of(leaky(**change)) != of(leaky())
 
 
 def test_an_accepted_finding_is_suppressed_and_hides_no_other():
-    accepted = result("leak", finding(accepted=ACCEPTED), accepted=True)
-    new, old = results(run_of(accepted, result("leak", finding(), target="decrypt")))
+    new, old = results(run(leaky(accepted=PUBLIC), leaky("other")))
     assert "suppressions" not in new
-    assert old["suppressions"][0]["justification"] == "public: It is the tag."
+    assert old["suppressions"][0]["justification"] == "public by design: It is the tag."
 
 
 def test_a_stale_entry_is_a_notification():
-    (invocation,) = read(sarif.render(run_of(result(), baseline=[ACCEPTED])))["invocations"]
-    assert "accepts nothing" in invocation["toolExecutionNotifications"][0]["message"]["text"]
+    (invocation,) = read(sarif.render(run(result("aes", PROVED), baseline=[PUBLIC])))["invocations"]
+    notice = invocation["toolExecutionNotifications"][0]
+    assert notice["message"]["text"] == "Stale baseline entry: aes: address in sub_bytes"
 
 
 def test_open_results_come_first_when_there_are_too_many(monkeypatch):
     monkeypatch.setattr(sarif, "MAX_RESULTS", 2)
-    run = run_of(leak(line=1, accepted=ACCEPTED), leak(line=2), leak(line=3))
-    written = read(sarif.render(run))
+    shown = run(leaky(line=1, accepted=PUBLIC), leaky(line=2), leaky(line=3))
+    written = read(sarif.render(shown))
     assert [place(each)[1] for each in written["results"]] == [2, 3]
     assert "1 more results" in json.dumps(written["invocations"])
 
 
 def test_text_makes_no_link_or_placeholder():
     found = results(run_saying(HOSTILE))
-    assert len(found) == 4
+    assert {each["ruleId"] for each in found} == {
+        "address",
+        "mismatch",
+        "error",
+        "control-not-seen",
+    }
     for each in found:
         text = each["message"]["text"]
         assert r"\[b\](1) {{0}}" in text and "[b]" not in text
         assert text.replace("\n", "").isprintable()
-        assert not set(place(each)[0]) & set(" <>#?") and MARKUP in unquote(place(each)[0])
+        assert not set(place(each)[0]) & set(" <>#?")
+    assert any(MARKUP in unquote(place(each)[0]) for each in found)
 
 
 def test_a_table_planted_in_char2_turns_the_gate_red(tmp_path):

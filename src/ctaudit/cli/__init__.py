@@ -1,5 +1,6 @@
 """The `ctaudit` command. One module for each subcommand."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -44,6 +45,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Names and source text may not fit the locale.
     words = sys.argv[1:]
     # The parser would mix what follows "--" with the files, so it gets those as its context.
     split = words.index("--") if "--" in words else len(words)

@@ -1,14 +1,11 @@
 """`ctaudit compare`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
-from ctaudit.engines import ENGINES
 from ctaudit.errors import UsageError
 from ctaudit.report import files
 from ctaudit.report.compare import groups, tables
@@ -50,8 +47,7 @@ def compare(
     else:
         wanted = groups.Groups(group=[*map(groups.from_option, group or ["all targets=*"])])
     run = files.read_run(results)
-    decides = {name: engine.decides for name, engine in ENGINES.items()}
-    comparer = Comparer(run, decides, wanted)
+    comparer = Comparer(run, wanted)
     if not allow_missing and (unmatched := next(comparer.unmatched(), None)):
         raise UsageError(f"{results}: {unmatched}")
     comparisons = list(comparer.compare(build or []))
@@ -72,8 +68,6 @@ def compare(
         from ctaudit.report.compare.plot import render
 
         files.write(plot, render(comparisons, plot.suffix[1:].lower()))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A group's name may not fit the locale.
     console = Console(soft_wrap=True)
     for line in tables.terminal(run, comparisons):
         console.print(line)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from ctaudit.report.summary import FOUND
 from ctaudit.results import Change, Check, Finding, Result, Run, Verdict
 
 _What = Literal["new finding", "finding gone", "verdict", "target added", "target removed"]
 _Difference = tuple[_What, str | None, str | None]
 _Identity = tuple[str | None, ...]
-_DECIDED = (Verdict.LEAK, Verdict.DIFFERS, Verdict.PROVED, Verdict.CLEAN)
+_DECIDED = (*FOUND, Verdict.PROVED, Verdict.CLEAN)
 
 
 @dataclass
@@ -20,8 +21,9 @@ class Group:
     change: Change
     targets: list[str] = field(default_factory=list)
 
-    def text(self) -> str:
-        return " -> ".join(filter(None, (self.change.before, self.change.after)))
+    def text(self, targets: str) -> str:
+        values = " -> ".join(filter(None, (self.change.before, self.change.after)))
+        return f"{targets}: {values} ({', '.join(self.change.builds)})"
 
 
 def compare(run: Run, earlier: Run) -> list[Change]:
@@ -103,7 +105,7 @@ def _verdicts(old: Result, new: Result) -> Iterator[_Difference]:
 
 
 def _verdict(result: Result) -> str:
-    if result.verdict not in (Verdict.LEAK, Verdict.DIFFERS):
+    if result.verdict not in FOUND:
         return str(result.verdict)
     return result.verdict + (" (on purpose)" if result.control else " (accepted)" * result.accepted)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctaudit import gate
 from ctaudit.report import summary
-from ctaudit.report.summary import counted
+from ctaudit.report.text import counted, some
 from ctaudit.results import Property, Run, Verdict
 
 
@@ -37,12 +37,14 @@ def causes(run: Run) -> list[str]:
     if missed := sum(not control.seen for control in run.controls):
         found.append(f"{counted(missed, 'control')} not seen, so an engine may be blind")
     if not run.results:
-        found.append("no target was checked")
+        found.append(summary.NOTHING_CHECKED)
     return found
 
 
 def gaps(run: Run) -> list[str]:
-    return [*_left_out(run), *_unanswered(run), *_unused(run)]
+    """What a pass does not cover, in sentences."""
+    notice = summary.saw_notice(run)
+    return [*_left_out(run), *_unanswered(run), *_unused(run), *[f"{notice}."] * bool(notice)]
 
 
 def _left_out(run: Run) -> Iterator[str]:
@@ -69,7 +71,7 @@ def _unanswered(run: Run) -> Iterator[str]:
         skips[check.engine, check.reason or "skipped"].append(check.detail or "no reason given")
     for (engine, reason), details in skips.items():
         is_missed = reason == "unavailable" and engine in run.required_engines
-        why = summary.some(list(dict.fromkeys(details)), 2)
+        why = some(list(dict.fromkeys(details)), 2)
         state = f"{reason}, although it was asked for" if is_missed else reason
         yield f"{counted(len(details), 'check')} where {engine} is {state}: {why}."
 

@@ -11,13 +11,12 @@ from pathlib import Path
 from markupsafe import Markup
 
 from ctaudit import gate
-from ctaudit.report import changes, charts, coverage, evidence, matrix, rerun, summary
+from ctaudit.report import changes, charts, coverage, evidence, matrix, rerun, summary, wording
 from ctaudit.report.matrix import Cell, State
+from ctaudit.report.text import counted, printable_lines
 from ctaudit.results import Check, Run
 
 _TEMPLATES = Path(__file__).parent / "templates"
-# Control characters, and those that reorder text so that it reads as something else.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class _Anchors:
@@ -66,7 +65,7 @@ def render(run: Run) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        builds=_builds, counted=summary.counted, grouped="{:,}".format, shell=shlex.join
+        builds=_builds, counted=counted, grouped="{:,}".format, shell=shlex.join
     )
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     findings, tables = summary.merge_findings(run), matrix.tables(run)
@@ -96,13 +95,14 @@ def render(run: Run) -> str:
         evidence=evidence,
         rerun=rerun,
         summary=summary,
+        wording=wording,
     )
-    return _UNSHOWABLE.sub("\ufffd", environment.get_template("report.html").render())
+    return printable_lines(environment.get_template("report.html").render())
 
 
 def _states_by_engine(tables: list[matrix.Table]) -> dict[str, dict[State, int]]:
     states = defaultdict(list)
-    for cell in (c for table in tables for row in table.rows.values() for c in row.cells.values()):
+    for cell in (cell for table in tables for cell in table.cells()):
         for engine, state in cell.by_engine.items():
             states[engine].append(state)
     order = dict.fromkeys([*coverage.METHODS, *states])

@@ -15,11 +15,12 @@ def render(run: Run) -> str:
         suites[result.suite or result.file].append(_result_case(run, result))
     if not run.results and not run.shard:
         suites["ctaudit"].append(case := _case("ctaudit", "targets"))
-        _add_fault(case, "error", "error", wording.NOTHING_CHECKED)
+        _add_fault(case, "error", "error", summary.NOTHING_CHECKED)
     if run.controls:
         suites["controls"] += _control_cases(run.controls)
 
-    top = Element("testsuites", name="ctaudit")
+    part = f", shard {run.shard.number} of {run.shard.count}" if run.shard else ""
+    top = Element("testsuites", name=f"ctaudit{part}")
     for name, cases in suites.items():
         suite = SubElement(top, "testsuite", name=printable(name))
         suite.extend(cases)
@@ -35,11 +36,17 @@ def _result_case(run: Run, result: Result) -> Element:
         f"{result.target or 'build'} ({result.build()})",
         sum(check.seconds for check in result.checks if not check.cached),
     )
+    alone = run.model_copy(update={"results": [result]})
     failing: list[str] = []
-    passing = [f"{check.engine}: {check.verdict}" for check in result.checks]
-    for merged in summary.merge_findings(run.model_copy(update={"results": [result]})):
+    passing = [f"{check.engine}: {wording.of_check(check)}" for check in result.checks]
+    for merged in summary.merge_findings(alone):
         text = f"{merged.finding.place()}: {wording.of_finding(merged)}"
-        (failing if merged.fails() else passing).append("control: " * merged.expected + text)
+        if merged.fails():
+            failing.append(text)
+        else:
+            passing.append(f"{'control' if merged.expected else 'accepted'}: {text}")
+    passing += [doubt.reason for doubt in summary.loose_ends(alone)]
+    passing += filter(None, [summary.saw_notice(alone)])
     troubles = (reason for _, reason in summary.troubles(run, result))
     causes = "\n\n".join(dict.fromkeys([*failing, *troubles])) or result.reason or result.verdict
     # An undecided target is an error, since readers count a skipped test as a pass.

@@ -1,12 +1,12 @@
 """A run as a job summary in GitHub's Markdown: the verdict, then what needs attention."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ctaudit import gate
-from ctaudit.report import summary, wording
+from ctaudit.report import changes, coverage, matrix, summary, wording
+from ctaudit.report.matrix import State
 from ctaudit.report.text import markdown_block, markdown_code, markdown_table, shortened, some
-from ctaudit.results import Result, Run, Verdict
+from ctaudit.results import Run
 
 _LISTED = 20
 # GitHub drops a step's summary if it is over 1 MiB.
@@ -14,41 +14,29 @@ _MAX_BYTES = 1_000_000
 
 
 def render(run: Run) -> str:
-    text = "\n\n".join(_blocks(run)) + "\n"
+    head = f"## ctaudit: {summary.headline(run)}\n\n{summary.tally(run).capitalize()}."
+    text = "\n\n".join([head, *_blocks(run)]) + "\n"
     if len(text.encode()) <= _MAX_BYTES:
         return text
-    return f"{_title(run)}\n\n{summary.tally(run)}. The details are too long to show here.\n"
-
-
-def _title(run: Run) -> str:
-    part = f" (shard {run.shard.number} of {run.shard.count})" if run.shard else ""
-    return f"## ctaudit: {summary.headline(run)}{part}"
+    return f"{head} The details are too long to show here.\n"
 
 
 def _blocks(run: Run) -> Iterator[str]:
-    yield _title(run)
-    yield f"{summary.tally(run) if run.results else wording.NOTHING_CHECKED.capitalize()}."
-    if run.narrowed:
-        yield "The command line left out some of the suites or targets."
     findings = summary.merge_findings(run)
     yield from _section("Findings", [_finding(merged) for merged in findings if merged.fails()])
-    yield from _section("Not checked", list(map(_problem, summary.problems(run))))
+    yield from _section("Errors and doubts", list(map(_problem, summary.problems(run))))
     unseen = [f"{wording.of_unseen(c)} ({c.build})" for c in run.controls if not c.seen]
     yield from _section("Controls not seen", _items(unseen))
-    stale = list(map(wording.of_stale, gate.stale_entries(run)))
+    loose_ends = summary.loose_ends(run, with_controls=False)
+    yield from _section("Other doubts", list(map(_problem, loose_ends)))
+    stale = list(map(wording.of_entry, gate.stale_entries(run)))
     yield from _section("Stale baseline entries", _items(stale))
-    changes = [
-        f"{c.what}: {c.target}: {' -> '.join(filter(None, (c.before, c.after)))} ({some(c.builds)})"
-        for c in run.changes
-    ]
-    yield from _section("Changes", _items(changes))
+    changed = [f"{g.change.what}: {g.text(some(g.targets))}" for g in changes.grouped(run.changes)]
+    yield from _section("Changes", _items(changed))
     accepted = [_finding(m) for m in findings if m.finding.accepted and not m.expected]
     yield from _section("Accepted findings", accepted)
-    if run.results:
-        yield "### Checked"
-        yield _suites(run)
-    skipped = [f"{engine}, {n} times: {why}" for (engine, why), n in summary.skipped(run).items()]
-    yield from _section("Checks left out", _items(skipped))
+    yield from _section("Checked", [_harnesses(run)] if run.results else [])
+    yield from _section("Not checked", _items(coverage.gaps(run)))
     facts = {"ctaudit": run.version, "tier": run.tier, "commit": run.commit, "CPU": run.cpu}
     yield ", ".join(f"{name} {markdown_code(value)}" for name, value in facts.items() if value)
 
@@ -75,23 +63,21 @@ def _problem(problem: summary.Problem) -> str:
     return f"{title}\n{markdown_block(wording.of_problem(problem))}"
 
 
-def _suites(run: Run) -> str:
-    suites: dict[str, list[Result]] = defaultdict(list)
-    for result in run.results:
-        suites[result.suite or result.file].append(result)
+def _harnesses(run: Run) -> str:
+    """Counts results as the page's matrix shows them."""
     rows = []
-    for name, results in suites.items():
-        checks = (check for result in results for check in result.checks)
-        engines = dict.fromkeys(c.engine for c in checks if c.verdict is not Verdict.SKIPPED)
-        statuses = Counter(gate.status_of(run, result) for result in results)
+    for table in matrix.tables(run):
+        cells = table.cells()
+        answers = (answer for cell in cells for answer in cell.by_engine.items())
+        engines = dict.fromkeys(name for name, state in answers if state is not State.SKIPPED)
+        states = matrix.worst_first(cell.state for cell in cells)
         rows.append(
             [
-                markdown_code(name),
+                markdown_code(": ".join(filter(None, (table.suite, table.file)))),
                 ", ".join(map(markdown_code, engines)),
-                str(len({(result.file, result.target) for result in results if result.target})),
-                str(len({result.build() for result in results})),
-                *(str(statuses[status] or "") for status in gate.Status),
+                str(len({cell.result.target for cell in cells if cell.result.target})),
+                str(len(table.builds)),
+                ", ".join(f"{count:,} {state.label}" for state, count in states.items()),
             ]
         )
-    head = ["Suite", "Engines", "Targets", "Builds", "Passed", "Failed", "Errors", "Undecided"]
-    return markdown_table(head, rows, numeric=range(2, len(head)))
+    return markdown_table(["Harness", "Engines", "Targets", "Builds", "Results"], rows, range(2, 4))

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from ctaudit import gate
 from ctaudit.report.coverage import METHODS
+from ctaudit.report.summary import FOUND
 from ctaudit.results import Check, Kind, Result, Run, Verdict, first_verdict
 
 
@@ -30,16 +31,13 @@ class State(Enum):
         self.letter, self.label = letter, label
 
 
-_FOUND = (Verdict.LEAK, Verdict.DIFFERS)
-
-
 def check_state(result: Result, check: Check) -> State:
     if check.settled_by:
         return State.OVERRULED
-    if check.verdict in _FOUND and result.control:
+    if check.verdict in FOUND and result.control:
         return State.INTENDED
     standing = [finding for finding in check.findings if not finding.dismissed_by]
-    if check.verdict in _FOUND and standing and all(finding.accepted for finding in standing):
+    if check.verdict in FOUND and standing and all(finding.accepted for finding in standing):
         return State.ACCEPTED
     return State[check.verdict.name]
 
@@ -50,7 +48,7 @@ def _result_state(run: Run, result: Result) -> State:
             return State.ERROR
         case gate.Status.UNDECIDED:
             return State.UNKNOWN
-        case gate.Status.PASSED if result.verdict in _FOUND:
+        case gate.Status.PASSED if result.verdict in FOUND:
             return State.INTENDED if result.control else State.ACCEPTED
     return State[result.verdict.name]
 
@@ -96,7 +94,7 @@ class Row:
         builds = defaultdict(list)
         for build, cell in self.cells.items():
             checks = [c for c in cell.result.checks if _property(c) in sought and not c.settled_by]
-            verdicts = {Verdict.LEAK if c.verdict in _FOUND else c.verdict for c in checks}
+            verdicts = {Verdict.LEAK if c.verdict in FOUND else c.verdict for c in checks}
             verdict = first_verdict(verdicts)
             is_decided = verdict in (Verdict.LEAK, Verdict.PROVED, Verdict.CLEAN)
             builds[verdict if is_decided else Verdict.UNKNOWN].append(build)
@@ -116,7 +114,7 @@ class Row:
 
 
 def _has_findings(check: Check) -> bool:
-    return check.verdict in _FOUND and not check.settled_by
+    return check.verdict in FOUND and not check.settled_by
 
 
 def _property(check: Check) -> str:
@@ -131,9 +129,11 @@ class Table:
     builds: dict[str, Result] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
 
+    def cells(self) -> list[Cell]:
+        return [cell for row in self.rows.values() for cell in row.cells.values()]
+
     def engines(self) -> set[str]:
-        cells = (cell for row in self.rows.values() for cell in row.cells.values())
-        return {engine for cell in cells for engine in cell.by_engine}
+        return {engine for cell in self.cells() for engine in cell.by_engine}
 
     def typical_build(self) -> str:
         """The one whose cycles are shown."""

@@ -2,6 +2,7 @@
 
 import glob
 import shlex
+from collections.abc import Mapping
 
 from ctaudit.config import Options
 from ctaudit.results import Result, Run
@@ -37,5 +38,5 @@ def _pattern(name: str) -> str:
     return glob.escape(name).replace(",", "?")
 
 
-def _joined(options: dict[str, str | None]) -> str:
+def _joined(options: Mapping[str, str | None]) -> str:
     return " ".join(f"--{name} {shlex.quote(value)}" for name, value in options.items() if value)

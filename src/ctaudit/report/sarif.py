@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ctaudit import config, gate
-from ctaudit.report import summary, wording
+from ctaudit.report import coverage, summary, wording
 from ctaudit.report.text import printable, printable_lines, some
 from ctaudit.results import ControlOutcome, Frame, Kind, Result, Run, Verdict
 
@@ -119,15 +119,16 @@ def render(run: Run) -> str:
     tree = _Tree(run)
     alerts = [*_unseen_controls(run), *_problems(run), *_findings(run, tree)]
     results = sorted(_results(alerts, tree), key=lambda result: "suppressions" in result)
-    notes = [wording.of_stale(entry) for entry in gate.stale_entries(run)]
+    notices = list(_notices(run))
     if len(results) > MAX_RESULTS:
-        notes.append(f"{len(results) - MAX_RESULTS} more results are left out")
-    status = gate.exit_status(run)
+        notices.append(("warning", f"{len(results) - MAX_RESULTS} more results are left out"))
     invocation = {
         "executionSuccessful": all(alert.rule in list(Kind) for alert in alerts),
-        "exitCode": int(status),
+        "exitCode": int(gate.exit_status(run)),
         "exitCodeDescription": summary.headline(run),
-        "toolExecutionNotifications": [{"level": "warning", "message": _message(n)} for n in notes],
+        "toolExecutionNotifications": [
+            {"level": level, "message": _message(text)} for level, text in notices
+        ],
     }
     driver = {"name": "ctaudit", "version": run.version, "rules": list(map(_rule, _RULES))}
     own = {
@@ -138,6 +139,15 @@ def render(run: Run) -> str:
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [own]}, indent=1) + "\n"
+
+
+def _notices(run: Run) -> Iterator[tuple[str, str]]:
+    for entry in gate.stale_entries(run):
+        yield "warning", f"Stale baseline entry: {wording.of_entry(entry)}"
+    for doubt in summary.loose_ends(run, with_controls=False):
+        yield "warning", wording.of_problem(doubt)
+    for gap in coverage.gaps(run):
+        yield "note", f"Not checked: {gap}"
 
 
 def _rule(name: str) -> Json:
@@ -174,10 +184,9 @@ def _results(alerts: list[_Alert], tree: _Tree) -> Iterator[Json]:
 
 
 def _findings(run: Run, tree: _Tree) -> Iterator[_Alert]:
-    owners = {id(finding): result for result in run.results for finding in result.findings()}
     for merged in (merged for merged in summary.merge_findings(run) if not merged.expected):
         finding = merged.finding
-        result, message = owners[id(finding)], wording.of_finding(merged)
+        result, message = merged.shown_in, wording.of_finding(merged)
         is_measured = finding.offset is None
         identity = str(result.target) if is_measured else "".join((finding.source or "").split())
         callers = [frame for frame in finding.callers() if tree.holds(frame)]
@@ -196,7 +205,7 @@ def _findings(run: Run, tree: _Tree) -> Iterator[_Alert]:
             ]
             alert.extra["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
         if accepted := finding.accepted:
-            reason = printable_lines(f"{accepted.status}: {accepted.reason}")
+            reason = printable_lines(wording.of_acceptance(accepted))
             suppression = {"kind": "external", "status": "accepted", "justification": reason}
             alert.extra["suppressions"] = [suppression]
         yield alert
@@ -211,7 +220,7 @@ def _problems(run: Run) -> Iterator[_Alert]:
         place = _declaration(by_target[problem.file, first])
         yield _Alert(rule, place, wording.of_problem(problem), first or "")
     if not run.results and not run.shard:
-        yield _Alert("error", Frame(file=config.FILE_NAME), wording.NOTHING_CHECKED, "")
+        yield _Alert("error", Frame(file=config.FILE_NAME), summary.NOTHING_CHECKED, "")
 
 
 def _unseen_controls(run: Run) -> Iterator[_Alert]:

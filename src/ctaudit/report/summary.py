@@ -1,11 +1,12 @@
 """What every format says about a run: findings merged across builds, and their usual fixes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ctaudit import gate
 from ctaudit.report.measurements import measured
+from ctaudit.report.text import counted
 from ctaudit.results import Acceptance, Check, Counterexample, Finding, Kind, Result, Run, Verdict
 
 _SYMPTOMS = {
@@ -30,6 +31,8 @@ _HEADLINES = {
     gate.Status.BROKEN: "could not check everything",
     gate.Status.UNDECIDED: "undecided",
 }
+FOUND = (Verdict.LEAK, Verdict.DIFFERS)
+NOTHING_CHECKED = "no target was checked"
 STATUSES = {"public": "public by design", "known-leak": "known leak"}
 
 
@@ -38,14 +41,14 @@ class Merged:
     """One leak, with every target, build and engine that showed it."""
 
     finding: Finding
+    # The result that `finding`, with its offsets and witness, is from.
+    shown_in: Result
     # Every target that shows it is a control.
     expected: bool
     targets: list[str] = field(default_factory=list)
     builds: list[str] = field(default_factory=list)
     engines: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
-    # The result that `finding`, with its offsets and witness, is from.
-    shown_in: Result | None = None
     sightings: list[Finding] = field(default_factory=list)
 
     def fails(self) -> bool:
@@ -84,10 +87,10 @@ class Problem:
 def merge_findings(run: Run) -> list[Merged]:
     merged: dict[tuple[Kind, str, bool, Acceptance | None], Merged] = {}
     for result in run.results:
-        for check in (c for c in result.checks if c.verdict in (Verdict.LEAK, Verdict.DIFFERS)):
+        for check in (c for c in result.checks if c.verdict in FOUND):
             for finding in (f for f in check.findings if not f.dismissed_by):
                 key = finding.kind, _identity(result, finding), result.control, finding.accepted
-                entry = merged.setdefault(key, Merged(finding, result.control, shown_in=result))
+                entry = merged.setdefault(key, Merged(finding, result, result.control))
                 if finding.witness and not entry.finding.witness:
                     entry.finding, entry.shown_in = finding, result
                 entry.sightings.append(finding)
@@ -137,6 +140,8 @@ def _gather(reasons: Iterable[tuple[Result, Verdict, str]]) -> list[Problem]:
 
 def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
     """Why a result is broken or undecided."""
+    if not result.checks:
+        yield result.verdict, result.reason or "no engine ran"
     missing, doubts = gate.missing_engines(run, result), gate.doubts(result)
     for check in result.checks:
         if check.verdict is Verdict.ERROR:
@@ -144,7 +149,8 @@ def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
         elif check in doubts:
             yield Verdict.UNKNOWN, f"{check.engine}: {_doubt(check, 'the accepted findings')}"
         elif result.verdict is Verdict.SKIPPED or check in missing:
-            yield check.verdict, f"{check.engine} is {check.reason}: {check.detail}"
+            why = f": {check.detail}" if check.detail else ""
+            yield check.verdict, f"{check.engine} is {check.reason}{why}"
 
 
 def _doubt(check: Check, findings: str) -> str | None:
@@ -154,21 +160,21 @@ def _doubt(check: Check, findings: str) -> str | None:
 
 
 def tally(run: Run) -> str:
-    on_purpose = sum(r.control and r.verdict is Verdict.LEAK for r in run.results)
     others = [r for r in run.results if not (r.control and r.verdict is Verdict.LEAK)]
     counts = Counter(result.verdict for result in others if not result.accepted)
     parts = [f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]]
     if accepted := len(others) - counts.total():
         parts.append(f"{accepted} accepted")
-    if on_purpose:
+    if on_purpose := len(run.results) - len(others):
         parts.append(f"{on_purpose} leaking on purpose")
     if missed := sum(not control.seen for control in run.controls):
-        parts.append(f"{missed} control{'s' * (missed > 1)} not seen")
-    return ", ".join(parts)
+        parts.append(f"{counted(missed, 'control')} not seen")
+    return ", ".join(parts) or NOTHING_CHECKED
 
 
 def headline(run: Run) -> str:
-    return _HEADLINES[gate.exit_status(run)]
+    part = f", for shard {run.shard.number} of {run.shard.count} only" if run.shard else ""
+    return _HEADLINES[gate.exit_status(run)] + part
 
 
 def acceptances(findings: Iterable[Merged]) -> str | None:
@@ -177,14 +183,6 @@ def acceptances(findings: Iterable[Merged]) -> str | None:
     parts = [f"{counts['public']} public by design"] * bool(counts["public"])
     parts += [counted(known, "known leak")] * bool(known)
     return f"{counted(counts.total(), 'finding')} ({', '.join(parts)})" if counts else None
-
-
-def entry_subject(entry: Acceptance) -> str:
-    """What a baseline entry names."""
-    offset = f"{entry.object}+{entry.offset:#x}" if entry.offset is not None else None
-    inside = f" in {entry.function}" if entry.function else ""
-    place = f" at `{entry.source or offset}`" if entry.source or offset else ""
-    return f"{entry.target}: {entry.kind}{inside}{place}"
 
 
 def reuse(run: Run) -> str | None:
@@ -214,23 +212,8 @@ def parting_byte(example: Counterexample) -> int:
     return max(same // 2 - 8, 0) if len(example.left) > 128 else 0
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def some(names: Sequence[str], listed: int = 8) -> str:
-    more = len(names) - listed
-    return ", ".join(names[:listed]) + (f" and {more} more" if more > 0 else "")
-
-
 def _extend(items: list[str], more: Iterable[str]) -> None:
     items += [item for item in dict.fromkeys(more) if item not in items]
-
-
-def skipped(run: Run) -> Counter[tuple[str, str]]:
-    """How many checks each engine left out, and why."""
-    checks = (check for result in run.results for check in result.checks)
-    return Counter((c.engine, c.detail or "") for c in checks if c.verdict is Verdict.SKIPPED)
 
 
 def composed(run: Run) -> dict[tuple[str, str, str], list[str]]:

@@ -1,4 +1,4 @@
-"""Keeps names, paths and source text as text, whatever reads the report."""
+"""Counts and lists in words; and names, paths and source kept as text, whatever reads them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,11 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
-def some(names: Sequence[str], limit: int = 12) -> str:
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some(names: Sequence[str], limit: int = 8) -> str:
     more = len(names) - limit
     return ", ".join(names[:limit]) + (f" and {more} more" if more > 0 else "")
 

@@ -1,53 +1,85 @@
-"""Findings and faults in plain text, for the formats that CI systems read."""
+"""Findings and faults in plain text, so that every format says the same."""
 
+from collections.abc import Iterator
+
+from ctaudit.report import summary
 from ctaudit.report.summary import Merged, Problem
 from ctaudit.report.text import printable, shortened, some
-from ctaudit.results import Acceptance, ControlOutcome
-
-NOTHING_CHECKED = "no target was checked"
+from ctaudit.results import Acceptance, Check, ControlOutcome, Counterexample
 
 
 def of_finding(merged: Merged) -> str:
     """The first line can stand alone."""
+    source = [("source", merged.finding.source)] if merged.finding.source else []
+    lines = [title(merged), *(f"{name}: {value}" for name, value in (*source, *facts(merged)))]
+    return "\n".join(shortened(printable(line), 400) for line in lines)
+
+
+def title(merged: Merged) -> str:
+    function = merged.finding.function
+    return merged.message() + (f" (in {function})" if function else "")
+
+
+def facts(merged: Merged) -> Iterator[tuple[str, str]]:
+    """What follows a finding's title and source, as names and values."""
     finding = merged.finding
-    callers = (f"{c.function} ({c.place()})" for c in finding.callers()[:4])
-    facts = {
-        "source": finding.source,
-        "detail": finding.detail,
-        "from": " < ".join(callers),
-        "exposes": merged.exposure(),
-    }
+    if finding.detail:
+        yield "detail", finding.detail
+    if callers := finding.callers():
+        yield "from", " < ".join(f"{c.function} ({c.place()})" for c in callers[:4])
+    if exposure := merged.exposure():
+        yield "exposes", exposure
+    if finding.counterexample:
+        yield from _counterexample(finding.counterexample)
     if finding.witness:
         first, second = finding.witness.runs
-        facts["witness"] = f"one secret {first.shows}; another {second.shows}"
-    if example := finding.counterexample:
-        facts["input"] = ", ".join(f"{i.name} = {i.bytes}" for i in example.inputs if i.name)
-        facts |= {"left": example.left, "right": example.right}
-    facts |= {
-        "targets": some(merged.targets),
-        "builds": some(merged.builds),
-        "engines": some(merged.engines),
-    }
+        yield "witness", f"one secret {first.shows}; another {second.shows}"
+    yield "targets", some(merged.targets)
+    yield "builds", ", ".join(merged.builds)
+    yield "engines", ", ".join(merged.engines)
     if finding.accepted:
-        facts[f"accepted as {finding.accepted.status}"] = finding.accepted.reason
+        yield "reason", of_acceptance(finding.accepted)
     elif merged.fails():
-        facts["fix"] = merged.fix()
-    inside = f" (in {finding.function})" if finding.function else ""
-    lines = [merged.message() + inside, *(f"{k}: {value}" for k, value in facts.items() if value)]
-    return "\n".join(shortened(printable(line), 400) for line in lines)
+        yield "fix", merged.fix()
+
+
+def _counterexample(example: Counterexample) -> Iterator[tuple[str, str]]:
+    for given in (given for given in example.inputs if given.name):
+        yield "input", f"{given.name} = {of_bytes(given.bytes)}"
+    start = summary.parting_byte(example)
+    for side, digits in (("left", example.left), ("right", example.right)):
+        yield side, f"from byte {start}: " * bool(start) + of_bytes(digits[2 * start :])
+
+
+def of_bytes(digits: str) -> str:
+    return digits if len(digits) <= 128 else f"{digits[:128]}... ({len(digits) // 2} bytes)"
+
+
+def of_check(check: Check) -> str:
+    """Its verdict, and what that covers or lacks."""
+    verdict = check.verdict + f" (overruled by {check.settled_by})" * bool(check.settled_by)
+    verdict += " (cached)" * check.cached
+    more = check.scope or check.detail or (check.reason or "").partition("\n")[0]
+    return f"{verdict}: {more}" if more else verdict
 
 
 def of_problem(problem: Problem) -> str:
     targets = [f"targets: {some(problem.targets)}"] if problem.targets else []
     reason = shortened(problem.reason.strip() or problem.verdict, 4000)
-    return "\n".join([reason, *targets, f"builds: {some(problem.builds)}"])
+    return "\n".join([reason, *targets, f"builds: {some(problem.builds, 20)}"])
 
 
 def of_unseen(control: ControlOutcome) -> str:
-    return f"{control.engine} found no {control.kind} leak in the control {control.target}"
+    return f"{control.engine} found no {control.kind} leak in {control.target}"
 
 
-def of_stale(entry: Acceptance) -> str:
-    place = entry.function or entry.object
-    inside = f" in {place}" if place else ""
-    return f"the baseline's {entry.kind} entry for {entry.target}{inside} accepts nothing"
+def of_acceptance(entry: Acceptance) -> str:
+    return f"{summary.STATUSES[entry.status]}: {entry.reason}"
+
+
+def of_entry(entry: Acceptance) -> str:
+    """What a baseline entry names."""
+    offset = f"{entry.object}+{entry.offset:#x}" if entry.offset is not None else None
+    inside = f" in {entry.function}" if entry.function else ""
+    place = f" at `{entry.source or offset}`" if entry.source or offset else ""
+    return f"{entry.target}: {entry.kind}{inside}{place}"

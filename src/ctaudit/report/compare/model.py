@@ -1,14 +1,15 @@
 """Finds each group's variants in a run. Cycles come from one build, and verdicts from all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ctaudit import gate
 from ctaudit.config import matches
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.report.compare.groups import Group, Groups
-from ctaudit.results import Check, Kind, Property, Result, Run, Verdict
+from ctaudit.report.coverage import METHODS
+from ctaudit.results import Check, Kind, Property, Result, Run, Verdict, first_verdict
 
 # A leak that the baseline accepts as public by design.
 PUBLIC = "public"
@@ -98,13 +99,14 @@ class Comparison:
 
 
 class Comparer:
-    def __init__(self, run: Run, decides: Mapping[str, Property], groups: Groups) -> None:
-        self._decides = decides
+    def __init__(self, run: Run, groups: Groups) -> None:
         self._groups = groups.expanded()
+        self._blind = {(c.engine, c.build) for c in run.controls if not c.seen}
+        self._unbuilt = [result for result in run.results if result.target is None]
         self._claims = [r for r in run.results if self._verdict(r, Property.EQUIVALENCE)]
         # By target, then by what tells it from others of that name.
         self._subjects: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
-        for result in filter(self._is_variant, run.results):
+        for result in filter(_is_variant, run.results):
             suite = None if groups.pool_suites else result.suite
             origin = ": ".join(filter(None, (suite, result.file)))
             self._subjects[str(result.target)][origin].append(result)
@@ -151,39 +153,55 @@ class Comparer:
                 cache_lines=_cache_lines(results, constant_time),
             )
 
-    def _is_variant(self, result: Result) -> bool:
-        """A target that only makes a claim is none."""
-        checks = (c for c in result.checks if self._is_of_leaks(c.engine))
-        is_judged = any(check.reason != "inapplicable" for check in checks)
-        return result.target is not None and (result.cycles is not None or is_judged)
-
-    def _is_of_leaks(self, engine: str) -> bool:
-        return self._decides.get(engine) is not Property.EQUIVALENCE
-
     def _verdict(self, result: Result, wanted: Property) -> str | None:
-        checks = (check for check in result.checks if self._decides.get(check.engine) is wanted)
-        return _standing(result, checks)
+        return self._standing(result, [c for c in result.checks if _decides(c) is wanted])
 
     def _worst(self, results: list[Result], wanted: Property) -> Worst | None:
-        return _worst((result.build(), self._verdict(result, wanted)) for result in results)
+        """A build that gave no verdict counts against those that did."""
+        answers = [(result.build(), self._verdict(result, wanted)) for result in results]
+        decided = {build for build, verdict in answers if verdict}
+        if not decided:
+            return None
+        answers += [(r.build(), Verdict.UNKNOWN) for r in results if r.build() not in decided]
+        places = {(result.suite, result.file) for result in results}
+        answers += [(r.build(), r.verdict) for r in self._unbuilt if (r.suite, r.file) in places]
+        return _worst(answers)
 
     def _by_engine(self, results: list[Result]) -> dict[str, Worst]:
         answers: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
         for result in results:
-            for check in (check for check in result.checks if self._is_of_leaks(check.engine)):
-                answers[check.engine].append((result.build(), _standing(result, [check])))
+            for check in filter(_seeks_leaks, result.checks):
+                answers[check.engine].append((result.build(), self._standing(result, [check])))
         return {engine: worst for engine, own in answers.items() if (worst := _worst(own))}
 
+    def _standing(self, result: Result, checks: list[Check]) -> str | None:
+        """The verdict of these checks, which are about one property. None if they have none."""
+        standing = [check for check in checks if not check.settled_by]
+        verdicts = {check.verdict for check in standing} - {Verdict.SKIPPED}
+        if not verdicts:
+            return None
+        verdict: str = first_verdict(verdicts)
+        if verdict == Verdict.LEAK and _is_public(result):
+            verdict = Verdict.ERROR if Verdict.ERROR in verdicts else PUBLIC
+        is_doubted = any(
+            (check.engine, result.build()) in self._blind or check in gate.doubts(result)
+            for check in standing
+        )
+        return Verdict.UNKNOWN if is_doubted and verdict in _CONSTANT_TIME else verdict
 
-def _standing(result: Result, checks: Iterable[Check]) -> str | None:
-    """The verdict of these checks, which are about one property. None if they have none."""
-    standing = [check for check in checks if not check.settled_by]
-    verdicts = {check.verdict for check in standing}
-    if Verdict.LEAK in verdicts and _is_public(result):
-        if Verdict.ERROR in verdicts:
-            return Verdict.ERROR
-        return Verdict.UNKNOWN if any(c in standing for c in gate.doubts(result)) else PUBLIC
-    return next((v for v in Verdict if v in verdicts and v is not Verdict.SKIPPED), None)
+
+def _decides(check: Check) -> Property | None:
+    return METHODS[check.engine].decides if check.engine in METHODS else None
+
+
+def _seeks_leaks(check: Check) -> bool:
+    return _decides(check) is not Property.EQUIVALENCE
+
+
+def _is_variant(result: Result) -> bool:
+    """A target that only makes a claim is none."""
+    is_judged = any(c.reason != "inapplicable" for c in filter(_seeks_leaks, result.checks))
+    return result.target is not None and (result.cycles is not None or is_judged)
 
 
 def _is_public(result: Result) -> bool:
@@ -219,13 +237,11 @@ def _cycles(result: Result | None, work: float) -> Estimate | None:
 
 
 def _cache_lines(results: list[Result], constant_time: Worst | None) -> int | None:
-    counts = [
-        [f.cache_lines for f in check.findings if f.kind is Kind.ADDRESS and not f.dismissed_by]
-        for result in results
-        for check in result.checks
-    ]
-    if not any(counts):
-        return 0 if constant_time and constant_time.verdict in _CONSTANT_TIME else None
-    # Not every engine counts lines. If one that does has no bound for an access, there is none.
-    bounds = [bound for own in counts if any(own) for bound in own]
-    return max(filter(None, bounds)) if bounds and all(bounds) else None
+    """Only `prove` bounds them, so there is no figure if it has none for some access."""
+    checks = [check for result in results for check in result.checks if check.engine == "prove"]
+    bounds = [f.cache_lines for check in checks for f in check.findings if f.kind is Kind.ADDRESS]
+    if bounds:
+        return max(filter(None, bounds)) if all(bounds) else None
+    has_run = any(check.verdict is not Verdict.SKIPPED for check in checks)
+    verdict = constant_time and constant_time.verdict
+    return 0 if has_run and verdict in (PUBLIC, Verdict.PROVED) else None

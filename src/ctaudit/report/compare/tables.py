@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from ctaudit.report import summary
-from ctaudit.report.compare.model import Comparison, Estimate, Variant
+from ctaudit.report.compare.model import Comparison, Estimate, Variant, Worst
 from ctaudit.report.text import markdown_code, markdown_table, printable
 from ctaudit.results import Run
 
@@ -75,7 +75,6 @@ def comma_separated(comparisons: Sequence[Comparison]) -> str:
         price = comparison.price()
         for variant in comparison.variants:
             cycles, relative = variant.cycles, comparison.relative(variant)
-            verdicts = variant.constant_time, *map(variant.by_engine.get, engines)
             rows.append(
                 [
                     *(comparison.name, comparison.build, variant.name, comparison.unit),
@@ -84,7 +83,7 @@ def comma_separated(comparisons: Sequence[Comparison]) -> str:
                     relative.value if relative else None,
                     price.ratio.value if price and price.safe is variant else None,
                     variant.cache_lines,
-                    *(w.verdict if w else None for w in (*verdicts, variant.equivalence)),
+                    *(w.verdict if w else None for w in _verdicts(variant, engines)),
                 ]
             )
     text = io.StringIO()
@@ -106,6 +105,10 @@ def _engines(variants: Sequence[Variant]) -> list[str]:
     return list(dict.fromkeys(engine for variant in variants for engine in variant.by_engine))
 
 
+def _verdicts(variant: Variant, engines: list[str]) -> list[Worst | None]:
+    return [variant.constant_time, *map(variant.by_engine.get, engines), variant.equivalence]
+
+
 def _title(comparison: Comparison, quote: _Quote) -> str:
     return (
         f"{quote(comparison.name)}: cycles per {quote(comparison.unit)}, {quote(comparison.build)}"
@@ -115,10 +118,9 @@ def _title(comparison: Comparison, quote: _Quote) -> str:
 def _rows(comparison: Comparison, quote: _Quote) -> list[list[str]]:
     engines = _engines(comparison.variants)
     head = ["variant", "cycles", "middle half", "relative", "cache lines"]
-    rows = [[*head, *map(quote, engines), "equivalence"]]
+    rows = [[*head, "constant time", *map(quote, engines), "equivalence"]]
     for variant in comparison.variants:
         relative = comparison.relative(variant)
-        verdicts = *map(variant.by_engine.get, engines), variant.equivalence
         rows.append(
             [
                 quote(variant.name),
@@ -126,7 +128,7 @@ def _rows(comparison: Comparison, quote: _Quote) -> list[list[str]]:
                 _interval(variant.cycles),
                 f"{number(relative.value)}x" if relative else "-",
                 "-" if variant.cache_lines is None else str(variant.cache_lines),
-                *(str(verdict or "-") for verdict in verdicts),
+                *(str(verdict or "-") for verdict in _verdicts(variant, engines)),
             ]
         )
     return rows
@@ -152,4 +154,5 @@ def _price(comparison: Comparison, quote: _Quote) -> str:
 def _origin(run: Run, quote: _Quote) -> str:
     facts = {"CPU": run.cpu, "commit": run.commit, "tier": run.tier}
     known = "".join(f"; {name} {quote(value)}" for name, value in facts.items() if value)
-    return f"From a run whose verdict is: {summary.headline(run)} ({summary.tally(run)}){known}."
+    text = f"From a run whose verdict is: {summary.headline(run)} ({summary.tally(run)}){known}."
+    return f"{text} {notice}." if (notice := summary.saw_notice(run)) else text
