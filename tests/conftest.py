@@ -8,3 +8,5 @@ settings.load_profile("seeded")
 
 # Shared by the tests, so that the runtime is compiled once, and apart from the user's own.
 os.environ.setdefault("CTAUDIT_CACHE", str(ROOT / "build" / "test-cache"))
+# The tests start ctaudit hundreds of times, and each start would compile all of it again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
