@@ -119,8 +119,8 @@ def test_a_saw_that_proves_everything_proves_nothing(tmp_path):
 
 def test_a_claim_that_ignores_its_input_is_not_passed_to_saw(tmp_path):
     source = "CT_TARGET(t) { int x, a = 1, b = 1; ct_secret(&x, 4); ct_equal(&a, &b, 4); }"
-    checked = check(tmp_path, source, engine="saw", cc=CLANG)
-    assert (checked.status, checked.verdicts()) == (3, {"t": "skipped"})
+    checked = check_saw(tmp_path, source, with_stand_in(tmp_path, {}))
+    assert (checked.status, checked.verdicts()) == (3, {"t": "unknown"})
     assert "same bytes" in checked.output
 
 

@@ -11,7 +11,7 @@ from ctaudit.engines.base import Engine, Skip
 from ctaudit.errors import BuildError, ProgramError
 from ctaudit.machine import mismatch
 from ctaudit.machine.cpu import UndecidedError
-from ctaudit.machine.native import Rehearsal
+from ctaudit.machine.native import Rehearsal, rehearse
 from ctaudit.machine.replay import Request, Supplier
 from ctaudit.machine.session import CONTROL_PREFIX, Session, Target
 from ctaudit.machine.x86 import X86
@@ -63,12 +63,7 @@ class Saw(Engine):
 
     @classmethod
     def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        if not rehearsal.has_claims:
-            return Skip("inapplicable", "the target has no ct_equal")
-        # SAW would prove a claim that ignores its input, and could not say that it does.
-        if not rehearsal.claims_vary:
-            return Skip("inapplicable", "its ct_equal saw the same bytes on every sample input")
-        return None
+        return None if rehearsal.has_claims else Skip("inapplicable", "the target has no ct_equal")
 
     def start(self) -> Session:
         program = self.survey.compiled
@@ -96,6 +91,11 @@ class Saw(Engine):
         if not goal.size:
             reason = "checks nothing: its claims depend on no input"
             return Check(engine=self.name, verdict=Verdict.ERROR, reason=reason)
+        # SAW would prove a claim that ignores its input, and could not say that it does.
+        if not rehearse(self.session, target, self.options).claims_vary:
+            return self.unknown(
+                "its ct_equal saw the same bytes on every sample input, so it may check nothing"
+            )
         entry = entry_point(target.name)
         reach = self._bitcode.module.reach(entry)
         if reach.obstacles:
