@@ -73,6 +73,23 @@ static void spec_products(spec_matrix matrix, size_t width, uint8_t *y, const ui
         ct_equal(fast, block, sizeof fast);                            \
     }
 
+/* Many blocks at once give what one at a time does, in the variant that is quickest to evaluate.
+ * That has the claim above. `batch` is as for a product, and 48 more bytes take the other code. */
+#define MANY_BLOCKS(bits, direction, suffix, batch, cpu)                                           \
+    CT_TARGET(shark##bits##_##direction##suffix##_many) {                                          \
+        static uint8_t in[batch + 48 - 8 * (bits == 64)], fast[sizeof in], expected[sizeof in];    \
+        static uint8_t bytes[CHAR2_SHARK_KEY_BYTES];                                               \
+        static char2_shark##bits##_key key;                                                        \
+        NEEDS_##cpu;                                                                               \
+        ct_secret(bytes, sizeof bytes);                                                            \
+        ct_secret(in, sizeof in);                                                                  \
+        char2_shark##bits##_init(&key, bytes, 6);                                                  \
+        char2_shark##bits##_##direction##suffix(&key, fast, in, sizeof in / (bits / 8));           \
+        for (size_t at = 0; at < sizeof in; at += bits / 8)                                        \
+            char2_shark##bits##_##direction##_broadcast_portable(&key, expected + at, in + at, 1); \
+        ct_equal(fast, expected, sizeof fast);                                                     \
+    }
+
 #define SBOX(name, suffix, cpu)                                                  \
     CT_TARGET(name##suffix) {                                                    \
         static uint8_t in[64 + 11], fast[sizeof in], expected[sizeof in];        \
@@ -87,12 +104,16 @@ static void spec_products(spec_matrix matrix, size_t width, uint8_t *y, const ui
     PRODUCT(64, suffix, batch, cpu)  \
     PRODUCT(128, suffix, batch, cpu)
 
-#define VARIANT(suffix, batch, cpu)   \
-    PRODUCTS(suffix, batch, cpu)      \
-    CIPHER(64, encrypt, suffix, cpu)  \
-    CIPHER(64, decrypt, suffix, cpu)  \
-    CIPHER(128, encrypt, suffix, cpu) \
-    CIPHER(128, decrypt, suffix, cpu)
+#define CIPHERS(bits, suffix, batch, cpu)          \
+    CIPHER(bits, encrypt, suffix, cpu)             \
+    CIPHER(bits, decrypt, suffix, cpu)             \
+    MANY_BLOCKS(bits, encrypt, suffix, batch, cpu) \
+    MANY_BLOCKS(bits, decrypt, suffix, batch, cpu)
+
+#define VARIANT(suffix, batch, cpu) \
+    PRODUCTS(suffix, batch, cpu)    \
+    CIPHERS(64, suffix, batch, cpu) \
+    CIPHERS(128, suffix, batch, cpu)
 
 #define SBOXES(suffix, cpu)     \
     SBOX(aes_sbox, suffix, cpu) \

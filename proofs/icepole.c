@@ -6,21 +6,32 @@
 
 enum { TAG = 16, NSEC = 16, LONGEST = 4 * 128 + 1 };
 
-/* In the ciphers' claims, the proved permutation stands in for the specification's. */
-CT_STAND_IN(char2_icepole_permute, spec_icepole_permute, 2, 0)
+static void permute_interleaved(uint64_t states[4][20], unsigned rounds) {
+    uint64_t words[80];
+    for (int i = 0; i < 80; i++) words[i] = states[i % 4][i / 4];
+    char2_icepole_permute_x4(words, rounds);
+    for (int i = 0; i < 80; i++) states[i % 4][i / 4] = words[i];
+}
 
-#define PERMUTATION(suffix, streams, cpu)                                    \
-    CT_TARGET_EACH(icepole_permute##suffix, rounds, 6, 12) {                 \
-        static uint64_t fast[20][streams], expected[20][streams], state[20]; \
-        NEEDS_##cpu;                                                         \
-        ct_secret(fast, sizeof fast);                                        \
-        for (int j = 0; j < streams; j++) {                                  \
-            for (int i = 0; i < 20; i++) state[i] = fast[i][j];              \
-            spec_icepole_permute(state, (unsigned)rounds);                   \
-            for (int i = 0; i < 20; i++) expected[i][j] = state[i];          \
-        }                                                                    \
-        char2_icepole_permute##suffix((uint64_t *)fast, (unsigned)rounds);   \
-        ct_equal(fast, expected, sizeof fast);                               \
+/* In the ciphers' claims, the proved permutations stand in for the specification's. */
+CT_STAND_IN(char2_icepole_permute, spec_icepole_permute, 2, 0)
+CT_STAND_IN(permute_interleaved, spec_icepole_permute_four, 2, 0)
+
+/* A stand-in is proved anew for other pointers, so every state goes through this one. */
+static uint64_t state[20];
+
+#define PERMUTATION(suffix, streams, cpu)                                  \
+    CT_TARGET_EACH(icepole_permute##suffix, rounds, 6, 12) {               \
+        static uint64_t fast[20][streams], expected[20][streams];          \
+        NEEDS_##cpu;                                                       \
+        ct_secret(fast, sizeof fast);                                      \
+        for (int j = 0; j < streams; j++) {                                \
+            for (int i = 0; i < 20; i++) state[i] = fast[i][j];            \
+            spec_icepole_permute(state, (unsigned)rounds);                 \
+            for (int i = 0; i < 20; i++) expected[i][j] = state[i];        \
+        }                                                                  \
+        char2_icepole_permute##suffix((uint64_t *)fast, (unsigned)rounds); \
+        ct_equal(fast, expected, sizeof fast);                             \
     }
 
 PERMUTATION(, 1, ANY)
@@ -39,10 +50,12 @@ typedef struct {
     uint8_t nsec[NSEC], bytes[NSEC + LONGEST + 2 * TAG + 7];
 } outcome;
 
+static outcome sealed;
+
 /* Draws every input, and seals `size` bytes each of associated data and message. */
-static outcome spec_seal(const spec_icepole_variant *variant, int streams, size_t size) {
+static void spec_seal(const spec_icepole_variant *variant, int streams, size_t size) {
     const spec_icepole_segment segment = {ad, message, size, size};
-    outcome sealed = {.length = variant->nsec + size + TAG};
+    sealed = (outcome){.length = variant->nsec + size + TAG};
     ct_secret(key, sizeof key);
     ct_secret(nsec, variant->nsec);
     ct_secret(message, size);
@@ -52,32 +65,35 @@ static outcome spec_seal(const spec_icepole_variant *variant, int streams, size_
         spec_icepole_encrypt(variant, sealed.bytes, &segment, 1, nsec, nonce, key);
     else
         spec_icepole_encrypt_parallel(variant, sealed.bytes, &segment, nonce, key);
-    return sealed;
 }
 
-static void claim_encrypt(char2_icepole_encrypt_fn *encrypt, const spec_icepole_variant *variant,
-                          int streams, size_t size) {
-    outcome expected = spec_seal(variant, streams, size), fast = {0};
+/* Adds an arbitrary error to a tag. Returns whether that changed it. */
+static int corrupt(uint8_t tag[TAG]) {
+    uint8_t error[TAG], any = 0;
+    ct_public(error, sizeof error);
+    for (size_t i = 0; i < TAG; i++) {
+        tag[i] ^= error[i];
+        any |= error[i];
+    }
+    return any != 0;
+}
+
+static void claim_encrypt(char2_icepole_encrypt_fn *encrypt, size_t size) {
+    outcome fast = {0};
     fast.status = encrypt(fast.bytes, &fast.length, message, size, ad, size, nsec, nonce, key);
-    ct_equal(&fast, &expected, sizeof fast);
+    ct_equal(&fast, &sealed, sizeof fast);
 }
 
 /* Every input of this length is some message's ciphertext, followed by its tag plus some error.
  * With no error it must open; with any other it must give nothing but the rejection. */
 static void claim_decrypt(char2_icepole_decrypt_fn *decrypt, const spec_icepole_variant *variant,
-                          int streams, size_t size) {
-    outcome sealed = spec_seal(variant, streams, size), expected = {0}, fast = {0};
-    uint8_t error[TAG], any = 0;
-    ct_public(error, sizeof error);
-    for (size_t i = 0; i < TAG; i++) {
-        sealed.bytes[sealed.length - TAG + i] ^= error[i];
-        any |= error[i];
-    }
+                          size_t size) {
+    outcome expected = {0}, fast = {0};
+    int is_forged = corrupt(sealed.bytes + sealed.length - TAG);
     fast.status = decrypt(fast.bytes, &fast.length, fast.nsec, sealed.bytes, sealed.length, ad,
                           size, nonce, key);
-    if (any) {
-        expected.status = CHAR2_ICEPOLE_REJECTED;
-    } else {
+    expected.status = is_forged * CHAR2_ICEPOLE_REJECTED;
+    if (fast.status == 0) {
         expected.length = size;
         memcpy(expected.nsec, nsec, variant->nsec);
         memcpy(expected.bytes, message, size);
@@ -85,12 +101,14 @@ static void claim_decrypt(char2_icepole_decrypt_fn *decrypt, const spec_icepole_
     ct_equal(&fast, &expected, sizeof fast);
 }
 
-#define CIPHER(name, variant, streams, ...)                                    \
-    CT_TARGET_EACH(name##_encrypt, size, __VA_ARGS__) {                        \
-        claim_encrypt(char2_##name##_encrypt, &spec_##variant, streams, size); \
-    }                                                                          \
-    CT_TARGET_EACH(name##_decrypt, size, __VA_ARGS__) {                        \
-        claim_decrypt(char2_##name##_decrypt, &spec_##variant, streams, size); \
+#define CIPHER(name, variant, streams, ...)                           \
+    CT_TARGET_EACH(name##_encrypt, size, __VA_ARGS__) {               \
+        spec_seal(&spec_##variant, streams, size);                    \
+        claim_encrypt(char2_##name##_encrypt, size);                  \
+    }                                                                 \
+    CT_TARGET_EACH(name##_decrypt, size, __VA_ARGS__) {               \
+        spec_seal(&spec_##variant, streams, size);                    \
+        claim_decrypt(char2_##name##_decrypt, &spec_##variant, size); \
     }
 
 /* The variants share their code, so each block size has all its boundaries once. */
@@ -104,25 +122,65 @@ CIPHER(icepole128a_parallel, icepole128av2, 4, 13, 513)
 CIPHER(icepole256a_parallel, icepole256av2, 4, 481)
 
 /* Two segments, each fed in two pieces. */
-CT_TARGET(icepole_incremental) {
-    enum { FIRST = 5, SIZE = 140 };
-    const spec_icepole_segment segments[] = {{ad, message, SIZE, SIZE}, {ad, message, SIZE, SIZE}};
-    uint8_t expected[NSEC + 2 * (SIZE + TAG)], fast[sizeof expected], *out = fast + NSEC;
-    char2_icepole context;
+enum { FIRST = 5, SEGMENT = 140 };
+
+static void spec_seal_segments(void) {
+    const spec_icepole_segment segment = {ad, message, SEGMENT, SEGMENT};
+    sealed = (outcome){0};
     ct_secret(key, sizeof key);
     ct_secret(nsec, sizeof nsec);
-    ct_secret(message, SIZE);
+    ct_secret(message, SEGMENT);
     ct_public(nonce, sizeof nonce);
-    ct_public(ad, SIZE);
-    spec_icepole_encrypt(&spec_icepole128, expected, segments, 2, nsec, nonce, key);
-    char2_icepole_encrypt_init(&context, CHAR2_ICEPOLE128, fast, nsec, nonce, key);
-    for (int segment = 0; segment < 2; segment++, out += SIZE + TAG) {
-        char2_icepole_ad(&context, ad, FIRST);
-        char2_icepole_ad(&context, ad + FIRST, SIZE - FIRST);
-        char2_icepole_encrypt_update(&context, out, message, FIRST);
-        char2_icepole_encrypt_update(&context, out + FIRST, message + FIRST, SIZE - FIRST);
-        (segment ? char2_icepole_encrypt_final : char2_icepole_encrypt_segment)(&context,
-                                                                                out + SIZE);
-    }
-    ct_equal(fast, expected, sizeof fast);
+    ct_public(ad, SEGMENT);
+    spec_icepole_encrypt(&spec_icepole128, sealed.bytes, (spec_icepole_segment[]){segment, segment},
+                         2, nsec, nonce, key);
+}
+
+static int feed(char2_icepole *context,
+                int (*update)(char2_icepole *, uint8_t *, const uint8_t *, size_t), uint8_t *out,
+                const uint8_t *in) {
+    int status = char2_icepole_ad(context, ad, FIRST);
+    status |= char2_icepole_ad(context, ad + FIRST, SEGMENT - FIRST);
+    status |= update(context, out, in, FIRST);
+    return status | update(context, out + FIRST, in + FIRST, SEGMENT - FIRST);
+}
+
+CT_TARGET(icepole_incremental_encrypt) {
+    static outcome fast;
+    uint8_t *first = fast.bytes + NSEC, *second = first + SEGMENT + TAG;
+    char2_icepole context;
+    spec_seal_segments();
+    fast.status =
+        char2_icepole_encrypt_init(&context, CHAR2_ICEPOLE128, fast.bytes, nsec, nonce, key);
+    fast.status |= feed(&context, char2_icepole_encrypt_update, first, message);
+    fast.status |= char2_icepole_encrypt_segment(&context, first + SEGMENT);
+    fast.status |= feed(&context, char2_icepole_encrypt_update, second, message);
+    fast.status |= char2_icepole_encrypt_final(&context, second + SEGMENT);
+    ct_equal(&fast, &sealed, sizeof fast);
+}
+
+/* The plaintext comes out whatever the tags are. An error in the first also rejects the second. */
+CT_TARGET(icepole_incremental_decrypt) {
+    static struct {
+        int status, verdicts[2];
+        uint8_t nsec[NSEC], segments[2][SEGMENT];
+    } fast, expected;
+    uint8_t *first = sealed.bytes + NSEC, *second = first + SEGMENT + TAG;
+    char2_icepole context;
+    spec_seal_segments();
+    int is_forged = corrupt(first + SEGMENT);
+    expected.verdicts[0] = is_forged * CHAR2_ICEPOLE_REJECTED;
+    is_forged |= corrupt(second + SEGMENT);
+    expected.verdicts[1] = is_forged * CHAR2_ICEPOLE_REJECTED;
+    memcpy(expected.nsec, nsec, NSEC);
+    memcpy(expected.segments[0], message, SEGMENT);
+    memcpy(expected.segments[1], message, SEGMENT);
+
+    fast.status =
+        char2_icepole_decrypt_init(&context, CHAR2_ICEPOLE128, fast.nsec, sealed.bytes, nonce, key);
+    fast.status |= feed(&context, char2_icepole_decrypt_update, fast.segments[0], first);
+    fast.verdicts[0] = char2_icepole_decrypt_segment(&context, first + SEGMENT);
+    fast.status |= feed(&context, char2_icepole_decrypt_update, fast.segments[1], second);
+    fast.verdicts[1] = char2_icepole_decrypt_final(&context, second + SEGMENT);
+    ct_equal(&fast, &expected, sizeof fast);
 }

@@ -51,6 +51,11 @@ enum { ACCUMULATED = 128 + 32 + 11 };
     ARRAY(field##_mul_array##suffix, cpu, type, count, spec_##field##_mul(a[i], b[i]), \
           char2_##field##_mul_array##suffix(r, a, b, count))
 
+/* Tables take a proof by exhaustion, so this is held to the scalar function, which has had one. */
+#define TABLE_ARRAY(field, type)                                                                \
+    ARRAY(field##_mul_array_table_var, ANY, type, 3, char2_##field##_mul_table_var(a[i], b[i]), \
+          char2_##field##_mul_array_table_var(r, a, b, 3))
+
 #define MUL_ADD(name, cpu, type, product) \
     ARRAY(name, cpu, type, ACCUMULATED, product, char2_##name(r, b[0], a, ACCUMULATED))
 
@@ -101,7 +106,7 @@ enum { ACCUMULATED = 128 + 32 + 11 };
     BITSLICED(field, ANY, type, bits, 64)                                             \
     ON_X86(BITSLICED(field, AVX2, type, bits, 256))                                   \
     MUL_ARRAY(field, , ANY, type, 256 + 11)                                           \
-    MUL_ARRAY(field, _table_var, ANY, type, 2)                                        \
+    TABLE_ARRAY(field, type)                                                          \
     MUL_ARRAY(field, _bitsliced64, ANY, type, 64 + 11)                                \
     ON_X86(MUL_ARRAY(field, _bitsliced256, AVX2, type, 256 + 11))                     \
     MUL_ADDS(field##_mul_add, type, r[i] ^ spec_##field##_mul(a[i], b[0]))

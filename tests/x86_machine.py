@@ -73,6 +73,9 @@ class Recorder:
             self.memory.store(address, value, size)
         self.actions.append(("store_if", (guard, address, value, size), None))
 
+    def fault_if(self, condition, site):
+        self.actions.append(("fault_if", (condition,), None))
+
     def observe(self, value, kind, site):
         self.actions.append(("observe", (value, kind), None))
 

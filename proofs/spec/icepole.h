@@ -10,6 +10,7 @@
 
 /* state[x + 4 * y] is S[x][y]. At most 12 rounds. */
 void spec_icepole_permute(uint64_t state[20], unsigned rounds);
+void spec_icepole_permute_four(uint64_t states[4][20], unsigned rounds);
 
 /* Sizes are in bytes. */
 typedef struct {

@@ -87,7 +87,7 @@ def test_the_constants_in_cryptol_are_those_of_the_c():
     assert entries == [int(n) for row in re.findall(r"\{(\d.*)\},", c) for n in row.split(",")]
 
     cryptol, c = both("Icepole.cry", "icepole.c")
-    assert re.findall(r"0x\w{16}", cryptol)[12:] == re.findall(r"0x\w{16}", c)[1:]
+    assert re.findall(r"0x\w{16}", cryptol)[12:] == re.findall(r"0x\w{16}", c)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Proves a target's ct_equal claims for every input, on the machine code of both sides."""
 
+import functools
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +10,8 @@ from typing import ClassVar, NamedTuple
 from ctaudit.engines.base import Skip
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.logic.equivalence import METHODS, NATIVE_SOURCES, Decider, Decision
-from ctaudit.logic.solver import Answer, Assignment
-from ctaudit.logic.words import Word, term_count
+from ctaudit.logic.solver import Assignment
+from ctaudit.logic.words import Word, all_of, term_count
 from ctaudit.machine import mismatch
 from ctaudit.machine.cpu import UndecidedError
 from ctaudit.machine.debuggee import Debuggee
@@ -21,7 +23,7 @@ from ctaudit.machine.paths import Paths
 from ctaudit.machine.session import Session, Target
 from ctaudit.machine.stand_ins import ComposingEvaluator, StandInError, StandIns
 from ctaudit.machine.state import State
-from ctaudit.results import Check, Kind, Property, Verdict
+from ctaudit.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.build import shared_library
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
@@ -29,10 +31,16 @@ from ctaudit.toolchain.compilers import Compiler
 _ALL_TERMS = Precision(public_terms=True, secret_terms=True)
 _HASTY_CONDITIONS = 6
 _TERMS_KEPT = 1_500_000
+_UNCONFIRMED = (
+    "the real binary did not confirm the input on which the sides differ; "
+    "they may read uninitialised memory"
+)
 
 
 class _Claim(NamedTuple):
+    # The first and last byte of the call.
     site: int
+    end: int
     conditions: tuple[Word, ...]
     left: list[Word]
     right: list[Word]
@@ -48,7 +56,10 @@ class _Collector(Judge):
 
     def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
         # The runtime reaches its hook by a jump, so the last call is the harness's own.
-        self.claims.append(_Claim(state.calls[-1].site, state.conditions, left, right))
+        call = state.calls[-1]
+        self.claims.append(
+            _Claim(call.site, call.return_address - 1, state.conditions, left, right)
+        )
 
 
 class Equiv(SymbolicEngine):
@@ -70,12 +81,17 @@ class Equiv(SymbolicEngine):
         session = super().start()
         self._decider = Decider(self._library)
         self._stand_ins = StandIns(session.stand_ins, self._prove_lemma)
+        self._proofs: dict[tuple[tuple[Word, ...], ...], Decision] = {}
+        # Terms outlive a target here, and the collector would visit them again and again.
+        self.resources.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(0)
         return session
 
     def evaluator(
         self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths
     ) -> Evaluator:
         evaluator = ComposingEvaluator(process, judge, precision, paths)
+        self._faults = evaluator.faults
         self._stand_ins.uses.clear()
         if isinstance(judge, _Collector) and judge.is_composing:
             evaluator.stand_ins = self._stand_ins
@@ -87,6 +103,8 @@ class Equiv(SymbolicEngine):
         if term_count() > _TERMS_KEPT:
             super().free_terms()
             self._stand_ins.forget_instances()
+            self._proofs.clear()
+            gc.collect()
 
     def check(self, target: Target) -> Check:
         check = self._attempt(target, is_composing=bool(self.session.stand_ins), is_hasty=True)
@@ -105,73 +123,118 @@ class Equiv(SymbolicEngine):
         ):
             return self._attempt(target, is_composing, is_hasty=False)
         if isinstance(trouble, StandInError):
-            check = self._attempt(target, is_composing=False, is_hasty=False)
-            check.detail = f"a stand-in was not used: {self.undecided(trouble).reason}"
-            return check
+            return self._without_stand_ins(target, str(self.undecided(trouble).reason))
 
-        decisions = [self._decide(claim) for claim in collector.claims]
-        examples = [d.counterexample for d in decisions if d.counterexample is not None]
-        # Where the evaluation or a decider gave up, the two sides may still plainly differ.
-        is_open = trouble or any(decision.verdict != "equal" for decision in decisions)
-        if is_open and (differs := self._replayed(target, examples)):
-            return differs
+        decided = [(claim, self._decide(claim)) for claim in collector.claims]
         if trouble or explorer is None:
-            return self.undecided(trouble or UndecidedError("nothing was explored"))
-        if examples:
-            return self.unknown(
-                "the real binary did not confirm the input on which the sides differ"
-            )
-        for claim, decision in zip(collector.claims, decisions, strict=True):
-            if decision.verdict != "equal":
-                return self.undecided(UndecidedError(decision.method, claim.site))
-        return self._vacuity(target, collector.claims, explorer, paths) or self._proof(
-            explorer, decisions
-        )
+            gap: Check | None = self.undecided(trouble or UndecidedError("nothing was explored"))
+        else:
+            gap = self._gap(target, collector.claims, explorer, paths)
+        open_claims = [(claim, d) for claim, d in decided if d.verdict != "equal"]
+        doubt = self._first_open(open_claims) or gap
+        if doubt is None and explorer:
+            cause = mismatch.fails_on_dirty_memory(self.session, target, self.options)
+            if cause is None:
+                return self._proof(explorer, [decision for _, decision in decided])
+            doubt = self.unknown(cause)
+        assert doubt
+
+        # Where the evaluation or a decider gave up, the two sides may still plainly differ.
+        examples = [d.counterexample for _, d in open_claims if d.counterexample is not None]
+        if found := self._replayed(target, examples, {claim.end for claim, _ in open_claims}):
+            check = Check(engine=self.name, verdict=Verdict.DIFFERS, findings=[*found.values()])
+            rest = self._first_open([(c, d) for c, d in open_claims if c.end not in found]) or gap
+            check.incomplete = rest.reason if rest else None
+            return check
+        if examples and self._stand_ins.uses:
+            return self._without_stand_ins(target, "a claim depends on what it leaves undefined")
+        return gap if gap and trouble else doubt
+
+    def _without_stand_ins(self, target: Target, cause: str) -> Check:
+        check = self._attempt(target, is_composing=False, is_hasty=False)
+        check.detail = f"a stand-in was not used: {cause}"
+        return check
+
+    def _first_open(self, open_claims: list[tuple[_Claim, Decision]]) -> Check | None:
+        for claim, decision in open_claims:
+            cause = decision.method if decision.counterexample is None else _UNCONFIRMED
+            return self.undecided(UndecidedError(cause, claim.site))
+        return None
 
     def _decide(self, claim: _Claim) -> Decision:
-        return self._decider.decide(
+        """A function that only dispatches makes the very claim of the variant that it calls."""
+        key = tuple(claim.left), tuple(claim.right), claim.conditions
+        decision = self._proofs.get(key) or self._decider.decide(
             claim.left, claim.right, claim.conditions, self.options.budget, self.methods
         )
+        if decision.verdict == "equal":
+            self._proofs[key] = decision
+        return decision
 
     def _prove_lemma(self, left: Sequence[Word], right: Sequence[Word]) -> str | None:
         decision = self._decider.decide(left, right, (), self.options.budget, self.methods)
         return decision.method if decision.verdict == "equal" else None
 
-    def _replayed(self, target: Target, examples: list[Assignment]) -> Check | None:
+    def _replayed(
+        self, target: Target, examples: list[Assignment], wanted: set[int]
+    ) -> dict[int, Finding]:
+        """Goes on until each of the wanted claims has failed, if any has."""
         tries = [(mismatch.from_variables(values), values.get(CLASS, 0)) for values in examples]
         tries += [(mismatch.from_seed(seed), seed % 2) for seed in range(self.options.inputs)]
+        found: dict[int, Finding] = {}
         for supplier, timing_class in tries:
-            if finding := mismatch.confirm(self.session, self.cpu, target, supplier, timing_class):
-                return Check(engine=self.name, verdict=Verdict.DIFFERS, findings=[finding])
-        return None
+            more = mismatch.failures(self.session, self.cpu, target, supplier, timing_class)
+            found |= {end: finding for end, finding in more.items() if end not in found}
+            if found and wanted <= found.keys():
+                break
+        return found
 
-    def _vacuity(
+    def _gap(
         self, target: Target, claims: list[_Claim], explorer: Explorer, paths: Paths
     ) -> Check | None:
         """Claims that hold are no proof if they say nothing, or if some input never gets there."""
-        # In haste, a claim may have been met on a path that no input takes.
-        claims = [claim for claim in claims if paths.may_hold(claim.conditions)]
-        live = {claim.site for claim in claims if claim.depends_on_input()}
-        reached = {claim.site for claim in claims}
+        try:
+            if reason := self._vacuity(target, claims, paths):
+                return Check(engine=self.name, verdict=Verdict.ERROR, reason=reason)
+            self._require_end(explorer, paths)
+            ways = {claim.conditions for claim in claims if claim.left}
+            if () not in ways and paths.may_hold([~all_of(way) for way in ways]):
+                cause = "some input may reach no ct_equal" if ways else "no path reaches ct_equal"
+                raise UndecidedError(cause, claims[0].site if ways else None)
+        except UndecidedError as trouble:
+            return self.undecided(trouble)
+        return None
+
+    def _vacuity(self, target: Target, claims: list[_Claim], paths: Paths) -> str | None:
+        live, reached = set(), set()
+        is_possible = functools.cache(paths.may_hold)
+        for claim in claims:
+            # In haste, a claim may have been met on a path that no input takes.
+            if claim.site not in live and is_possible(claim.conditions):
+                reached.add(claim.site)
+                if claim.depends_on_input():
+                    live.add(claim.site)
         for site in sorted({*claim_sites(self.session, target), *reached} - live):
             fault = "does not depend on any input" if site in reached else "is never reached"
             place = self.session.locator.blame(self.session.locator.stack([site])).place()
-            reason = f"checks nothing: the ct_equal at {place} {fault}"
-            return Check(engine=self.name, verdict=Verdict.ERROR, reason=reason)
-        if not claims:
-            return self.unknown("no path reaches ct_equal")
+            return f"checks nothing: the ct_equal at {place} {fault}"
+        return None
+
+    def _require_end(self, explorer: Explorer, paths: Paths) -> None:
         for state in explorer.dead_ends:
-            if paths.example(state.conditions) is not Answer.IMPOSSIBLE:
-                cause = "some input may trap, abort or fail a ct_require"
+            if paths.may_hold(state.conditions):
                 sites = [state.address - 1, *(call.site for call in reversed(state.calls))]
                 own = (site for site in sites if not self.session.locator.is_support(site))
-                return self.undecided(UndecidedError(cause, next(own, None)))
-        return None
+                cause = "some input may trap, abort or fail a ct_require"
+                raise UndecidedError(cause, next(own, None))
+        for conditions, site in dict.fromkeys(self._faults):
+            if paths.may_hold(conditions):
+                raise UndecidedError("some input may fault in a division or an access", site)
 
     def _proof(self, explorer: Explorer, decisions: list[Decision]) -> Check:
         check = self.proved(explorer)
         check.scope = (
-            "each ct_equal holds for every input at these lengths, "
+            "at these lengths, every input reaches a ct_equal, and each that it reaches holds, "
             "in this binary on this dispatch path"
         )
         name = self.session.locator.function_name

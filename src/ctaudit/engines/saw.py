@@ -96,6 +96,8 @@ class Saw(Engine):
             return self.unknown(
                 "its ct_equal saw the same bytes on every sample input, so it may check nothing"
             )
+        if doubt := mismatch.fails_on_dirty_memory(self.session, target, self.options):
+            return self.unknown(doubt)
         entry = entry_point(target.name)
         reach = self._bitcode.module.reach(entry)
         if reach.obstacles:

@@ -4,6 +4,8 @@ This is the whole of the quick constant-time proof, so each rule must err only t
 less. A bit that is not `secret` is a function of the public inputs alone.
 """
 
+import functools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
@@ -26,27 +28,33 @@ class Known(Protocol):
 Facts = tuple[int, int, int, int, int]
 """value, unknown, secret, low, high"""
 
+# In Python 3.11, naming a member through its enumeration costs as much as a call.
+_EXTRACT, _CONCAT, _SELECT = Op.EXTRACT, Op.CONCAT, Op.SELECT
+
 
 def derive(op: Op, width: int, operands: Sequence[Known], lowest_bit: int) -> Facts:
     full = (1 << width) - 1
-    if op is Op.EXTRACT:
-        rough = _extract(operands[0], full, lowest_bit)
-    elif op is Op.CONCAT:
-        rough = _concat(operands)
-    elif op is Op.SELECT:
-        rough = _select(operands[0], operands[1:])
-    elif op is Op.SIGN_EXTEND:
-        rough = _sign_extend(operands[0], full)
+    if rule := _BINARY.get(op):
+        value, unknown, secret, low, high = rule(operands[0], operands[1], full)
+    elif op is _EXTRACT:
+        value, unknown, secret, low, high = _extract(operands[0], full, lowest_bit)
+    elif op is _CONCAT:
+        value, unknown, secret, low, high = _concat(operands)
+    elif op is _SELECT:
+        value, unknown, secret, low, high = _select(operands[0], operands[1:])
     else:
-        rough = _BINARY[op](operands[0], operands[1], full)
-    return _tighten(*rough, full)
+        assert op is Op.SIGN_EXTEND
+        value, unknown, secret, low, high = _sign_extend(operands[0], full)
 
-
-def _tighten(value: int, unknown: int, secret: int, low: int, high: int, full: int) -> Facts:
-    """Lets the bits improve the bounds, and the bounds the bits."""
+    # The bits improve the bounds, and the bounds the bits. This runs for every term.
     unknown &= full
+    if unknown == full and low <= 0 and high >= full:
+        return 0, full, secret & full, 0, full
     value &= full & ~unknown
-    low, high = max(low, value), min(high, value | unknown)
+    if low < value:
+        low = value
+    if high > value | unknown:
+        high = value | unknown
     settled = unknown & -(1 << (low ^ high).bit_length())
     unknown ^= settled
     return value | low & settled, unknown, secret & unknown, low, high
@@ -186,14 +194,27 @@ def _sign_extend(a: Known, full: int) -> Facts:
 
 def _select(index: Known, entries: Sequence[Known]) -> Facts:
     last = len(entries) - 1
-    reachable = set(entries[min(index.low, last) : min(index.high, last) + 1])
-    always, ever, secret = -1, 0, _all_or_none(index)
-    for entry in reachable:
+    reachable = tuple(entries[min(index.low, last) : index.high + 1])
+    is_table = len(reachable) > 2 and not any(map(_UNKNOWN, reachable))
+    value, unknown, secret, low, high = (_any_of_constants if is_table else _any_of)(reachable)
+    return value, unknown, -1 if index.secret else secret, low, high
+
+
+def _any_of(entries: tuple[Known, ...]) -> Facts:
+    always, ever, secret, low, high = -1, 0, 0, entries[0].low, 0
+    for entry in entries:
         always &= entry.value
         ever |= entry.value | entry.unknown
         secret |= entry.secret
-    bounds = min(entry.low for entry in reachable), max(entry.high for entry in reachable)
-    return always, ever ^ always, secret, *bounds
+        if entry.low < low:
+            low = entry.low
+        if entry.high > high:
+            high = entry.high
+    return always, ever ^ always, secret, low, high
+
+
+_UNKNOWN = operator.attrgetter("unknown")
+_any_of_constants = functools.lru_cache(256)(_any_of)
 
 
 _BINARY: dict[Op, Callable[[Known, Known, int], Facts]] = {

@@ -8,6 +8,7 @@ from typing import Any
 import bitwuzla
 from bitwuzla import Kind
 
+from ctaudit.logic.exhaustion import Exhaustion
 from ctaudit.logic.primitives import Op, ones
 from ctaudit.logic.words import Word, in_order
 
@@ -37,19 +38,26 @@ class Answer(Enum):
 
 
 class Solver:
-    """`steps` bounds one question, and `total` all. A step is one poll by Bitwuzla, not a time."""
+    """`steps` bounds one question, and `total` all. A step is one poll by Bitwuzla, not a time.
 
-    def __init__(self, steps: int, total: int) -> None:
+    If it `exhausts`, small questions about tables do not go to Bitwuzla.
+    """
+
+    def __init__(self, steps: int, total: int, exhausts: bool = True) -> None:
         self.steps_taken = 0
         self.questions = 0
         self._steps = steps
         self._total = total
+        self._exhaustion = Exhaustion() if exhausts else None
 
     def is_exhausted(self) -> bool:
         return self.steps_taken >= self._total
 
     def satisfy(self, conditions: Sequence[Word]) -> Assignment | Answer:
         """Values of the variables that make every condition 1."""
+        if self._exhaustion and (found := self._exhaustion.solutions(conditions)) is not None:
+            self.questions += 1
+            return found[0] if found else Answer.IMPOSSIBLE
         answer = self._ask(conditions, None)
         return answer if isinstance(answer, Answer) else answer[0]
 

@@ -118,6 +118,8 @@ class Word:
 
     def bits(self, low: int, width: int) -> Word:
         assert low >= 0 and low + width <= self.width
+        if not self.unknown:
+            return constant(self.value >> low, width)
         simpler = _simplify_extract(self, low, width)
         return _make(_EXTRACT, width, (self,), low) if simpler is None else simpler
 
@@ -126,6 +128,12 @@ class Word:
         return self.bits(position % self.width, 1)
 
     def lanes(self, width: int) -> list[Word]:
+        if self.op is _CONCAT and not any(part.width % width for part in self.args):
+            return [
+                lane
+                for part in self.args
+                for lane in ((part,) if part.width == width else part.lanes(width))
+            ]
         return [self.bits(low, width) for low in range(0, self.width, width)]
 
     def zext(self, width: int) -> Word:
@@ -192,7 +200,8 @@ def concat(parts: Iterable[Word]) -> Word:
 
 
 def select(index: Word, entries: Sequence[Word]) -> Word:
-    return apply(_SELECT, entries[0].width, (index, *entries))
+    simpler = _simplify_select(index, entries)
+    return _make(_SELECT, entries[0].width, (index, *entries), 0) if simpler is None else simpler
 
 
 def ite(condition: Word, then: Word, otherwise: Word) -> Word:
@@ -262,6 +271,9 @@ def _variable(name: Hashable, width: int, known: facts.Facts) -> Word:
 
 
 def _make(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word:
+    key = op, width, lowest_bit, *args
+    if (found := _terms.get(key)) is not None:
+        return found
     is_term, is_constant = True, True
     for arg in args:
         if arg.unknown:
@@ -271,9 +283,6 @@ def _make(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word:
     if is_constant:
         values, widths = [arg.value for arg in args], [arg.width for arg in args]
         return constant(compute(op, width, values, widths, lowest_bit), width)
-    key = op, width, lowest_bit, *args
-    if is_term and (found := _terms.get(key)) is not None:
-        return found
     known = facts.derive(op, width, args, lowest_bit)
     if not known[1]:
         return constant(known[0], width)

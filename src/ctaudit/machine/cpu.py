@@ -78,6 +78,9 @@ class World(Protocol):
     def observe(self, value: Value, kind: Kind, site: int) -> None:
         """An attacker learns this value."""
 
+    def fault_if(self, condition: Value, site: int) -> None:
+        """If this is 1, the real run ends here."""
+
     def draw_random(self, site: int) -> Value:
         """64 secret bits from the CPU's generator."""
 

@@ -81,6 +81,9 @@ class Evaluator:
             word = as_word(value, 8 * size)
             self._accesses.store(self.state, as_word(guard, 1), address, word, site)
 
+    def fault_if(self, condition: Value, site: int) -> None:
+        """Going on after a fault judges more than can happen, never less."""
+
     def draw_random(self, site: int) -> Value:
         return self.inputs.word(self.state, "random", 64)
 

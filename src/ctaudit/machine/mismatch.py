@@ -4,6 +4,7 @@ import random
 import signal
 from collections.abc import Hashable, Mapping
 
+from ctaudit.config import Options
 from ctaudit.machine.cpu import Cpu
 from ctaudit.machine.debuggee import ROLES, Debuggee
 from ctaudit.machine.inputs import Chunk, chunks
@@ -13,28 +14,52 @@ from ctaudit.results import Counterexample, Finding, Input, Kind
 
 
 def from_variables(values: Mapping[Hashable, int]) -> Supplier:
-    """Inputs that the values leave open are zeros, as they are in a `Model`."""
+    """Inputs that the values leave open are zeros, as in a `Model`; classified bytes stay."""
 
     def supply(request: Request) -> bytes:
         size = len(request.present)
-        return b"".join(
-            values.get(Chunk(request.number, request.role, size, offset), 0).to_bytes(
-                length, "little"
-            )
-            for offset, length in chunks(size)
-        )
+        data = bytearray(request.present if request.role == "classified" else size)
+        for offset, length in chunks(size):
+            if (value := values.get(Chunk(request.number, request.role, size, offset))) is not None:
+                data[offset : offset + length] = value.to_bytes(length, "little")
+        return bytes(data)
 
     return supply
 
 
 def from_seed(seed: int) -> Supplier:
-    return lambda request: random.Random(f"{seed} {request.number}").randbytes(len(request.present))
+    def supply(request: Request) -> bytes:
+        if request.role == "classified":
+            return request.present
+        return random.Random(f"{seed} {request.number}").randbytes(len(request.present))
+
+    return supply
+
+
+def fails_on_dirty_memory(session: Session, target: Target, options: Options) -> str | None:
+    """Why no proof of the target's first call can be trusted, if native runs show a reason."""
+    outcome = session.run("claims", target, seed=options.seed, inputs=options.inputs)
+    if not outcome.first("unequal") and not outcome.first("crashed"):
+        return None
+    return (
+        f"{'a claim fails' if outcome.first('unequal') else 'the target crashes'} on a later call "
+        "in one process, or when fresh memory is not zeros: "
+        "look for uninitialised memory or hidden state"
+    )
 
 
 def confirm(
     session: Session, cpu: Cpu, target: Target, supplier: Supplier, timing_class: int = 0
 ) -> Finding | None:
-    """The first claim that fails. Declassified bytes keep their value, so are not asked for."""
+    """The first claim that fails."""
+    return next(iter(failures(session, cpu, target, supplier, timing_class).values()), None)
+
+
+def failures(
+    session: Session, cpu: Cpu, target: Target, supplier: Supplier, timing_class: int
+) -> dict[int, Finding]:
+    """By the last byte of the call of ct_equal. Declassified bytes are not asked for."""
+    found: dict[int, Finding] = {}
     inputs: list[Input] = []
     number = 0
     with Debuggee(session, cpu, target) as process:
@@ -52,16 +77,14 @@ def confirm(
                 cpu.set_result(process, timing_class)
             elif hook == "equal":
                 left, right = (process.read(side, third).hex() for side in (first, second))
-                if left != right:
-                    caller = process.read(registers[cpu.stack_pointer], 8)
-                    site = int.from_bytes(caller, "little") - 1
-                    finding = session.locator.finding(Kind.MISMATCH, [site])
+                site = int.from_bytes(process.read(registers[cpu.stack_pointer], 8), "little") - 1
+                if left != right and site not in found:
+                    finding = found[site] = session.locator.finding(Kind.MISMATCH, [site])
                     finding.instruction = None
                     finding.counterexample = Counterexample(
-                        inputs=inputs, timing_class=timing_class, left=left, right=right
+                        inputs=[*inputs], timing_class=timing_class, left=left, right=right
                     )
-                    return finding
             elif hook in (None, "finished"):
                 break
             process.resume()
-    return None
+    return found

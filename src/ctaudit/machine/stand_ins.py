@@ -25,6 +25,7 @@ from ctaudit.machine.memory import Layer
 from ctaudit.machine.paths import Paths
 from ctaudit.machine.session import StandIn
 from ctaudit.machine.state import Call, State
+from ctaudit.machine.strict import StrictEvaluator
 
 Prover = Callable[[Sequence[Word], Sequence[Word]], str | None]
 """Returns the method that proved two lists of terms equal, if any did."""
@@ -49,6 +50,8 @@ class Lemma:
     steps: list[Word] = field(default_factory=list)
     # The registers that the specification changes, with the bits that it fixes and leaves open.
     spoiled: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # The cells below the stack pointer that the specification changes.
+    scratch: list[int] = field(default_factory=list)
     # The results for values that it has been applied to, as other targets will apply it again.
     instances: dict[tuple[Word, ...], list[Word]] = field(default_factory=dict)
     method: str = ""
@@ -121,6 +124,10 @@ class StandIns:
         stack_pointer = state.registers[cpu.stack_pointer]
         if not isinstance(stack_pointer, int) or stack_pointer % 8:
             raise StandInError("the stack pointer is not a known multiple of 8")
+        if stack_pointer - _FRAME not in evaluator.stack or stack_pointer not in evaluator.stack:
+            raise StandInError("it is not called on the process's own stack")
+        if evaluator.changed_protections:
+            raise StandInError("the target has unmapped or protected memory")
         arguments = [state.registers[r] for r in cpu.argument_registers[: stand_in.argument_count]]
         key = stand_in, stack_pointer, *(a if isinstance(a, int) else None for a in arguments)
         known = self._lemmas.setdefault(key, [])
@@ -163,6 +170,7 @@ class StandIns:
             raise StandInError("it could not be proved equal to its specification")
 
         lemma.method = method
+        lemma.scratch = [c for c in plain.memory if before.is_scratch(c) and c != stack_pointer]
         for slot, (old, new) in enumerate(zip(registers, plain.registers, strict=True)):
             if old != new and slot != cpu.stack_pointer:
                 known = as_word(new, cpu.register_widths[slot])
@@ -190,7 +198,7 @@ class StandIns:
         start = State(function, registers.copy(), Layer(before), calls)
         start.memory[stack_pointer] = end
 
-        evaluator = outer.confined_to(start)
+        evaluator = outer.confined_to(start, stack_pointer)
         del process.hooks[stand_in.specification]
         try:
             explorer = Explorer(process, self._code, evaluator, self._paths, self._budget)
@@ -200,22 +208,34 @@ class StandIns:
         finally:
             process.hooks[stand_in.specification] = "stand_in"
         state = evaluator.state
-        is_whole = explorer.finished == 1 and not explorer.dead_ends
+        may_fault = any(self._paths.may_hold(fault.conditions) for fault in evaluator.faults)
+        is_whole = explorer.finished == 1 and not explorer.dead_ends and not may_fault
         if not is_whole or state.registers[cpu.stack_pointer] != stack_pointer + 8:
             raise StandInError("it does not simply return")
         return state
 
 
-class ComposingEvaluator(Evaluator):
+class ComposingEvaluator(StrictEvaluator):
     """Serves the stand-ins' hooks. While it evaluates a lemma, only computation is allowed."""
 
     stand_ins: StandIns
     _is_confined = False
+    # Where the lemma's made-up return address lies.
+    _return_slot = -_FRAME
 
-    def confined_to(self, state: State) -> "ComposingEvaluator":
+    def confined_to(self, state: State, stack_pointer: int) -> "ComposingEvaluator":
         inner = copy.copy(self)
-        inner.state, inner._is_confined = state, True
+        inner.state, inner._is_confined, inner.faults = state, True, []
+        inner._return_slot = stack_pointer
         return inner
+
+    def load(self, address: Value, size: int, site: int) -> Value:
+        slot = self._return_slot
+        is_near = type(address) is int and slot - size < address < slot + 8
+        # Only a return, which has no successor, gets that address. Each real call has another.
+        if is_near and self.cpu.flow(self.image.code, site).successors:
+            return _garbage(8 * size)
+        return super().load(address, size, site)
 
     def run_hook(self, name: str) -> None:
         if name == "stand_in":
@@ -272,6 +292,8 @@ def _apply(lemma: Lemma, state: State, cpu: Cpu) -> None:
         results = [put_in[result] for result in lemma.results.values()]
         if not uses_garbage:
             lemma.instances[actual] = results
+    for cell in lemma.scratch:
+        state.memory[cell] = _garbage(64)
     for slot, (value, unknown) in lemma.spoiled.items():
         state.registers[slot] = as_value(_garbage(cpu.register_widths[slot]) & unknown | value)
     for place, result in zip(lemma.results, results, strict=True):

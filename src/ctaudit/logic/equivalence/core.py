@@ -30,6 +30,7 @@ class Pass(IntEnum):
     DEGREE = 3
     ANF = 4
     CUTS = 5
+    SHALLOW_ANF = 6
 
 
 class _Circuit(ctypes.Structure):

@@ -9,7 +9,7 @@ from typing import Literal
 from ctaudit.logic.equivalence.core import Circuit, Pass, load_library
 from ctaudit.logic.equivalence.program import Program
 from ctaudit.logic.equivalence.sums import regrouped
-from ctaudit.logic.equivalence.terms import Pair, range_conditions, some_pair_differs
+from ctaudit.logic.equivalence.terms import Pair, all_words, range_conditions, some_pair_differs
 from ctaudit.logic.models import Model
 from ctaudit.logic.solver import Answer, Assignment, Solver
 from ctaudit.logic.words import Word
@@ -19,13 +19,14 @@ METHODS = ("simulation", "truth table", "degree", "ANF", "cuts", "Bitwuzla")
 # A method, its pass, and its steps at a budget of 1: a fixed number, and a number for each gate.
 _Stage = tuple[str, Pass, int, int]
 _QUICK: tuple[_Stage, ...] = (
-    ("simulation", Pass.SIMULATION, 1_000, 32),
+    ("simulation", Pass.SIMULATION, 1_000_000, 6),
     ("truth table", Pass.TRUTH_TABLE, 2_000_000, 40),
-    ("ANF", Pass.ANF, 1_000_000, 16),
+    ("ANF", Pass.SHALLOW_ANF, 1_000_000, 16),
     ("cuts", Pass.CUTS, 200_000_000, 1_000),
     ("truth table", Pass.TRUTH_TABLE, 50_000_000, 400),
 )
 _SLOW: tuple[_Stage, ...] = (
+    ("simulation", Pass.SIMULATION, 1_000, 32),
     ("ANF", Pass.ANF, 60_000_000, 100),
     ("degree", Pass.DEGREE, 4_000_000_000, 0),
     ("truth table", Pass.TRUTH_TABLE, 8_000_000_000, 0),
@@ -176,7 +177,7 @@ class _Attempt:
             return None
         wires = self._circuit.quiet_wires(_QUIET_WIRES)
         steps = self._scaled(_QUIET_WIRE_STEPS)
-        solver = Solver(steps, 4 * steps)
+        solver = Solver(steps, 4 * steps, exhausts=False)
         for most_gates in _QUIET_WIRE_GATES:
             gates_left, postponed = self._scaled(_MOST_GATES_AS_BITS), []
             for wire in wires:
@@ -193,18 +194,25 @@ class _Attempt:
         return None
 
     def _solve_if_small(self) -> Decision | None:
-        if self._gates <= _SMALL_CLAIM_GATES:
-            return self._solve_words(_QUICK_SOLVER_STEPS)
-        if self._circuit.gates <= min(_SMALL_CLAIM_GATES, self._gates // 2):
+        if self._circuit.gates > _SMALL_CLAIM_GATES:
+            return None
+        if self._is_smaller_as_gates():
             return self._solve_gates(_QUICK_SOLVER_STEPS)
-        return None
+        return self._solve_words(_QUICK_SOLVER_STEPS) if self._gates <= _SMALL_CLAIM_GATES else None
+
+    def _is_smaller_as_gates(self) -> bool:
+        """Cuts merge gates, and a whole cipher may cancel out when its words become gates."""
+        gates = self._circuit.gates
+        if "cuts" in self._helped and 2 * gates < self._gates:
+            return True
+        return 2 * gates < len(all_words([word for pair in self._pairs for word in pair]))
 
     def _solve(self) -> Decision | None:
         """Words keep the arithmetic that the solver can rewrite; gates keep what cuts merged."""
+        if self._is_smaller_as_gates():
+            return self._solve_gates(_SOLVER_STEPS) or self._solve_words(_SOLVER_STEPS)
         if "cuts" not in self._helped:
             return self._solve_words(_SOLVER_STEPS)
-        if 2 * self._circuit.gates < self._gates:
-            return self._solve_gates(_SOLVER_STEPS) or self._solve_words(_SOLVER_STEPS)
         return self._solve_words(_SOLVER_STEPS) or self._solve_gates(_SOLVER_STEPS)
 
     def _solve_words(self, steps: int) -> Decision | None:
@@ -242,7 +250,7 @@ class _Attempt:
         return Decision("undecided", f"no method decided {bits} within budget", None, self._gates)
 
     def _solver(self, steps: int) -> Solver:
-        return Solver(self._scaled(steps), self._scaled(steps))
+        return Solver(self._scaled(steps), self._scaled(steps), exhausts=False)
 
     def _scaled(self, amount: int) -> int:
         return int(min(amount * self._budget, 2**62))

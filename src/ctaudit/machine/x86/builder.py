@@ -48,6 +48,10 @@ class Builder:
         if value.unknown:
             self.effect("observe", value, kind)
 
+    def fault_if(self, condition: Word) -> None:
+        if (condition := condition & self.active).high:
+            self.effect("fault_if", condition)
+
     def load(self, address: Word, width: int, guard: Word = _ALWAYS) -> Word:
         guard &= self.active
         if guard.low == 1:

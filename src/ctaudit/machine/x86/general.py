@@ -43,11 +43,13 @@ def _bit_scan(builder: Builder, operands: Operands) -> None:
 
 
 def _divide(builder: Builder, operands: Operands) -> None:
-    """A fault ends the real run. Going on instead judges more than can happen, never less."""
     pair = operands.dividend(), operands.value(0, builder.load)
     for word in pair:
         builder.observe(word, Kind.DIVISION)
-    divide = scalar.divide_signed if operands.name == "idiv" else scalar.divide_unsigned
+    is_signed = operands.name == "idiv"
+    overflows = scalar.signed_overflow if is_signed else scalar.unsigned_overflow
+    builder.fault_if(deferred(overflows, 1, pair))
+    divide = scalar.divide_signed if is_signed else scalar.divide_unsigned
     both = deferred(divide, pair[0].width, pair)
     results = [both] if both.width == 16 else both.lanes(both.width // 2)
     for register, result in zip(("rax", "rdx"), results, strict=False):

@@ -67,6 +67,17 @@ def divide_signed(dividend: Word, divisor: Word) -> Word:
     return concat([quotient, ite(is_negative, -remainder, remainder)])
 
 
+def unsigned_overflow(dividend: Word, divisor: Word) -> Word:
+    """Whether the quotient does not fit in the divisor's width, as when that is zero."""
+    return ~dividend.bits(divisor.width, divisor.width).less(divisor)
+
+
+def signed_overflow(dividend: Word, divisor: Word) -> Word:
+    size, is_negative = absolute(divisor).zext(dividend.width), dividend.bit(-1) ^ divisor.bit(-1)
+    limit = size << divisor.width - 1
+    return ~absolute(dividend).less(ite(is_negative, limit + size, limit))
+
+
 def absolute(word: Word) -> Word:
     return ite(word.bit(-1), -word, word)
 

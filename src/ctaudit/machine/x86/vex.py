@@ -16,8 +16,6 @@ from ctaudit.machine.x86.registers import ARCH, PLACES, PROGRAM_COUNTER
 logging.getLogger("pyvex").setLevel(logging.CRITICAL)
 
 _ENDINGS = {"Ijk_Boring": Ending.JUMP, "Ijk_Call": Ending.CALL, "Ijk_Ret": Ending.RETURN}
-# A fault ends the real run. Going on instead judges more than can happen, never less.
-_FAULTS = ("Ijk_SigSEGV",)
 _INERT = (stmt.IMark, stmt.AbiHint, stmt.NoOp, stmt.MBE)
 _FLAG_HELPERS: dict[str, scalar.Operation] = {
     "amd64g_calculate_condition": flags.condition,
@@ -79,7 +77,9 @@ class _Reader:
         elif kind is stmt.Exit and statement.jk == "Ijk_Boring":
             self.require_own_address()
             builder.leave_if(self.value(statement.guard), statement.dst.value)
-        elif kind not in _INERT and not (kind is stmt.Exit and statement.jk in _FAULTS):
+        elif kind is stmt.Exit and statement.jk == "Ijk_SigSEGV":
+            builder.fault_if(self.value(statement.guard))
+        elif kind not in _INERT:
             raise NotModelledError
 
     def value(self, node: Any) -> Word:

@@ -215,3 +215,29 @@ outcome by_anf(claim *c) {
     outcome result = compare_polynomials(c, &c->circuit, (uint64_t)c->steps / 256);
     return result == DIFFERENT ? refute(c, &c->circuit) : UNDECIDED;
 }
+
+/* Whether some goal plainly has a low degree. After a few rounds of a cipher, none has. */
+static bool has_shallow_goal(claim *c) {
+    uint8_t *degrees = NULL;
+    RESERVE(&c->memory, degrees, c->circuit.size);
+    for (uint32_t n = 1; n < c->circuit.size; n++) {
+        gate g = c->circuit.gates[n];
+        unsigned degree = 1;
+        if (has_operands(g)) {
+            unsigned x = degrees[gate_of(g.a)], y = degrees[gate_of(g.b)];
+            degree = g.kind == GATE_AND ? x + y : x > y ? x : y;
+        }
+        degrees[n] = degree < UINT8_MAX ? (uint8_t)degree : UINT8_MAX;
+    }
+    bool found = false;
+    for (uint32_t i = 0; i < c->circuit.goal_count; i++) {
+        goal g = c->circuit.goals[i];
+        found |= degrees[gate_of(g.left)] < UINT8_MAX && degrees[gate_of(g.right)] < UINT8_MAX;
+    }
+    memory_release(&c->memory, degrees);
+    return found;
+}
+
+outcome by_shallow_anf(claim *c) {
+    return has_shallow_goal(c) ? by_anf(c) : UNDECIDED;
+}

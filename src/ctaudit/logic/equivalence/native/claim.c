@@ -7,7 +7,8 @@
 enum { STATUS_OK, STATUS_REFUTED, STATUS_NO_MEMORY };
 
 static outcome (*const methods[])(claim *) = {
-    by_simulation, by_simulation_near_witness, by_truth_table, by_degree, by_anf, by_cuts};
+    by_simulation, by_simulation_near_witness, by_truth_table, by_degree, by_anf, by_cuts,
+    by_shallow_anf};
 
 void keep_open_goals(claim *c, const circuit *from) {
     window_open(&c->memory, &c->window, from, from->goals, from->goal_count, WHOLE_CONE);

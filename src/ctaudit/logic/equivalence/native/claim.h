@@ -85,6 +85,7 @@ outcome by_simulation_near_witness(claim *c);
 outcome by_truth_table(claim *c);
 outcome by_degree(claim *c);
 outcome by_anf(claim *c);
+outcome by_shallow_anf(claim *c);
 outcome by_cuts(claim *c);
 
 #endif

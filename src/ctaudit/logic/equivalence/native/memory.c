@@ -3,14 +3,20 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, PAGE = 1 << 12, HUGE_PAGE = 1 << 21 };
 
 void *memory_grow(memory *m, void *array, size_t size) {
     size_t old_size = array ? ((allocation *)array)[-1].size : 0;
     if (size < 2 * old_size) size = 2 * old_size;
     char *start = size <= m->limit - m->used ? calloc(1, sizeof(allocation) + ALIGNMENT + size) : 0;
     if (!start) longjmp(m->exhausted, 1);
+#ifdef MADV_HUGEPAGE
+    /* Large circuits are walked at random, and would spend their time on small pages. */
+    if (size >= 2 * HUGE_PAGE)
+        madvise(start + -(uintptr_t)start % PAGE, size - PAGE, MADV_HUGEPAGE);
+#endif
 
     char *grown = start + sizeof(allocation);
     grown += -(uintptr_t)grown % ALIGNMENT;
