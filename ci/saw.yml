@@ -19,9 +19,11 @@ jobs:
           - only: "spec_*"
             flags: --seconds 120
           # Without lemmas, SAW is not expected to finish the deep claims. The log names them.
-          - only: "small_fields:*"
+          - only: "gf*:*"
             flags: --seconds 60 --allow-late
-          - only: "diffusion:*"
+          - only: "products:*"
+            flags: --seconds 30 --allow-late
+          - only: "*:shark*"
             flags: --seconds 30 --allow-late
           - only: "icepole:*"
             flags: --seconds 60 --allow-late

@@ -32,6 +32,7 @@ class Kernel(NamedTuple):
     """Faults go into `file` between two texts. `unit` includes it, and `claims` cover it."""
 
     suite: str
+    harness: str
     unit: str
     file: str
     start: str
@@ -53,6 +54,7 @@ KERNELS = (
     Kernel(
         "small-fields",
         "fields/gf64.c",
+        "fields/gf64.c",
         "bitsliced.h",
         "CHAR2_UNROLL",
         "static TARGET",
@@ -61,6 +63,7 @@ KERNELS = (
     ),
     Kernel(
         "small-fields",
+        "fields/gf256.c",
         "fields/gf256.c",
         "mul_add.h",
         "uint64_t map_word",
@@ -71,6 +74,7 @@ KERNELS = (
     Kernel(
         "small-fields",
         "fields/gf256.c",
+        "fields/gf256.c",
         "mul_add_shuffle.h",
         "indices =",
         "#else",
@@ -78,6 +82,7 @@ KERNELS = (
     ),
     Kernel(
         "small-fields",
+        "fields/gf64.c",
         "fields/gf64.c",
         "gf64.c",
         "shuffle_reduce[32] =",
@@ -87,6 +92,7 @@ KERNELS = (
     Kernel(
         "small-fields",
         "fields/gf4096.c",
+        "fields/gf4096.c",
         "scalar_clmul.h",
         "u64x2 make_pair",
         "mul_clmul_branch",
@@ -94,6 +100,7 @@ KERNELS = (
     ),
     Kernel(
         "icepole",
+        "icepole.c",
         "icepole/permute.c",
         "word_round.h",
         "#define SHARED",
@@ -103,6 +110,7 @@ KERNELS = (
     ),
     Kernel(
         "icepole",
+        "icepole.c",
         "icepole/one_state_avx2.c",
         "one_state_avx2.c",
         "#define MU_HALVES",
@@ -111,6 +119,7 @@ KERNELS = (
     ),
     Kernel(
         "diffusion",
+        "diffusion/products.c",
         "diffusion/ssse3.c",
         "generated/matrices.h",
         "matrix_d2 = {",
@@ -119,6 +128,7 @@ KERNELS = (
     ),
     Kernel(
         "diffusion",
+        "diffusion/products.c",
         "diffusion/ssse3.c",
         "generated/vectors.h",
         "word map_nibbles",
@@ -172,7 +182,9 @@ def judge(mutant: Mutant) -> str:
         path.write_text(
             text[: mutant.offset] + mutant.new + text[mutant.offset + len(mutant.old) :]
         )
-        files = [str(Path(scratch, unit)) if file == str(unit) else file for file in suite.files]
+        shared = [file for file in suite.files if file.startswith(("lib/", "proofs/spec/"))]
+        files = [str(Path(scratch, unit)) if file == str(unit) else file for file in shared]
+        files.append(f"proofs/{kernel.harness}")
 
         results = Path(scratch, "results.json")
         options = ["--engine=equiv", "--cc=gcc", "--opt=O2", "--timeout=5", "--jobs=1"]

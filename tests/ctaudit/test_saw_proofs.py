@@ -47,7 +47,8 @@ def test_the_scripts_are_current_and_fit_bitcode_whose_claims_hold(tmp_path):
     done = tool("generate.py", tmp_path)
     assert done.returncode == 0, done.stderr
     with_claims = {path.stem for path in SCRIPTS if goals(path.read_text())}
-    harnesses = [path for path in (ROOT / "proofs").glob("*.c") if "CT_TARGET" in path.read_text()]
+    sources = (ROOT / "proofs").rglob("*.c")
+    harnesses = [p for p in sources if p.parent.name != "spec" and p.name != "oracle.c"]
     assert with_claims == {path.stem for path in harnesses} != set()
     for path in SCRIPTS:
         script = path.read_text()

@@ -1,7 +1,7 @@
 /* Each function of the small fields equals spec/small_fields.c, and ignores bits above the field.
  * A claim is named after its function. Array lengths enter every loop and leave a tail. */
-#include "spec/small_fields.h"
-#include "../leakage/cpu.h"
+#include "../../leakage/cpu.h"
+#include "../spec/small_fields.h"
 
 enum { ACCUMULATED = 128 + 32 + 11 };
 
@@ -121,17 +121,3 @@ enum { ACCUMULATED = 128 + 32 + 11 };
     SCALAR(tower##_to_flat_respects_products, ANY, uint16_t,                                    \
            char2_##tower##_to_flat((uint16_t)PRODUCT(tower, a, b)),                             \
            spec_field_mul(&spec_##flat, char2_##tower##_to_flat(a), char2_##tower##_to_flat(b)))
-
-FLAT(gf16, uint8_t, 4)
-FLAT(gf32, uint8_t, 5)
-FLAT(gf64, uint8_t, 6)
-FLAT(gf256, uint8_t, 8)
-FLAT(gf1024, uint16_t, 10)
-FLAT(gf4096, uint16_t, 12)
-TOWER(gf32_tower, gf1024)
-TOWER(gf64_tower, gf4096)
-MUL_ADDS(gf16_mul_add_packed, uint8_t,
-         r[i] ^ spec_gf16_mul(a[i], b[0]) ^ spec_gf16_mul(a[i] >> 4, b[0]) << 4)
-ON_X86(MUL_ARRAY(gf16, _shuffle, AVX2, uint8_t, 64 + 11))
-ON_X86(MUL_ARRAY(gf32, _shuffle, AVX2, uint8_t, 64 + 11))
-ON_X86(MUL_ARRAY(gf64, _shuffle, AVX2, uint8_t, 64 + 11))

@@ -1,0 +1,3 @@
+#include "claims.h"
+
+FLAT(gf256, uint8_t, 8)
