@@ -1,7 +1,5 @@
 """char2's own leakage suite: complete, and its controls are caught where they really leak."""
 
-import re
-
 import pytest
 from support import ROOT, check_files, public_functions, target_names
 
@@ -24,10 +22,3 @@ def test_every_function_that_takes_a_secret_has_a_target(tmp_path):
     takes_no_secret = {"cpu_has"}
     missing = public_functions() - target_names(tmp_path, "leakage") - takes_no_secret
     assert not missing
-
-
-def test_every_variant_has_an_equivalence_claim(tmp_path):
-    # Key set-up and the incremental calls are parts of the claims about whole ciphers.
-    in_parts = r"cpu_has|wipe|shark\d+_init|icepole_(ad|(en|de)crypt_\w+)"
-    missing = public_functions() - target_names(tmp_path, "proofs")
-    assert not {name for name in missing if not re.fullmatch(in_parts, name)}

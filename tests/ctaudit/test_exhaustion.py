@@ -1,0 +1,51 @@
+"""Answers by exhaustion, and the conditions for a division's fault, against plain numbers."""
+
+import itertools
+import random
+
+import pytest
+
+from ctaudit.logic.exhaustion import Exhaustion
+from ctaudit.logic.models import Model
+from ctaudit.logic.primitives import signed
+from ctaudit.logic.words import constant, ite, public_stand_in, select, variable
+from ctaudit.machine.x86.scalar import signed_overflow, unsigned_overflow
+
+STEPS = (
+    *(lambda a, b: a & b, lambda a, b: a | b, lambda a, b: a ^ b, lambda a, b: a + b),
+    *(lambda a, b: a - b, lambda a, b: a * b, lambda a, b: a << b, lambda a, b: a >> b),
+    lambda a, b: ite(a.less(b), a, b),
+    lambda a, b: a.bits(1, 5).sext(a.width),
+    lambda a, b: a.replaced(3, b.bits(0, 4)),
+)
+
+
+@pytest.mark.parametrize("width", [8, 64])
+def test_exhaustion_finds_exactly_the_possible_values(width):
+    rng, exhaustion, answers = random.Random(width), Exhaustion(), set()
+    x = variable("x", 4, True)
+    y = public_stand_in((variable("z", 8, True) % 5 + 1) << 1, "y")
+    ys = [v for v in range(y.low, y.high + 1) if v & ~y.unknown == y.value]
+    for _ in range(60):
+        pool = [x.zext(width), y.zext(width), constant(rng.getrandbits(width), width)]
+        for _ in range(6):
+            pool.append(rng.choice(STEPS)(*rng.sample(pool, 2)))
+        table = [constant(rng.randrange(100), width) for _ in range(19)] + pool[-1:]
+        word = select(x.zext(8) + y, table) ^ pool[-2]
+        values = {Model({"x": a, "y": b}).value(word) for a in range(16) for b in ys}
+        for wanted in (*sorted(values)[:3], *range(20)):
+            found = exhaustion.solutions([word.eq(wanted)])
+            if found is not None:
+                assert bool(found) == (wanted in values)
+                assert all(Model(values).value(word) == wanted for values in found)
+                answers.add(bool(found))
+    assert answers == {False, True}
+
+
+def test_a_division_faults_when_its_quotient_does_not_fit():
+    for a, b in itertools.product(range(256), range(16)):
+        pair = constant(a, 8), constant(b, 4)
+        assert unsigned_overflow(*pair).value == (b == 0 or a // b > 15)
+        assert signed_overflow(*pair).value == (
+            b == 0 or not -8 <= int(signed(a, 8) / signed(b, 4)) <= 7
+        )

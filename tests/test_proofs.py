@@ -1,0 +1,26 @@
+"""char2's equivalence claims leave no variant out."""
+
+import re
+
+import pytest
+from support import ROOT, public_functions, target_names
+
+FOLDERS = ("proofs", "proofs/fields", "proofs/diffusion")
+
+
+@pytest.fixture
+def claims(tmp_path):
+    return {name for folder in FOLDERS for name in target_names(tmp_path, folder)}
+
+
+def test_every_variant_has_a_claim(claims):
+    # Key set-up and the incremental calls are parts of the claims about whole ciphers.
+    in_parts = {"cpu_has", "wipe", "shark64_init", "shark128_init"}
+    incremental = re.findall(r"char2_(icepole_\w+)", (ROOT / "proofs/icepole.c").read_text())
+    assert not public_functions() - claims - in_parts - set(incremental)
+
+
+def test_every_variant_of_a_cipher_has_a_claim_on_many_blocks(claims):
+    variants = {name for name in public_functions() if re.match(r"shark\d+_\w\wcrypt_", name)}
+    assert variants
+    assert not {f"{name}_many" for name in variants} - claims
