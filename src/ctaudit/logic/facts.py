@@ -214,7 +214,7 @@ def _any_of(entries: tuple[Known, ...]) -> Facts:
 
 
 _UNKNOWN = operator.attrgetter("unknown")
-_any_of_constants: Callable[[tuple[Known, ...]], Facts] = functools.lru_cache(256)(_any_of)
+_any_of_constants: Callable[..., Facts] = functools.lru_cache(256)(_any_of)
 
 
 _BINARY: dict[Op, Callable[[Known, Known, int], Facts]] = {
