@@ -123,6 +123,12 @@ def test_accepted_findings_are_counted_and_their_reasons_are_for_verbose():
     assert "reason: public by design: the caller learns it" in printed(shown, verbose=True)
 
 
+def test_the_offset_of_a_stale_entry_counts_from_its_function():
+    baseline = [entry(offset=16), entry(function=None, object="libx.so", offset=32)]
+    text = printed(CLEAN.model_copy(update={"baseline": baseline}))
+    assert "at `sub_bytes+0x10`" in text and "at `libx.so+0x20`" in text
+
+
 def test_a_search_that_stopped_early_is_told_once():
     accepted = printed(run(result("aes", leak(finding(accepted=entry()), incomplete="no budget"))))
     assert "more may lie behind the accepted findings: no budget" in accepted

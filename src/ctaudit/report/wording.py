@@ -79,7 +79,8 @@ def of_acceptance(entry: Acceptance) -> str:
 
 def of_entry(entry: Acceptance) -> str:
     """What a baseline entry names."""
-    offset = f"{entry.object}+{entry.offset:#x}" if entry.offset is not None else None
+    start = entry.function or entry.object
+    offset = f"{start}+{entry.offset:#x}" if entry.offset is not None else None
     inside = f" in {entry.function}" if entry.function else ""
     place = f" at `{entry.source or offset}`" if entry.source or offset else ""
     return f"{entry.target}: {entry.kind}{inside}{place}"
