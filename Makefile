@@ -9,7 +9,7 @@ REPORT := --html $(BUILD)/report/index.html --json $(BUILD)/report/results.json
 include proofs/saw/saw.mk
 include reports/reports.mk
 
-.PHONY: audit audit-full leakage dudect proofs calibrate corpus mutants bench test lint setup setup-dev clean
+.PHONY: audit audit-full leakage dudect proofs calibrate corpus mutants bench bench-gate test lint setup setup-dev clean
 
 setup:
 	@ci/setup
@@ -43,6 +43,9 @@ bench: setup-dev
 	@$(MAKE) --no-print-directory lib-bench
 	$(BIN)/python bench/prove_speed.py
 	$(BIN)/python bench/equiv_speed.py
+
+bench-gate: setup
+	$(BIN)/python bench/gate_speed.py
 
 C_FILES = $(shell find lib src leakage dudect proofs examples bench tests -name '*.[ch]')
 C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec

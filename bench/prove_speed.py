@@ -16,17 +16,9 @@ def measure(target: str) -> None:
     """In a process of its own, so that the peak memory is this target's."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.json")
-        options = ["--engine=prove", "--cc=gcc", "--opt=O2", f"--target={target}", f"--json={path}"]
-        command = [
-            sys.executable,
-            "-m",
-            "ctaudit",
-            "check",
-            str(HARNESS),
-            *options,
-            "--",
-            "-lsodium",
-        ]
+        options = ["--engine=prove", "--cc=gcc", "--opt=O2", "--pkg-config=libsodium", "--no-cache"]
+        options += [f"--target={target}", f"--json={path}"]
+        command = [sys.executable, "-m", "ctaudit", "check", str(HARNESS), *options]
         subprocess.run(command, stdout=subprocess.DEVNULL)
         (check,) = read_run(path).results[0].checks
     count = check.measurements.get("instructions", 0)
