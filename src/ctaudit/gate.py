@@ -31,6 +31,7 @@ _PROVER = "prove"
 _UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
 # These engines see only the effect of a leak, whatever its kind.
 _EFFECTS = (Kind.TIMING, Kind.POWER)
+_PROPERTIES = {Kind.MISMATCH: Property.EQUIVALENCE, Kind.POWER: Property.POWER}
 
 
 class Status(IntEnum):
@@ -100,13 +101,20 @@ def finds(check: Check, kind: Kind) -> bool:
     return any(finding.kind in (kind, *_EFFECTS) for finding in check.findings)
 
 
-def apply_controls(result: Result, controls: Sequence[Control]) -> list[ControlOutcome]:
+def apply_controls(
+    result: Result, controls: Sequence[Control], decides: Mapping[str, Property]
+) -> list[ControlOutcome]:
     """Marks a result that is meant to leak, and says whether each named engine saw it."""
     name = result.target
     if name is None:
         return []
     own = [c for c in controls if any(matches(name, pattern) for pattern in c.target)]
-    result.control = bool(own)
+    # A control that is meant to leak is not also meant to be wrong.
+    excused = {_PROPERTIES.get(control.kind, Property.CONSTANT_TIME) for control in own}
+    for check in result.checks:
+        check.outside_control = bool(own) and decides[check.engine] not in excused
+    others = (f for check in result.checks if check.outside_control for f in check.findings)
+    result.control = bool(own) and all(f.dismissed_by or f.accepted for f in others)
     return [
         ControlOutcome(
             target=name,
@@ -174,10 +182,10 @@ def status_of(run: Run, result: Result) -> Status:
 
 
 def doubts(result: Result) -> list[Check]:
-    """The checks that leave a result open. An accepted finding must not cover them up."""
+    """The checks that leave a result open. A finding that passes must not cover them up."""
+    standing = [check for check in result.checks if not check.settled_by]
     if result.verdict is not Verdict.UNKNOWN and (result.control or not result.accepted):
-        return []
-    standing = (check for check in result.checks if not check.settled_by)
+        standing = [check for check in standing if result.control and check.outside_control]
     return [check for check in standing if check.verdict is Verdict.UNKNOWN or check.incomplete]
 
 

@@ -162,6 +162,8 @@ class Check(BaseModel):
     cached: bool = False
     # The engine whose proof overrules this `leak` or `unknown`, which then does not count.
     settled_by: str | None = None
+    # The target is a control, but of another property than this engine decides.
+    outside_control: bool = False
     # For a proof, the ranges of offsets that it executed in each object.
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
 

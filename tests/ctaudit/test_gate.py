@@ -3,7 +3,8 @@
 import pytest
 
 from ctaudit import gate
-from ctaudit.results import Check, Property, Result, Run
+from ctaudit.config import Control
+from ctaudit.results import Check, Finding, Property, Result, Run
 
 DECIDES = {
     "taint": Property.CONSTANT_TIME,
@@ -58,3 +59,16 @@ def test_an_unavailable_engine_matters_only_if_it_was_named():
     missing = [Check(engine="msan", verdict="skipped", reason="unavailable")]
     assert gate.exit_status(run_of("clean", checks=missing)) == 0
     assert gate.exit_status(run_of("clean", checks=missing, required=["msan"])) == 3
+
+
+@pytest.mark.parametrize(("claim", "status"), [("proved", 0), ("differs", 1), ("unknown", 3)])
+def test_a_control_excuses_only_its_own_property(claim, status):
+    mismatches = [Finding(kind="mismatch")] * (claim == "differs")
+    checks = [
+        Check(engine="taint", verdict="leak", findings=[Finding(kind="address")], incomplete="x"),
+        Check(engine="equiv", verdict=claim, findings=mismatches),
+    ]
+    run = run_of("leak", checks=checks)
+    control = Control(target="t", kind="address", engines="taint")
+    run.controls = gate.apply_controls(run.results[0], [control], DECIDES)
+    assert gate.exit_status(run) == status

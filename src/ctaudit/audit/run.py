@@ -234,7 +234,7 @@ class Audit:
         result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         baseline.apply(result, self._blank.baseline)
-        return gate.apply_controls(result, case.plan.suite.control)
+        return gate.apply_controls(result, case.plan.suite.control, _DECIDES)
 
 
 def _name(case: Case) -> str:
