@@ -1,6 +1,7 @@
 """How long `equiv` takes on typical kernels, beside the same engine with Bitwuzla alone."""
 
 import signal
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,14 +28,24 @@ CLAIMS = (
 )
 
 
-class BitwuzlaAlone(Equiv):
+class Timed(Equiv):
+    """CPU time covers lifting, lemmas and deciding, and depends little on the machine's load."""
+
+    def check(self, target: Target) -> Check:
+        started = time.process_time()
+        check = super().check(target)
+        check.measurements["cpu"] = time.process_time() - started
+        return check
+
+
+class BitwuzlaAlone(Timed):
     """It gets no stand-ins, and its worker ends when its time is up."""
 
     methods: Sequence[str] = ("Bitwuzla",)
 
     def check(self, target: Target) -> Check:
         self.session.stand_ins.clear()
-        signal.alarm(PATIENCE)
+        signal.setitimer(signal.ITIMER_PROF, PATIENCE)
         return super().check(target)
 
 
@@ -44,22 +55,30 @@ def timed(suite: Suite, claim: str, budget: float) -> Check:
     return Audit(plans, Options(budget=budget), 1, Progress()).run().results[0].checks[0]
 
 
+def outcome(check: Check) -> str:
+    if check.verdict is Verdict.PROVED:
+        return f"{check.measurements['cpu']:.1f}"
+    is_late = f"status -{signal.SIGPROF}" in str(check.reason)
+    return f"over {PATIENCE}" if is_late else f"{check.verdict}: {check.reason}"
+
+
+def methods(check: Check) -> str:
+    lemmas = {lemma["method"] for lemma in check.measurements.get("rests_on", [])}
+    resting = f", on lemmas by {', '.join(sorted(lemmas))}" if lemmas else ""
+    return f"{check.measurements.get('method', '')}{resting}"
+
+
 def main() -> None:
     suites = config.load_suites(ROOT / config.FILE_NAME, ["proofs"])
     suites["karatsuba"] = Suite(files=["bench/karatsuba.c"])
-    print(
-        f"\nequiv, one claim from cold\n{'claim':<30}{'seconds':>8}  {'method':<24}Bitwuzla alone"
-    )
+    print("\nequiv, CPU seconds for one claim from cold, gcc -O2")
+    print(f"{'claim':<30}{'equiv':>8}{'Bitwuzla alone':>16}  method")
     for name, claim in CLAIMS:
-        ENGINES["equiv"] = Equiv
+        ENGINES["equiv"] = Timed
         ours = timed(suites[name], claim, 1)
         ENGINES["equiv"] = BitwuzlaAlone
         alone = timed(suites[name], claim, 1000)
-        method = ours.measurements.get("method", ours.verdict)
-        peer = f"{alone.seconds:.1f}" if alone.verdict is Verdict.PROVED else str(alone.reason)
-        if f"status -{signal.SIGALRM}" in peer:
-            peer = f"over {PATIENCE}"
-        print(f"{claim:<30}{ours.seconds:>8.1f}  {method:<24}{peer}", flush=True)
+        print(f"{claim:<30}{outcome(ours):>8}{outcome(alone):>16}  {methods(ours)}", flush=True)
 
 
 if __name__ == "__main__":
