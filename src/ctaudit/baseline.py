@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -47,34 +47,54 @@ def load(path: Path) -> list[Acceptance]:
 
 
 def apply(result: Result, entries: Sequence[Acceptance]) -> None:
-    """An entry accepts none of its lines if more of them leak than it counts."""
+    """An entry accepts none of its lines if more of them leak than it counts, or other secrets."""
     own = [entry for entry in entries if result.target and matches(result.target, entry.target)]
     if not own:
         return
     for findings in _by_identity(result):
         wanted = _identity(_describe(findings[0]))
         fitting = (e for e in own if _identity(e.model_dump()) == wanted)
-        entry = next((e for e in fitting if _lines(findings) <= e.count), None)
+        entry = next((e for e in fitting if _allows(e, _lines(findings), _secrets(findings))), None)
         for finding in findings:
             finding.accepted = entry
     found = result.findings()
     result.accepted = bool(found) and all(finding.accepted for finding in found)
 
 
-def propose(results: Sequence[Result], status: Standing, reason: str) -> list[Acceptance]:
-    """The entries that would accept what now fails in these results."""
-    entries: dict[tuple[str, _Identity], Acceptance] = {}
-    for result in (r for r in results if not r.control):
-        # The lengths of a CT_TARGET_EACH share an entry.
-        target = re.sub(r"[*?[]", r"[\g<0>]", str(result.target).partition("/")[0])
+def propose(
+    results: Sequence[Result], targets: str, status: Standing, reason: str
+) -> list[Acceptance]:
+    """The entries that would accept what now fails in the targets that match a pattern."""
+    failing: dict[_Identity, dict[str, list[list[Finding]]]] = defaultdict(dict)
+    for result in (r for r in results if not r.control and matches(r.target or "", targets)):
         for findings in (f for f in _by_identity(result) if not f[0].accepted):
-            place = _describe(findings[0])
-            key = target, _identity(place)
-            count = max(_lines(findings), entries[key].count if key in entries else 1)
-            entries[key] = Acceptance(
-                target=target, count=count, status=status, reason=reason, **place
+            by_target = failing[_identity(_describe(findings[0]))]
+            by_target.setdefault(str(result.target), []).append(findings)
+    names = {str(result.target) for result in results}
+    entries = []
+    for by_target in failing.values():
+        shared: dict[str, list[list[Finding]]] = defaultdict(list)
+        for target, groups in by_target.items():
+            shared[_widest_name(target, names, {*by_target})] += groups
+        entries += [
+            Acceptance(
+                target=re.sub(r"[*?[]", r"[\g<0>]", target),
+                count=max(map(_lines, groups)),
+                secrets=tuple(sorted(set().union(*map(_secrets, groups)))) or None,
+                status=status,
+                reason=reason,
+                **_describe(groups[0][0]),
             )
-    return list(entries.values())
+            for target, groups in shared.items()
+        ]
+    return entries
+
+
+def _widest_name(target: str, names: set[str], failing: set[str]) -> str:
+    """The lengths of a CT_TARGET_EACH share an entry, unless it would cover one that is sound."""
+    stem = target.partition("/")[0]
+    family = {name for name in names if name.partition("/")[0] == stem}
+    return stem if len(family) > 1 and family <= failing else target
 
 
 def extend(path: Path, entries: Sequence[Acceptance]) -> tuple[str, list[Acceptance]]:
@@ -93,7 +113,15 @@ def extend(path: Path, entries: Sequence[Acceptance]) -> tuple[str, list[Accepta
 
 def _covers(old: Acceptance, new: Acceptance) -> bool:
     is_same_place = _identity(old.model_dump()) == _identity(new.model_dump())
-    return is_same_place and old.target == new.target and old.count >= new.count
+    return is_same_place and old.target == new.target and _allows(old, new.count, new.secrets or ())
+
+
+def _allows(entry: Acceptance, lines: int, secrets: Iterable[str]) -> bool:
+    return lines <= entry.count and (entry.secrets is None or {*secrets} <= {*entry.secrets})
+
+
+def _secrets(findings: Sequence[Finding]) -> set[str]:
+    return {name for finding in findings for name in finding.secrets}
 
 
 def _by_identity(result: Result) -> list[list[Finding]]:

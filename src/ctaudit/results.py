@@ -105,6 +105,7 @@ class Acceptance(BaseModel):
     offset: int | None = None
     # On how many lines of the function that same text leaks.
     count: int = 1
+    secrets: tuple[str, ...] | None = None
     status: Literal["public", "known-leak"]
     reason: str
 

@@ -62,6 +62,35 @@ def test_a_new_finding_fails(tmp_path, body):
     assert gate(tmp_path, "    table[1] = 9;\n" + body).status == 1
 
 
+HELPER = f"""#include <stdint.h>
+{TABLE}__attribute__((noinline)) uint8_t look_up(uint8_t x) {{ return table[x]; }}
+int f(uint8_t *text, uint8_t *key) {{ return look_up(*text) + *key; }}
+"""
+
+
+def check_calls(folder, code, *calls):
+    (folder / "f.c").write_text(code)
+    return check_files(folder, "f.c", "--cc=gcc", "--opt=O2", *(f"--call={c}" for c in calls))
+
+
+def test_another_secret_on_an_accepted_line_fails(tmp_path):
+    call = "f(secret[1], secret[1])"
+    check_calls(tmp_path, HELPER, call)
+    accept(tmp_path)
+    assert check_calls(tmp_path, HELPER, call).status == 0
+    assert check_calls(tmp_path, HELPER.replace("+ *key", "+ look_up(*key)"), call).status == 1
+    accept(tmp_path)
+    assert [e.secrets for e in baseline.load(tmp_path / BASELINE)] == [("text",), ("key", "text")]
+
+
+def test_accept_covers_only_the_targets_that_it_was_given(tmp_path):
+    calls = "f(secret[1], secret[1])", "f(secret[1], public[1])"
+    check_calls(tmp_path, HELPER, *calls)
+    accept(tmp_path, "--target=f/2")
+    run = check_calls(tmp_path, HELPER, *calls)
+    assert (run.status, [result["accepted"] for result in run.results]) == (1, [False, True])
+
+
 def test_the_prover_goes_far_past_an_accepted_finding(tmp_path):
     far = (
         LOOK_UP

@@ -82,6 +82,8 @@ def test_a_buffer_that_is_too_small_is_an_error_and_no_pass(tmp_path):
         ("whiten(out[16], secret[16])", "whiten(out, in, key) takes 3 arguments"),
         ("whiten(out[16], public[16], secret)", "`key` is a pointer"),
         ("divide(secret[2], 3)", "`value` is an integer"),
+        ("divide(secret:u8, 3)", "`value` has 16 bits"),
+        ("narrow(256, secret)", "too few for 256"),
         ("real(secret)", "write a harness"),
         ("hidden(secret:u32)", "static"),
         ("whitten(out[16], public[16], secret[16])", "did you mean 'whiten'"),
@@ -100,6 +102,13 @@ def test_a_call_that_does_not_fit_says_why(tmp_path, text, message):
 def test_a_malformed_call_is_refused(text):
     with pytest.raises(UsageError, match="--call"):
         parse_calls([text])
+
+
+def test_the_prototype_is_that_of_the_exported_function(tmp_path):
+    (tmp_path / "a.c").write_text("static int f(char c) { return c; } int g(void) { return f(1); }")
+    (tmp_path / "b.c").write_text("volatile char t[256]; int f(unsigned x) { return t[x >> 24]; }")
+    subprocess.run("gcc -g -shared -fPIC a.c b.c -o f.so", shell=True, cwd=tmp_path, check=True)
+    assert call(tmp_path, "f(secret)", files=["f.so"]).verdicts() == {"f": "leak"}
 
 
 def test_prebuilt_code_and_libraries_need_no_source(tmp_path):

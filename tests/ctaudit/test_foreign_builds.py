@@ -8,6 +8,9 @@ import subprocess
 import pytest
 from support import PRELUDE, TABLE, check_files, ctaudit, keyed
 
+from ctaudit.errors import UsageError
+from ctaudit.toolchain.project_flags import CompileCommands
+
 TARGETS = (
     PRELUDE
     + TABLE
@@ -78,6 +81,33 @@ def test_flags_come_from_a_compilation_database(project, by_table, verdict):
     run = check_files(project, "h.c", "f.c", "--compile-commands=build", *ONE_BUILD)
     assert run.verdicts() == {"f": verdict}
     assert f"-DBY_TABLE={by_table}" in run.document["flags"][0]["flags"]
+
+
+def database_flags(project, *commands, folder="."):
+    database = [{"directory": folder, "file": "f.c", "command": command} for command in commands]
+    (project / "c.json").write_text(json.dumps(database))
+    return CompileCommands(project / "c.json").flags(project, ["f.c", "h.c"])
+
+
+@pytest.mark.parametrize(
+    ("written", "kept", "lent"),
+    [
+        ("-Wp,-DA=1,-UB --define-macro C --std=c99", "-DA=1 -UB -DC -std=c99", "-DA=1 -UB -DC"),
+        ("-Xclang -include-pch -Xclang p.pch -Xclang -include -Xclang p.h", "-include p.h", ""),
+        ("-mavx2 -Xclang -fno-pch-timestamp --sysroot /s", "-mavx2 --sysroot=/s", "-mavx2"),
+    ],
+)
+def test_no_spelling_of_a_flag_is_lost(project, written, kept, lent):
+    flags = database_flags(project, f"cc {written} -c f.c")
+    assert flags == {"f.c": kept.split(), "h.c": lent.split()}
+
+
+def test_a_database_that_leaves_the_flags_in_doubt_is_an_error(project):
+    assert database_flags(project, "cc -DK=2", "cc -DK=2 -fPIC -Df_EXPORTS")["f.c"] == ["-DK=2"]
+    with pytest.raises(UsageError, match=r"several ways \(-DK=2, -DK=3\)"):
+        database_flags(project, "cc -DK=2", "cc -DK=3")
+    with pytest.raises(UsageError, match="does not exist"):
+        database_flags(project, "cc -mavx2", folder="moved")
 
 
 @pytest.mark.parametrize(

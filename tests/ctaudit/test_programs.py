@@ -90,11 +90,38 @@ def test_a_main_that_marks_nothing_is_an_error(tmp_path):
     assert "marks no secret" in run.output
 
 
-def test_a_program_beside_a_harness_is_not_left_out(tmp_path):
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_program_beside_a_harness_is_not_left_out(tmp_path, is_split):
     harness = """#include <ctaudit.h>
     CT_TARGET(copy) { char a, b; ct_secret(&a, 1); CT_RUN(b = a + 1); ct_output(&b, 1); }"""
     sources = {"harness.c": harness, "leaks.c": program("valgrind", *ENDINGS["leaks"])}
+    if is_split:
+        sources["work.c"] = sources["leaks.c"].replace("int main", "int work")
+        sources["leaks.c"] = "int work(int, char **); int main(int n, char **a) { work(n, a); }"
     assert write_and_check(tmp_path, sources).verdicts() == {"copy": "proved", "leaks": "leak"}
+
+
+ELSEWHERE = """#include <stdlib.h>
+#include <unistd.h>
+#include <valgrind/memcheck.h>
+static volatile unsigned char table[256], key[2];
+static void mark(void) { VALGRIND_MAKE_MEM_UNDEFINED(key, 1); table[0] = key[0] + 1; }
+static void leak(void) { table[key[0]] = 1; }
+"""
+
+
+def test_what_happens_outside_main_is_judged_or_refused(tmp_path):
+    early = "__attribute__((constructor)) void f(void) { VALGRIND_MAKE_MEM_UNDEFINED(key + 1, 1); }"
+    mains = {
+        "handler": "int main(void) { atexit(leak); mark(); }",
+        "late": "__attribute__((destructor)) void f(void) { leak(); } int main(void) { mark(); }",
+        "early": early + "int main(void) { mark(); table[key[1]] = 1; }",
+        "forks": "int main(void) { mark(); if (fork() == 0) leak(); }",
+    }
+    run = write_and_check(tmp_path, {f"{name}.c": ELSEWHERE + text for name, text in mains.items()})
+    assert run.verdicts() == {"handler": "leak", "late": "leak", "early": "error", "forks": "error"}
+    assert "before main" in run.result("early")["reason"]
+    assert "forks" in run.result("forks")["reason"]
 
 
 DUDECT = """
@@ -146,15 +173,39 @@ def test_each_test_of_a_dudect_program_is_a_target(tmp_path, header, cc):
     assert [f["line"] for f in run.findings("tags/2", "prove")] == [7]
 
 
+@pytest.mark.parametrize(
+    "goes_on", ["round < 100000", "time(NULL) < start + 600", "clock() < 60 * CLOCKS_PER_SEC"]
+)
+def test_no_dudect_test_is_lost_behind_a_long_one(tmp_path, goes_on):
+    main = f"""#include <time.h>
+    int main(void) {{
+        dudect_config_t config = {{65, 100}};
+        dudect_ctx_t contexts[2];
+        for (int i = 0; i < 2; i++) dudect_init(contexts + i, &config);
+        compare = steady;
+        for (long round = 0, start = time(NULL); {goes_on}; round++)
+            if (dudect_main(contexts) == DUDECT_LEAKAGE_FOUND) return 1;
+        compare = early;
+        for (;;) dudect_main(contexts + 1);
+    }}"""
+    text = DUDECT.partition("int main")[0] + main
+    run = write_and_check(tmp_path, {"tags.c": text}, "--engine", "prove")
+    assert run.verdicts() == {"tags/1": "proved", "tags/2": "leak"}
+
+
 def test_a_dudect_program_is_timed_by_default_and_ends(tmp_path):
     run = write_and_check(tmp_path, {"tags.c": DUDECT}, "--target", "tags/2")
     assert run.engine_check("tags/2", "timing")["verdict"] == "leak"
 
 
-def test_a_dudect_program_with_one_class_is_an_error(tmp_path):
-    run = write_and_check(tmp_path, {"tags.c": DUDECT.replace("randombit()", "0")})
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("randombit()", "0", "only one class"), ("test(early)", "if (!fork()) test(early)", "forks")],
+)
+def test_a_dudect_program_that_cannot_be_judged_is_an_error(tmp_path, old, new, message):
+    run = write_and_check(tmp_path, {"tags.c": DUDECT.replace(old, new)})
     assert run.status == 2
-    assert "only one class" in run.output
+    assert message in run.output
 
 
 WRAPPERS = """

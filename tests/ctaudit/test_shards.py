@@ -25,6 +25,7 @@ def folder(tmp_path_factory):
     (folder / "copy.json").write_text((folder / "1.json").read_text())
     save(folder, "other-seed.json", "--shard=2/4", "--seed=5")
     save(folder, "other-code.json", "--shard=2/4", source=SOURCE + "int more;")
+    save(folder, "other-flags.json", "--shard=2/4", "--", "-DOTHER")
     save(folder, "level.json", "--target=a", "--opt=O0")
     save(folder, "whole.json")
     return folder
@@ -59,6 +60,7 @@ def test_whole_runs_are_joined(folder):
         ((1, "copy", 3, 4), "both shard 1"),
         ((1, "other-seed", 3, 4), "different runs"),
         ((1, "other-code", 3, 4), "different runs"),
+        ((1, "other-flags", 3, 4), "different runs"),
         ((1, "whole"), "a whole run"),
         ((1, "gone"), "cannot read gone.json"),
     ],

@@ -31,7 +31,10 @@ def take(cases: Sequence[Case], part: Part, run: Run, cache: Cache) -> tuple[lis
     whole = [
         [(c.plan.name, c.result.file, c.result.target, c.result.build()) for c in cases],
         [[engine.name for engine in plan.engines] for plan in plans],
-        [plan.suite.control for plan in plans],
+        [
+            plan.suite.model_dump(include={"control", "calls", "flags", "flag_sets", "pkg_config"})
+            for plan in plans
+        ],
         [cache.file_hash(plan.root / file) for plan in plans for file in plan.sources()],
         run.model_dump(include={"version", "options", "baseline", "required_engines"}),
         run.commit and run.commit.removesuffix("-dirty"),
@@ -82,7 +85,7 @@ def _check_complete(shards: Mapping[str, Shard], whole_runs: Sequence[str]) -> N
         if (shard.count, shard.plan) != (first.count, first.plan):
             raise UsageError(
                 f"{first_name} and {name} are shards of different runs: the shard count, "
-                "commit, sources, targets, builds, engines, options or baseline differ"
+                "commit, sources, targets, builds, flags, engines, options or baseline differ"
             )
         if holders.setdefault(shard.number, name) != name:
             raise UsageError(f"{holders[shard.number]} and {name} are both shard {shard.number}")

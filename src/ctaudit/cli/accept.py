@@ -28,8 +28,7 @@ def accept(
     if not reason.strip():
         raise UsageError("--reason is empty")
     path = file or baseline_of(Path(config.FILE_NAME))
-    chosen = [r for r in files.read_run(results).results if config.matches(r.target or "", target)]
-    proposed = baseline.propose(chosen, status, reason.strip())
+    proposed = baseline.propose(files.read_run(results).results, target, status, reason.strip())
     wanted = [entry for entry in proposed if config.matches(entry.function or "", function)]
     text, added = baseline.extend(path, wanted)
     if not added:

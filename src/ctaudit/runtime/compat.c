@@ -30,3 +30,5 @@ FALLBACK void public_in(smack_value_t value) {
 IGNORED(public_out)
 IGNORED(declassified_out)
 IGNORED(public_invariant)
+
+FALLBACK void benign(void) {}

@@ -180,4 +180,9 @@ def _misfit(argument: Argument, own: Type | None) -> str | None:
         return "is a pointer; pass a buffer, such as secret[16], or NULL"
     if own.shape is Shape.INTEGER and argument.size:
         return "is an integer; pass a number, secret or public"
+    # Either would quietly check another call than the one that was written.
+    if argument.type and argument.type.bits != own.bits:
+        return f"has {own.bits} bits; leave its type out"
+    if argument.value and not -(1 << own.bits - 1) <= argument.value < 1 << own.bits:
+        return f"has {own.bits} bits, too few for {argument.value}"
     return None

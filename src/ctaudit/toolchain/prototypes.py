@@ -24,6 +24,7 @@ class Type(NamedTuple):
     shape: Shape
     # How C spells an integer of this size and sign.
     spelling: str = "uint64_t"
+    bits: int = 64
 
 
 class Prototype(NamedTuple):
@@ -33,11 +34,12 @@ class Prototype(NamedTuple):
 
 
 def integer(bits: int, signed: bool) -> Type:
-    return Type(Shape.INTEGER, f"{'' if signed else 'u'}int{bits}_t")
+    return Type(Shape.INTEGER, f"{'' if signed else 'u'}int{bits}_t", bits)
 
 
 def read_prototype(path: Path, function: str) -> Prototype | None:
     """None for assembly, and for code that was built without -g."""
+    found = []
     try:
         file = ELFFile(io.BytesIO(path.read_bytes()))
         units = file.get_dwarf_info().iter_CUs() if file.has_dwarf_info() else ()
@@ -47,10 +49,18 @@ def read_prototype(path: Path, function: str) -> Prototype | None:
                 continue
             for entry in top.iter_children():
                 if entry.tag == "DW_TAG_subprogram" and _name(entry) == function:
-                    return _prototype(entry)
+                    if not (rank := _doubts(entry)):
+                        return _prototype(entry)
+                    found.append((rank, _prototype(entry)))
     except (DWARFError, ELFError):
         pass
-    return None
+    return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def _doubts(entry: Any) -> int:
+    """A static function or an overload may share the name, and a declaration may omit types."""
+    is_another = not _value(entry, "external") or _value(entry, "linkage_name")
+    return 2 * bool(is_another) + bool(_value(entry, "declaration"))
 
 
 def _prototype(entry: Any) -> Prototype:
@@ -73,7 +83,7 @@ def _type(entry: Any) -> Type:
     if tag in ("pointer_type", "reference_type"):
         return Type(Shape.POINTER)
     if encoding == _BOOLEAN:
-        return Type(Shape.INTEGER, "_Bool")
+        return Type(Shape.INTEGER, "_Bool", 8)
     if size in (1, 2, 4, 8) and (tag == "enumeration_type" or encoding in _SIGNED + _UNSIGNED):
         return integer(8 * size, encoding in _SIGNED)
     return Type(Shape.OTHER)

@@ -19,7 +19,7 @@ static inline smack_value_t ctaudit_smack_value(const volatile void *bytes, size
 #define __SMACK_value(variable) ctaudit_smack_value(&(variable), sizeof(variable))
 #define __SMACK_values(pointer, count) ctaudit_smack_value(pointer, (count) * sizeof *(pointer))
 #define __SMACK_object(pointer, count) __SMACK_values(pointer, count)
-#define __SMACK_return_value() ctaudit_smack_value(NULL, 0)
+#define __SMACK_return_value(...) ctaudit_smack_value(NULL, 0)
 #define __SMACK_return_values(count) ctaudit_smack_value(NULL, 0)
 #define __SMACK_return_object(count) ctaudit_smack_value(NULL, 0)
 

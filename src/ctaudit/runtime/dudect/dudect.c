@@ -6,14 +6,19 @@
 
 #include "../../include/compat/dudect.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 
 /* The tests before the chosen one are told this often that they found nothing. A program that
  * still goes on would do so for ever, so it is told of a leak; if even that fails, it is ended. */
-enum { PATIENCE = 10000, MAX_TESTS = 64, POOL_BYTES = 1 << 14, MIN_POOL = 16 };
+enum { PATIENCE = 1 << 20, MAX_TESTS = 64, POOL_BYTES = 1 << 14, MIN_POOL = 16 };
 
-static size_t *tests_begun, rounds, chosen_test;
+static size_t *tests_begun, chosen_test;
+static time_t seconds_skipped;
 static void (*drive)(void);
 static uint64_t entropy;
 
@@ -36,6 +41,38 @@ __attribute__((weak)) uint8_t randombit(void) {
     return ctaudit_next_random(&entropy) & 1;
 }
 
+/* Each round of a test seems to take a second, so that one with a time limit ends by itself. */
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+__attribute__((weak)) int clock_gettime(clockid_t which, struct timespec *now) {
+    int status = (int)syscall(SYS_clock_gettime, which, now);
+    if (status == 0) now->tv_sec += seconds_skipped;
+    return status;
+}
+
+static int64_t microseconds(clockid_t which) {
+    struct timespec now = {0};
+    clock_gettime(which, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+__attribute__((weak)) int gettimeofday(struct timeval *restrict now, void *restrict zone) {
+    (void)zone;
+    int64_t total = microseconds(CLOCK_REALTIME);
+    *now = (struct timeval){total / 1000000, total % 1000000};
+    return 0;
+}
+
+__attribute__((weak)) time_t time(time_t *copy) {
+    time_t now = microseconds(CLOCK_REALTIME) / 1000000;
+    if (copy) *copy = now;
+    return now;
+}
+
+__attribute__((weak)) clock_t clock(void) {
+    return microseconds(CLOCK_PROCESS_CPUTIME_ID);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
 int dudect_init(dudect_ctx_t *context, dudect_config_t *config) {
     context->config = allocate(1, sizeof *config);
     *context->config = *config;
@@ -46,7 +83,6 @@ int dudect_init(dudect_ctx_t *context, dudect_config_t *config) {
     context->percentiles = allocate(DUDECT_NUMBER_PERCENTILES, sizeof(int64_t));
     for (size_t i = 0; i < DUDECT_TESTS; i++)
         context->ttest_ctxs[i] = allocate(1, sizeof(ttest_ctx_t));
-    rounds = 0;
     return 0;
 }
 
@@ -86,11 +122,14 @@ static void prepare(dudect_ctx_t *context) {
 }
 
 dudect_state_t dudect_main(dudect_ctx_t *context) {
-    if (rounds++ == 0 && ++*tests_begun == chosen_test) {
+    /* Each context counts its own, since a program may set several up before it runs one. */
+    int64_t rounds = ++context->ticks[0];
+    if (rounds == 1 && ++*tests_begun == chosen_test) {
         prepare(context);
         drive();
     }
-    if (rounds > 2 * (size_t)PATIENCE || *tests_begun > MAX_TESTS) _exit(0);
+    seconds_skipped++;
+    if (rounds > PATIENCE + MAX_TESTS || *tests_begun > MAX_TESTS) _exit(0);
     return rounds > PATIENCE ? DUDECT_LEAKAGE_FOUND : DUDECT_NO_LEAKAGE_EVIDENCE_YET;
 }
 
@@ -121,18 +160,25 @@ static void launch(size_t test, void (*drive_and_end)(void)) {
     ctaudit_fail("its main ended without calling dudect_main", "");
 }
 
+static void die_of_fork(void) {
+    (void)raise(SIGUSR1);
+}
+
 void ctaudit_register_dudect(void) {
     static size_t numbers[MAX_TESTS];
     tests_begun = mmap(NULL, sizeof(size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
     if (tests_begun == MAP_FAILED) ctaudit_fail("ran out of memory", "");
     pid_t probe = ctaudit_fork();
     if (probe == 0) {
+        pthread_atfork(die_of_fork, NULL, NULL);
         ctaudit_call_main();
         _exit(0);
     }
     int status = 0;
     waitpid(probe, &status, 0);
     size_t count = *tests_begun;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGUSR1)
+        ctaudit_fail("its main forks, and no engine would follow the child", "");
     if (WIFSIGNALED(status)) ctaudit_fail("its main crashed", strsignal(WTERMSIG(status)));
     if (count > MAX_TESTS) ctaudit_fail("has more than 64 dudect tests", "");
     for (size_t i = 0; i < count; i++) numbers[i] = i + 1;

@@ -1,0 +1,3 @@
+/* The name under which SMACK ships ct-verif.h.
+ * SPDX-License-Identifier: MIT */
+#include "ct-verif.h"
