@@ -108,6 +108,7 @@ static volatile unsigned char table[256], key[2];
 static void mark(void) { VALGRIND_MAKE_MEM_UNDEFINED(key, 1); table[0] = key[0] + 1; }
 static void leak(void) { table[key[0]] = 1; }
 """
+RDRAND = 'long x; __asm__ volatile("rdrand %0" : "=r"(x));'
 
 
 def test_what_happens_outside_main_is_judged_or_refused(tmp_path):
@@ -116,10 +117,17 @@ def test_what_happens_outside_main_is_judged_or_refused(tmp_path):
         "handler": "int main(void) { atexit(leak); mark(); }",
         "late": "__attribute__((destructor)) void f(void) { leak(); } int main(void) { mark(); }",
         "early": early + "int main(void) { mark(); table[key[1]] = 1; }",
+        "draws": "int main(void) { " + RDRAND + " table[x & 1] = 1; }",
         "forks": "int main(void) { mark(); if (fork() == 0) leak(); }",
     }
     run = write_and_check(tmp_path, {f"{name}.c": ELSEWHERE + text for name, text in mains.items()})
-    assert run.verdicts() == {"handler": "leak", "late": "leak", "early": "error", "forks": "error"}
+    assert run.verdicts() == {
+        "handler": "leak",
+        "late": "leak",
+        "early": "error",
+        "draws": "leak",
+        "forks": "error",
+    }
     assert "before main" in run.result("early")["reason"]
     assert "forks" in run.result("forks")["reason"]
 

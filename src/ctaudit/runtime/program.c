@@ -35,18 +35,19 @@ static void note_early_fill(void *bytes, size_t size, ctaudit_role role, const c
     has_early_mark |= role == CTAUDIT_SECRET;
 }
 
-/* Constructors run before any engine, which would take what they mark for public. These two
- * enclose those of the program. */
+/* Constructors run before any engine, which would take what they mark for public. */
 __attribute__((constructor(101))) static void watch_constructors(void) {
     static const ctaudit_mode early = {
         .name = "early", .fill = note_early_fill, .classify = note_early_mark};
     if (!ctaudit_has_main() || !getenv("CTAUDIT_CHANNEL") || getenv("CTAUDIT_NO_TRAPS")) return;
     ctaudit_current_mode = &early;
+    /* The server installs the traps again, and would not know an rdrand that has one already. */
+    char none = 0, *sites = getenv("CTAUDIT_RDRAND_SITES");
+    if (!sites) sites = &none;
+    char first = *sites;
+    *sites = 0;
     ctaudit_install_traps();
-}
-
-__attribute__((constructor)) static void stop_watching(void) {
-    ctaudit_remove_traps();
+    *sites = first;
 }
 
 static void refuse_fork(void) {

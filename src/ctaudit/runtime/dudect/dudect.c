@@ -16,6 +16,7 @@
 /* The tests before the chosen one are told this often that they found nothing. A program that
  * still goes on would do so for ever, so it is told of a leak; if even that fails, it is ended. */
 enum { PATIENCE = 1 << 20, MAX_TESTS = 64, POOL_BYTES = 1 << 14, MIN_POOL = 16 };
+enum { SHORT_BATCH = 4096 };
 
 static size_t *tests_begun, chosen_test;
 static time_t seconds_skipped;
@@ -96,8 +97,12 @@ static void collect_inputs(dudect_ctx_t *context) {
     size_t counts[2] = {0, 0};
     for (int batch = 0; batch < 8 * MIN_POOL && (counts[0] < MIN_POOL || counts[1] < MIN_POOL);
          batch++) {
-        prepare_inputs(context->config, context->input_data, context->classes);
-        for (size_t i = 0; i < context->config->number_measurements; i++) {
+        /* Programs ask for a million inputs, at a system call each. Far fewer nearly always do. */
+        dudect_config_t config = *context->config;
+        if (batch == 0 && config.number_measurements > SHORT_BATCH)
+            config.number_measurements = SHORT_BATCH;
+        prepare_inputs(&config, context->input_data, context->classes);
+        for (size_t i = 0; i < config.number_measurements; i++) {
             size_t side = context->classes[i] != 0;
             if (counts[side] == pool_size) continue;
             memcpy(pools[side] + counts[side]++ * chunk_size, context->input_data + i * chunk_size,
