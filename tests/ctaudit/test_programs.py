@@ -68,6 +68,22 @@ def test_a_main_is_judged_from_its_first_mark_to_its_end(tmp_path, style):
     assert "status 1" in run.result("fails")["reason"]
 
 
+def test_nothing_that_goes_unseen_passes(tmp_path):
+    works = {
+        "bits": 'out[0] = key[0]; (void)VALGRIND_SET_VBITS(out, "\\xff", 1);',
+        "silenced": "VALGRIND_DISABLE_ERROR_REPORTING; out[0] = table[key[0]];",
+        "long_unused": "for (int i = 0; i < 30000; i++) table[0]++;",
+        "long_used": "for (int i = 0; i < 30000; i++) table[0]++; out[0] = key[0] + 1;",
+    }
+    sources = {f"{name}.c": program("valgrind", work, "return 0;") for name, work in works.items()}
+    assert write_and_check(tmp_path, sources, "--engine=taint").verdicts() == {
+        "bits": "error",
+        "silenced": "leak",
+        "long_unused": "unknown",
+        "long_used": "clean",
+    }
+
+
 def test_msan_judges_a_main_and_timing_does_not_apply(tmp_path):
     sources = {"leaks.c": program("ctgrind", *ENDINGS["leaks"])}
     run = write_and_check(tmp_path, sources, "--engine", "msan,timing", cc="clang")

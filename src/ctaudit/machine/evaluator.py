@@ -15,6 +15,7 @@ from ctaudit.results import Kind
 _RUNNING_ON_VALGRIND = 0x1001
 _MAKE_UNDEFINED = 0x4D430001
 _MAKE_DEFINED = (0x4D430002, 0x4D43000B)
+_SET_VBITS = 0x4D430009
 _MEMCHECK_DONE = (1 << 64) - 1
 
 
@@ -108,6 +109,8 @@ class Evaluator:
             )
 
         request = field(0)
+        if request == _SET_VBITS:
+            raise UndecidedError("VALGRIND_SET_VBITS is not modelled", site)
         if request == _MAKE_UNDEFINED and field(2):
             self._fill("classified", field(1), field(2))
         elif request in _MAKE_DEFINED and field(2):

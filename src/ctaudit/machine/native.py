@@ -131,11 +131,11 @@ def claim_sites(session: Session, target: Target) -> list[int]:
 def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:
     outcome = session.run("twins", rehearsal.target)
     twins = outcome.first("twins")
-    # A whole program has no ct_output that could show a use past the twins' last step.
-    is_whole = rehearsal.target.style is Style.WHOLE
-    is_cut_short = twins and is_whole and twins["partial"] and not twins["reads_secret"]
-    if twins is None or not twins["steps"] or is_cut_short:
+    if twins is None or not twins["steps"]:
         rehearsal.notes.append("It could not be confirmed that CT_RUN reads a secret.")
+    elif not twins["reads_secret"] and twins["partial"] and rehearsal.target.style is Style.WHOLE:
+        # It has no ct_output that could show a use past the twins' last step.
+        rehearsal.doubt = "main was not seen to read a secret; unpoison its result to show that"
     elif not twins["reads_secret"]:
         rehearsal.error = "checks nothing: CT_RUN reads no secret"
     elif rehearsal.target.style is Style.DECLARED and _stays_in_harness(session, twins["places"]):

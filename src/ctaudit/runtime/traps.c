@@ -142,6 +142,10 @@ static void serve_request(const site *trap, greg_t *registers) {
             memcpy(trap->address, trap->original, sizeof ud2);
         registers[REG_RDX] = -1;
         break;
+    case CTAUDIT_SET_VBITS:
+        ctaudit_fail("uses VALGRIND_SET_VBITS", "mark whole bytes, with MAKE_MEM_UNDEFINED");
+    case CTAUDIT_CHANGE_ERROR_DISABLEMENT: /* Only a baseline may silence a finding. */
+        break;
     default:
         registers[REG_RDX] = (greg_t)ctaudit_valgrind_call(words, (uintptr_t)registers[REG_RDX]);
     }
