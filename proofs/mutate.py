@@ -87,7 +87,7 @@ KERNELS = (
         "gf64.c",
         "shuffle_reduce[32] =",
         "#include",
-        "gf64_mul_array_shuffle",
+        "gf64_mul_array_shuffle,gf64_tower_mul,gf64_tower_from_flat,gf64_tower_to_flat",
     ),
     Kernel(
         "small-fields",
