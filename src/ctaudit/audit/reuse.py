@@ -19,6 +19,7 @@ from ctaudit.results import Check, Verdict
 from ctaudit.toolchain.build import PACKAGE
 from ctaudit.toolchain.cache import Cache, digest_of
 from ctaudit.toolchain.compilers import tool_identity
+from ctaudit.toolchain.elf import read_elf
 
 T = TypeVar("T")
 _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy", "pyelftools")
@@ -103,13 +104,10 @@ def _adapter(entry: Any) -> TypeAdapter[dict[str, Any]]:
 
 def _named_variables(module: Path) -> list[tuple[str, str]]:
     """The part of the environment that this code can ask for, such as OPENSSL_ia32cap."""
-    try:
-        data = module.read_bytes()
-    except OSError:
-        return []
+    elf = read_elf(module)
     return sorted(
         (name, value)
         for name, value in os.environ.items()
         if name.startswith(("LD_", "GLIBC_", "MALLOC_", "VALGRIND_"))
-        or (name != _LAST_COMMAND and os.fsencode(name) + b"\0" in data)
+        or (name != _LAST_COMMAND and elf.loads(os.fsencode(name) + b"\0"))
     )

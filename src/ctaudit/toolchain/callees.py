@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError
-
 from ctaudit.errors import BuildError, unknown_name
 from ctaudit.toolchain.calls import Call
-from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.elf import NotElfError, read_elf
 from ctaudit.toolchain.prototypes import Prototype, read_prototype
 
 # Each as the name that the user gave, and its object.
@@ -19,7 +17,7 @@ def find_callee(call: Call, files: Files) -> tuple[str | None, Prototype | None]
         try:
             if call.function in read_elf(path).exported:
                 return name, read_prototype(path, call.function)
-        except ELFError:
+        except NotElfError:
             continue  # An archive or a linker script, which is left to the linker.
     return None, None
 
