@@ -65,6 +65,7 @@ DIFFERS = {
     "stale_stack": "wipes(); litters(x); SAME(on_stack(x, 1), x)",
     "return_address": "uint64_t a = caller(x), b = caller(x); SAME(x + a, x + b)",
     "own_stack": "own.out = 0; on_own_stack(x); SAME(x + own.out, x)",
+    "printf_stores": 'int n = 0; if (x == RARE) printf("a%n", &n); SAME(x + n, x)',
 }
 PROVED = {
     "safe_division": "SAME(divide(x, 1) + (divide(x, y | 1) & 0), x)",

@@ -26,6 +26,7 @@ _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy", "pyelftools"
 _LASTING = (Verdict.LEAK, Verdict.DIFFERS, Verdict.PROVED, Verdict.CLEAN, Verdict.SKIPPED)
 # The shell sets it to the command's own path, and so short a name is in every binary.
 _LAST_COMMAND = "_"
+_LOADER_PREFIXES = ("LD_", "GLIBC_", "MALLOC_", "VALGRIND_")
 
 
 class Answer(BaseModel):
@@ -40,7 +41,7 @@ class Answer(BaseModel):
 
 
 class Shelf(Generic[T]):
-    """One file of the cache, which holds something for each target of a program."""
+    """One file of the cache, which holds something for each of several names."""
 
     def __init__(self, path: Path, adapter: TypeAdapter[dict[str, T]]) -> None:
         self._path, self._adapter = path, adapter
@@ -75,7 +76,8 @@ class Reuse:
                 [options.timeout, options.seed, options.inputs, options.budget],
             ]
         )
-        self._variables = functools.cache(_named_variables)
+        self._search = Shelf(self._file(sorted(os.environ)), _adapter(list[str]))
+        self._variable_names = self._search.read()
 
     def rehearsals(self, survey: Survey) -> Shelf[Rehearsal]:
         return Shelf(self._path([survey]), _adapter(Rehearsal))
@@ -94,20 +96,25 @@ class Reuse:
             ]
             for survey in surveys
         ]
-        return self._cache.folder / "results" / digest_of([self._salt, programs, more])
+        return self._file([programs, more])
+
+    def _file(self, key: object) -> Path:
+        return self._cache.folder / "results" / digest_of([self._salt, key])
+
+    def _variables(self, module: Path) -> list[tuple[str, str]]:
+        """The part of the environment that this code can ask for, such as OPENSSL_ia32cap."""
+        content = str(self._cache.file_hash(module))
+        if content not in self._variable_names:
+            self._variable_names[content] = [
+                name
+                for name in sorted(os.environ.keys() - {_LAST_COMMAND})
+                if name.startswith(_LOADER_PREFIXES)
+                or read_elf(module).loads(os.fsencode(name) + b"\0")
+            ]
+            self._search.add({content: self._variable_names[content]})
+        return [(name, os.environ[name]) for name in self._variable_names[content]]
 
 
 @functools.cache
 def _adapter(entry: Any) -> TypeAdapter[dict[str, Any]]:
     return TypeAdapter(dict[str, entry])
-
-
-def _named_variables(module: Path) -> list[tuple[str, str]]:
-    """The part of the environment that this code can ask for, such as OPENSSL_ia32cap."""
-    elf = read_elf(module)
-    return sorted(
-        (name, value)
-        for name, value in os.environ.items()
-        if name.startswith(("LD_", "GLIBC_", "MALLOC_", "VALGRIND_"))
-        or (name != _LAST_COMMAND and elf.loads(os.fsencode(name) + b"\0"))
-    )

@@ -15,7 +15,7 @@ from ctaudit.machine.evaluator import Evaluator
 from ctaudit.machine.flow import Order
 from ctaudit.machine.memory import Layer
 from ctaudit.machine.paths import Paths
-from ctaudit.machine.printing import is_stream, prints_public_data
+from ctaudit.machine.printing import only_prints, prints_public_data
 from ctaudit.machine.state import Call, State
 from ctaudit.results import Kind
 
@@ -157,9 +157,8 @@ class Explorer:
 
     def _may_skip_printing(self, state: State, letters: str) -> bool:
         arguments = [state.registers[r] for r in self._code.cpu.argument_registers]
-        if state.in_run:
-            return prints_public_data(letters, arguments, state.memory, self._streams)
-        return "o" not in letters or is_stream(arguments[letters.index("o")], self._streams)
+        is_harmless = prints_public_data if state.in_run else only_prints
+        return is_harmless(letters, arguments, state.memory, self._streams)
 
     def _track_call(self, state: State, block: Compiled) -> int:
         """Keeps the call stack. Returns the instruction that the path came from at its depth."""

@@ -1,7 +1,7 @@
-"""Decides whether a call of printf or its kin prints only public data.
+"""Decides whether a call of printf or its kin can be left out.
 
-Such a call cannot leak, and evaluating it would fork on every digit. The runtime describes each
-function's arguments by letters: f a format, s a string, i an integer, o a stream, - anything.
+Evaluating it would fork on every digit. The runtime describes each function's
+arguments by letters: f a format, s a string, i an integer, o a stream, - anything.
 """
 
 import re
@@ -13,6 +13,7 @@ from ctaudit.machine.memory import Layer
 
 _LONGEST_TEXT = 4096
 _CONVERSION = re.compile(rb"%(?:(%)|[-+ #0-9.]*(?:([hljzt]*[diuxXop]|c)|(s)))?")
+_STORES_COUNT = re.compile(rb"%[-+ #0-9.*$'hlqLjzt]*n")
 
 
 def prints_public_data(
@@ -24,7 +25,7 @@ def prints_public_data(
         letter, value = pending.pop(0), next(values, None)
         if value is None or letter == "?" or _is_secret(value):
             return False
-        if letter == "o" and not is_stream(value, streams):
+        if letter == "o" and not _is_stream(value, streams):
             return False
         if letter in "fs":
             text = list(_characters(value, memory)) if isinstance(value, int) else []
@@ -35,7 +36,21 @@ def prints_public_data(
     return True
 
 
-def is_stream(value: Value, streams: Collection[int]) -> bool:
+def only_prints(
+    letters: str, arguments: Sequence[Value], memory: Layer, streams: Collection[int]
+) -> bool:
+    """False if it may write to memory, as a stream of the program's own and %n do."""
+    named = dict(zip(letters, arguments, strict=False))
+    if "o" in named and not _is_stream(named["o"], streams):
+        return False
+    if "f" not in named:
+        return True
+    text = list(_characters(named["f"], memory)) if isinstance(named["f"], int) else []
+    known = bytes(character for character in text if isinstance(character, int))
+    return len(known) == len(text) and known.endswith(b"\0") and not _STORES_COUNT.search(known)
+
+
+def _is_stream(value: Value, streams: Collection[int]) -> bool:
     return isinstance(value, int) and value in streams
 
 

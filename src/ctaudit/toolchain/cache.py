@@ -78,7 +78,8 @@ class Cache:
         return None
 
     def _state(self, inputs: list[str], search: Sequence[Path]) -> str:
-        parts = [name.split("/") for name in inputs]
+        parts = (name.split("/") for name in inputs)
+        tails = [path[-n:] for path in parts for n in range(1, min(len(path), 5))]
         folders = {str(folder) for folder in search}
         folders |= {name.rpartition("/")[0] for name in inputs if not self._is_fixed(name)}
         rivals = []
@@ -86,9 +87,8 @@ class Cache:
             listing = self._listing(folder)
             # Any new header or library can change what __has_include or -l finds.
             rivals += [f"{folder}/{n}" for n in sorted(listing) if n.endswith((".h", ".a", ".so"))]
-            tails = (path[-n:] for path in parts for n in range(1, min(len(path), 5)))
-            named = (Path(folder, *tail) for tail in tails if tail[0] in listing)
-            rivals += [str(path) for path in named if path.exists()]
+            named = ("/".join([folder, *tail]) for tail in tails if tail[0] in listing)
+            rivals += [name for name in named if os.access(name, os.F_OK)]
         return digest_of([[self.file_hash(name) for name in inputs], rivals])
 
     def _is_fixed(self, name: str) -> bool:
