@@ -173,7 +173,7 @@ def test_text_makes_no_link_or_placeholder():
 
 
 def test_a_table_planted_in_char2_turns_the_gate_red(tmp_path):
-    for folder in ("lib", "leakage"):
+    for folder in ("lib", "leakage", "ci"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "ctaudit.toml", tmp_path)
     source = tmp_path / "lib/src/icepole/permute.c"

@@ -1,14 +1,14 @@
 """Questions about terms, answered by Bitwuzla within a budget of steps."""
 
+import functools
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import Enum
 from typing import Any
 
 import bitwuzla
 from bitwuzla import Kind
 
-from ctaudit.logic.exhaustion import Exhaustion
 from ctaudit.logic.primitives import Op, ones
 from ctaudit.logic.words import Word, in_order
 
@@ -48,14 +48,20 @@ class Solver:
         self.questions = 0
         self._steps = steps
         self._total = total
-        self._exhaustion = Exhaustion() if exhausts else None
+        self._exhausts = exhausts
+
+    @functools.cached_property
+    def _try_every_input(self) -> Callable[[Sequence[Word]], list[Assignment] | None]:
+        from ctaudit.logic.exhaustion import Exhaustion  # Most runs never need NumPy.
+
+        return Exhaustion().solutions
 
     def is_exhausted(self) -> bool:
         return self.steps_taken >= self._total
 
     def satisfy(self, conditions: Sequence[Word]) -> Assignment | Answer:
         """Values of the variables that make every condition 1."""
-        if self._exhaustion and (found := self._exhaustion.solutions(conditions)) is not None:
+        if self._exhausts and (found := self._try_every_input(conditions)) is not None:
             self.questions += 1
             return found[0] if found else Answer.IMPOSSIBLE
         answer = self._ask(conditions, None)
