@@ -59,13 +59,13 @@ def outcome(check: Check) -> str:
     if check.verdict is Verdict.PROVED:
         return f"{check.measurements['cpu']:.1f}"
     is_late = f"status -{signal.SIGPROF}" in str(check.reason)
-    return f"over {PATIENCE}" if is_late else f"{check.verdict}: {check.reason}"
+    return f"over {PATIENCE}" if is_late else str(check.verdict)
 
 
 def methods(check: Check) -> str:
     lemmas = {lemma["method"] for lemma in check.measurements.get("rests_on", [])}
     resting = f", on lemmas by {', '.join(sorted(lemmas))}" if lemmas else ""
-    return f"{check.measurements.get('method', '')}{resting}"
+    return f"{check.measurements.get('method', check.reason)}{resting}"
 
 
 def main() -> None:
