@@ -59,6 +59,27 @@ def test_a_target_that_checks_nothing_is_an_error(tmp_path):
         assert cause in checked.result(name)["reason"], name
 
 
+def test_overwriting_what_set_up_left_in_a_register_reads_no_secret(tmp_path):
+    registers = {
+        "sse": ("sse2", "movd %0, %%xmm9", "pxor %xmm9, %xmm9"),
+        "x87": ("mmx", "movd %0, %%mm3; emms", "pxor %mm3, %mm3; emms"),
+        "upper": ("avx512f", "vmovd %0, %%xmm30", "vpxord %zmm30, %zmm30, %zmm30"),
+        "mask": ("avx512f", "kmovw %0, %%k6", "kxorw %k0, %k0, %k6"),
+    }
+    source = "".join(
+        keyed(
+            name,
+            f"""int has = __builtin_cpu_supports("{feature}");
+            if (has) __asm__ volatile("{leave}" :: "r"((int)key[0]));
+            CT_RUN(if (has) __asm__("{overwrite}"))""",
+        )
+        for name, (feature, leave, overwrite) in registers.items()
+    )
+    checked = check(tmp_path, source)
+    for name in registers:
+        assert "reads no secret" in checked.result(name)["reason"], name
+
+
 def test_every_way_of_reading_a_secret_counts(tmp_path):
     source = "static const uint8_t fixed[16] = {9};\n"
     bodies = {

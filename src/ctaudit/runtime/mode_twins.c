@@ -29,13 +29,25 @@ static bool is_recorder;
 static size_t window, step_count, declassified_size;
 static uint64_t outputs, noise;
 
-/* Clears the caller-saved registers, where set-up leaves traces of secrets, and starts stepping. */
-void ctaudit_start_stepping(int has_avx);
+/* Clears the caller-saved registers and starts stepping. Set-up and the hooks leave different
+ * traces in each twin, also where vzeroall does not reach: in AVX-512's registers and the x87's. */
+void ctaudit_start_stepping(int has_avx, int has_avx512);
 void ctaudit_stop_stepping(void);
 __asm__(".pushsection .text\n"
         ".globl ctaudit_start_stepping, ctaudit_stop_stepping\n"
         "ctaudit_start_stepping:\n"
         "test %edi, %edi; jz 1f; vzeroall; 1:\n"
+        "test %esi, %esi; jz 1f; xor %esi, %esi\n"
+        ".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+        "vmovd %esi, %xmm\\n\n"
+        ".endr\n"
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+        "kxorw %k0, %k0, %k\\n\n"
+        ".endr\n"
+        "1: .irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+        "pxor %mm\\n, %mm\\n\n"
+        ".endr\n"
+        "emms\n"
         ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
         "pxor %xmm\\n, %xmm\\n\n"
         ".endr\n"
@@ -111,7 +123,8 @@ static bool pause_stepping(void) {
 }
 
 static void resume_stepping(bool wanted) {
-    if (wanted) ctaudit_start_stepping(__builtin_cpu_supports("avx"));
+    if (wanted)
+        ctaudit_start_stepping(__builtin_cpu_supports("avx"), __builtin_cpu_supports("avx512f"));
 }
 
 static void begin(void) {
