@@ -48,9 +48,10 @@ def test_clean_states_the_smallest_shift_for_each_cache_mode():
     assert [request.stage for request in machine.requests] == list(STAGES)
     figures = check.measurements
     assert set(figures["detectable_shifts"]) == {stage.cache for stage in STAGES}
-    # About 6.3 standard errors of a mean of 32,000 differences.
-    assert 0.4 < figures["detectable_shift"] < 0.7
-    assert f"{figures['detectable_shift']} ticks (warm)" in check.scope
+    # About 6.3 standard errors of a mean of 4,000 differences: arbitrary secrets get no more.
+    assert 1.2 < figures["detectable_shifts"]["warm"] < 1.9
+    assert figures["detectable_shift"] == min(figures["detectable_shifts"].values())
+    assert f"{figures['detectable_shifts']['warm']} ticks (warm)" in check.scope
     assert figures["pairs"] == sum(stage.pairs for stage in STAGES)
     assert len(json.dumps(figures, allow_nan=False)) < 3000
 
@@ -64,6 +65,13 @@ def test_a_leak_in_any_one_stage_is_confirmed_with_twice_the_sample(stage):
     assert f"ticks more, in cache mode {stage.cache}" in finding.detail
     assert machine.requests[-1].pairs == 2 * stage.pairs
     assert check.measurements["welch_t"] > 10
+
+
+@pytest.mark.parametrize("stage", STAGES, ids=str)
+def test_a_shift_above_the_stated_one_is_found_with_any_fixed_values(stage):
+    ticks = 1.3 * Machine().check().measurements["detectable_shifts"][stage.cache]
+    machine = Machine(lambda r: ticks * (r.stage == stage and r.purpose != "set-up"))
+    assert machine.check().verdict is Verdict.LEAK
 
 
 def test_the_third_confirmation_counts_with_either_sign():

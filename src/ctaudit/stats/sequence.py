@@ -43,6 +43,8 @@ STAGES = (
     Stage("sweep", "ones", "arbitrary", 4000),
     Stage("warm", "arbitrary", "arbitrary", 4000),
     Stage("warm", "zeros", "arbitrary", 32000),
+    # Some dividers save only a cycle, and only on a dividend of zero.
+    Stage("warm", "zeros", "zeros", 32000),
 )
 
 
@@ -118,10 +120,12 @@ class Evidence:
         return len(self.quiet) == len(STAGES)
 
     def detectable_shifts(self) -> dict[str, float]:
-        """For each cache mode, from its largest quiet sample."""
+        """For each cache mode, a shift that would have been seen with any of its fixed values."""
         by_size = sorted(self.quiet, key=lambda look: len(look.pairs))
-        largest = {look.request.stage.cache: look for look in by_size}
-        shifts: dict[str, float] = {mode: look.detectable_shift for mode, look in largest.items()}
+        largest = {replace(look.request.stage, pairs=0): look for look in by_size}
+        shifts: dict[str, float] = {}
+        for stage, look in largest.items():
+            shifts[stage.cache] = max(shifts.get(stage.cache, 0), look.detectable_shift)
         return dict(sorted(shifts.items(), key=lambda item: item[1]))
 
     def figures(self) -> dict[str, Any]:
