@@ -21,7 +21,8 @@
  * the instructions do nothing, as they rotate a register by 128 bits and swap one with itself.
  *
  * The memory clobber makes the compiler store the bytes before and load them again after, so no
- * copy in a register stays secret. The object must not be const, or the compiler may skip that. */
+ * copy in a register stays secret. The object must not be const, or the compiler may skip that.
+ * __LINE__ keeps it from merging two uses, of which the report would then list one. */
 #define CHAR2_DECLASSIFY(pointer, size)                                                           \
     do {                                                                                          \
         const uint64_t char2_request[6] = {CHAR2_MAKE_MEM_DEFINED, (uintptr_t)(pointer), (size)}; \
@@ -29,7 +30,7 @@
         __asm__ __volatile__("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi\n\t"               \
                              "rolq $51, %%rdi; xchgq %%rbx, %%rbx"                                \
                              : "+d"(char2_answer)                                                 \
-                             : "a"(char2_request)                                                 \
+                             : "a"(char2_request), "i"(__LINE__)                                  \
                              : "cc", "memory");                                                   \
     } while (0)
 
