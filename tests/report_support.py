@@ -16,6 +16,7 @@ from ctaudit.results import (
     Check,
     ControlOutcome,
     Counterexample,
+    Declassification,
     Disassembled,
     Finding,
     Flags,
@@ -92,6 +93,7 @@ def result(target, *checks, **fields):
         "line": 4,
         "compiler": "gcc",
         "opt": "O2",
+        "declassified": [],
         "verdict": gate.combine(checks, DECIDES),
         "accepted": bool(found) and all(each.accepted for each in found),
     }
@@ -163,11 +165,13 @@ def run_saying(text):
     given = [Input(role=text, name=text, bytes="ab" * 3000)]
     example = Counterexample(inputs=given, left="00" * 200, right="00" * 199 + "01")
     lemma = {"function": text, "specification": text, "method": text}
+    public = Declassification(**place, line=3, size=8, in_run=True, source=text, justification=text)
     shared = {
         "file": text,
         "suite": text,
         "flag_set": text,
         "notes": [text],
+        "declassified": [public],
         "binary": Binary(path=text, sha256=text, folder=text),
     }
     checks = {
@@ -183,7 +187,7 @@ def run_saying(text):
     }
     return run(
         *(result(text + name, *own, compiler=text, **shared) for name, own in checks.items()),
-        result(text + "a", check("prove", "proved"), **shared),
+        result(text + "a", check("prove", "proved"), **shared | {"declassified": None}),
         tier=text,
         started=text,
         commit=text,

@@ -142,6 +142,21 @@ class Finding(Frame):
         return self.stack[places.index(own) + 1 :] if own in places else []
 
 
+class Declassification(Frame):
+    """A place at which a target makes bytes public. No engine judges whether it may."""
+
+    # The most bytes that it was seen to declassify at once.
+    size: int
+    # It is reached inside CT_RUN. A place that is also reached outside has a second entry.
+    in_run: bool
+    source: str | None = None
+    # The comments directly above that line and on it.
+    justification: str | None = None
+
+    def order(self) -> tuple[str, int, int, bool]:
+        return self.file or self.object or "", self.line or 0, self.offset or 0, self.in_run
+
+
 class Check(BaseModel):
     """One engine's answer for one target and build."""
 
@@ -167,6 +182,8 @@ class Check(BaseModel):
     outside_control: bool = False
     # For a proof, the ranges of offsets that it executed in each object.
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
+    # What the engine came upon; the result lists it.
+    declassified: list[Declassification] = Field(default=[], exclude=True)
 
 
 SkipReason = Literal["inapplicable", "unavailable"]
@@ -200,6 +217,8 @@ class Result(BaseModel):
     # The middle half of the timed runs lies between these.
     cycles_interval: tuple[int, int] | None = None
     notes: list[str] = []
+    # None if they were not recorded, which is not to say that there are none.
+    declassified: list[Declassification] | None = None
     binary: Binary | None = None
     checks: list[Check] = []
 

@@ -15,7 +15,7 @@ from ctaudit.audit.provenance import cpu_fact
 from ctaudit.config import Options
 from ctaudit.engines import Engine
 from ctaudit.machine.native import Rehearsal, Survey
-from ctaudit.results import Check, Verdict
+from ctaudit.results import Check, Declassification, Verdict
 from ctaudit.toolchain.build import PACKAGE
 from ctaudit.toolchain.cache import Cache, digest_of
 from ctaudit.toolchain.compilers import tool_identity
@@ -31,8 +31,9 @@ _LOADER_PREFIXES = ("LD_", "GLIBC_", "MALLOC_", "VALGRIND_")
 
 class Answer(BaseModel):
     check: Check
-    # A check leaves this out of its JSON.
+    # A check leaves these two out of its JSON.
     executed: dict[str, list[tuple[int, int]]]
+    declassified: list[Declassification]
     exhaustive: bool
 
     @staticmethod

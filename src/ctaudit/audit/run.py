@@ -10,6 +10,7 @@ from typing import TypeVar
 from ctaudit import baseline, gate
 from ctaudit.audit import shards
 from ctaudit.audit.cases import Case, find_cases
+from ctaudit.audit.declassified import Justifier
 from ctaudit.audit.jobs import check_targets, rehearse_targets
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built, build_all
@@ -62,6 +63,7 @@ class Audit:
         self._built: dict[tuple[Recipe, Build], Built] = {}
         self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
         self._rehearsals: dict[Case, Rehearsal] = {}
+        self._justifier = Justifier()
         self._controls: dict[tuple[str, str, bool], ControlOutcome] = {}
 
     def run(self, part: shards.Part | None = None) -> Run:
@@ -177,6 +179,7 @@ class Audit:
         if check.findings and answer.exhaustive != self._options.is_exhaustive(_name(case)):
             return False
         check.cached, check.executed = True, answer.executed
+        check.declassified = answer.declassified
         # A line can change and leave the binary as it was.
         for finding in check.findings:
             finding.source = source_line(case.plan.root, finding)
@@ -206,7 +209,10 @@ class Audit:
         is_exhaustive = self._options.is_exhaustive
         return {
             _name(case): Answer(
-                check=check, executed=check.executed, exhaustive=is_exhaustive(_name(case))
+                check=check,
+                executed=check.executed,
+                declassified=check.declassified,
+                exhaustive=is_exhaustive(_name(case)),
             )
             for case, check in answered
             if Answer.lasts(check) and self._rehearsals[case].is_self_contained
@@ -230,6 +236,10 @@ class Audit:
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
         if rehearsal and rehearsal.doubt:
             gate.withhold_passes(result.checks, rehearsal.doubt)
+        if rehearsal and rehearsal.declassified is not None:
+            explored = [place for check in result.checks for place in check.declassified]
+            places = rehearsal.declassified + explored
+            result.declassified = self._justifier.listed(case.plan.root, places)
         gate.settle(result.checks, _DECIDES)
         result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)

@@ -8,6 +8,7 @@ solver either clears the alarm or gives two inputs to try.
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.machine.constant_time import ConstantTime, DoubtError
 from ctaudit.machine.cpu import ImpreciseError, UndecidedError
+from ctaudit.machine.declassified import Use, located
 from ctaudit.machine.explore import Explorer, TooManyForksError
 from ctaudit.machine.inputs import Precision
 from ctaudit.machine.locate import distinct
@@ -27,6 +28,7 @@ class Prove(SymbolicEngine):
     control = ("address", Kind.ADDRESS)
 
     def check(self, target: Target) -> Check:
+        self._declassified: set[Use] = set()
         first = self._attempt(target, _FACTS_ONLY, _FEW_FORKS)
         answer = first
         for precision in (_PUBLIC_TERMS, _ALL_TERMS):
@@ -40,6 +42,7 @@ class Prove(SymbolicEngine):
         if self.options.is_exhaustive(target.name):
             check = self._complete(target, check)
         check.cpu_features = self.session.cpu_features
+        check.declassified = located(self.session.locator, self._declassified)
         return check
 
     def _complete(self, target: Target, check: Check) -> Check:
@@ -58,6 +61,7 @@ class Prove(SymbolicEngine):
         judge.spare_doubts = spare_doubts
         judge.is_exhaustive = self.options.is_exhaustive(target.name)
         explorer, trouble = self.explore(target, judge, precision, paths, budget)
+        self._declassified |= judge.declassified
         if judge.findings:
             check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(judge.findings))
             if obstacle := trouble or next(iter(judge.doubts), None):

@@ -28,7 +28,8 @@ void ctaudit_public(volatile void *bytes, size_t size);
 void ctaudit_random(volatile void *bytes, size_t size);
 /* Makes the bytes secret and keeps their value. */
 void ctaudit_classify(const volatile void *bytes, size_t size);
-/* Makes the bytes public from here on. It excuses nothing that happened before. */
+/* Makes the bytes public from here on. It excuses nothing that happened before.
+ * The report lists the call, with the comment directly above it as its justification. */
 void ctaudit_declassify(const volatile void *bytes, size_t size);
 /* Keeps a result alive. It may be secret. */
 void ctaudit_output(const volatile void *bytes, size_t size);
@@ -108,12 +109,23 @@ void ctaudit_register(const char *name, const char *file, int line, void (*body)
         }                                          \
     } while (0)
 
+#ifndef CTAUDIT_DECLASSIFY
+/* The empty assembly stops the optimiser from merging the calls of two lines, or making one a jump.
+ * Either would put the wrong line in the report. */
+#define CTAUDIT_DECLASSIFY(bytes, size)             \
+    __extension__({                                 \
+        __asm__ __volatile__("" : : "i"(__LINE__)); \
+        ctaudit_declassify(bytes, size);            \
+        __asm__ __volatile__("" : : "i"(__LINE__)); \
+    })
+#endif
+
 #ifndef CTAUDIT_NO_SHORT_NAMES
 #define ct_secret(bytes, size) ctaudit_secret_named(bytes, size, #bytes)
 #define ct_public(bytes, size) ctaudit_public_named(bytes, size, #bytes)
 #define ct_random(bytes, size) ctaudit_random_named(bytes, size, #bytes)
 #define ct_classify(bytes, size) ctaudit_classify_named(bytes, size, #bytes)
-#define ct_declassify(bytes, size) ctaudit_declassify(bytes, size)
+#define ct_declassify(bytes, size) CTAUDIT_DECLASSIFY(bytes, size)
 #define ct_output(bytes, size) ctaudit_output(bytes, size)
 #define ct_require(condition) ctaudit_require_named(!!(condition), #condition)
 #define ct_needs(condition, what) ctaudit_needs(!!(condition), what)

@@ -8,6 +8,7 @@ from ctaudit.logic.solver import Answer, Assignment
 from ctaudit.logic.words import Word
 from ctaudit.machine.access import cache_lines
 from ctaudit.machine.cpu import Cpu, ImpreciseError
+from ctaudit.machine.declassified import Use
 from ctaudit.machine.evaluator import Judge
 from ctaudit.machine.explore import Budget
 from ctaudit.machine.paths import Paths
@@ -35,6 +36,7 @@ class ConstantTime(Judge):
         self, session: Session, cpu: Cpu, target: Target, paths: Paths, budget: Budget
     ) -> None:
         self.findings: list[Finding] = []
+        self.declassified: set[Use] = set()
         self.cleared = 0
         # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
         self.doubts: list[DoubtError] = []
@@ -63,6 +65,10 @@ class ConstantTime(Judge):
         """Whether two runs that differ only in secrets may take these two paths."""
         public = [condition for condition in (*one, *other) if not condition.secret]
         return len(public) < len(one) + len(other) and self._paths.may_hold(public)
+
+    def declassify(self, state: State, place: int, size: int) -> None:
+        if self._session.tells_places():
+            self.declassified.add(Use(place, state.in_run, size))
 
     def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
         place = site, kind, self._blamed_call(state, site)

@@ -31,6 +31,9 @@ class Judge:
     def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
         """Inside CT_RUN, an attacker learns a word that may depend on a secret."""
 
+    def declassify(self, state: State, place: int, size: int) -> None:
+        """The program's instruction at `place` makes bytes public."""
+
     def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
         """A path reaches ct_equal."""
 
@@ -114,7 +117,7 @@ class Evaluator:
         if request == _MAKE_UNDEFINED and field(2):
             self._fill("classified", field(1), field(2))
         elif request in _MAKE_DEFINED and field(2):
-            self._declassify(field(1), field(2))
+            self._declassify(field(1), field(2), site)
         if request == _MAKE_UNDEFINED or request in _MAKE_DEFINED:
             return _MEMCHECK_DONE
         return 1 if request == _RUNNING_ON_VALGRIND else fallback
@@ -142,7 +145,8 @@ class Evaluator:
         elif name == "classify":
             self._fill("classified", argument(0), argument(1))
         elif name == "declassify":
-            self._declassify(argument(0), argument(1))
+            place = state.registers[self.cpu.argument_registers[2]]
+            self._declassify(argument(0), argument(1), place)
         elif name == "choose_class":
             state.registers[self.cpu.result_register] = self.inputs.timing_class().zext(64)
         elif name == "equal":
@@ -158,7 +162,9 @@ class Evaluator:
         self._accesses.note_marking(address)
         self.inputs.fill(self.state, role, address, size)
 
-    def _declassify(self, address: int, size: int) -> None:
+    def _declassify(self, address: int, size: int, place: Value) -> None:
+        if isinstance(place, int) and place:
+            self._judge.declassify(self.state, place, size)
         if self._judge.declassifies:
             self.inputs.declassify(self.state, address, size)
         else:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from ctaudit.config import Options
 from ctaudit.errors import ProgramError
+from ctaudit.machine.declassified import Use, located
 from ctaudit.machine.disassembly import hardware_random_sites
 from ctaudit.machine.session import CONTROL_PREFIX, Session, Style, Target
+from ctaudit.results import Declassification
 from ctaudit.toolchain.build import Executable, Program
 from ctaudit.toolchain.elf import read_elf
 
@@ -55,6 +57,8 @@ class Rehearsal:
     cycles: int | None = None
     cycles_interval: tuple[int, int] | None = None
     notes: list[str] = field(default_factory=list)
+    # None if the runtime could not list them all.
+    declassified: list[Declassification] | None = None
 
 
 def survey(program: Executable, options: Options) -> Survey:
@@ -86,6 +90,11 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
     seen = outcome.only("seen")
     rehearsal = Rehearsal(target, has_run=seen["regions"] > 0, has_claims=seen["claims"] > 0)
     rehearsal.claims_vary = bool(seen["claims_vary"])
+    if outcome.first("all_declassified"):
+        uses = [
+            Use(e["address"], bool(e["in_run"]), e["size"]) for e in outcome.all("declassified")
+        ]
+        rehearsal.declassified = located(session.locator, uses)
     # A claim that these inputs did not reach may be reached by others, or be an error.
     rehearsal.has_claims |= rehearsal.has_run and bool(claim_sites(session, target))
     if status := seen["main_status"]:

@@ -94,6 +94,7 @@ class Session:
         self.targets: list[Target] = []
         self.stand_ins: list[StandIn] = []
         self.cpu_features: list[str] = []
+        self.protocol = 0
         self._patience = patience
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
@@ -138,6 +139,10 @@ class Session:
         self._channel.close()
         if self._process.stdout:
             self._process.stdout.close()
+
+    def tells_places(self) -> bool:
+        """Whether the program's runtime says where it is asked to declassify."""
+        return self.protocol >= 2
 
     def control(self, name: str) -> Target:
         return next(target for target in self.targets if target.name == CONTROL_PREFIX + name)
@@ -218,6 +223,7 @@ class Session:
                 raise ProgramError(": ".join(filter(None, (event["cause"], event["detail"]))))
             elif event["event"] == "ready":
                 self.cpu_features = event["cpu"].split()
+                self.protocol = int(event["runtime"].split()[-1])
                 return
         raise self._death("the program hung before its first target")
 

@@ -11,7 +11,17 @@ from pathlib import Path
 from markupsafe import Markup
 
 from ctaudit import gate
-from ctaudit.report import changes, charts, coverage, evidence, matrix, rerun, summary, wording
+from ctaudit.report import (
+    changes,
+    charts,
+    coverage,
+    declassified,
+    evidence,
+    matrix,
+    rerun,
+    summary,
+    wording,
+)
 from ctaudit.report.matrix import Cell, State
 from ctaudit.report.text import counted, printable_lines
 from ctaudit.results import Check, Run
@@ -77,6 +87,8 @@ def render(run: Run) -> str:
         stale=gate.stale_entries(run),
         findings=findings,
         tables=tables,
+        declassified=declassified.places(run),
+        unrecorded=declassified.unrecorded(run),
         builds=list(dict.fromkeys(result.build() for result in run.results)),
         notes=list(dict.fromkeys(note for result in run.results for note in result.notes)),
         decided_by_compiler=[

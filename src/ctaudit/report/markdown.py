@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctaudit import gate
-from ctaudit.report import changes, coverage, matrix, summary, wording
+from ctaudit.report import changes, coverage, declassified, matrix, summary, wording
 from ctaudit.report.matrix import State
 from ctaudit.report.text import markdown_block, markdown_code, markdown_table, shortened, some
 from ctaudit.results import Run
@@ -35,6 +35,7 @@ def _blocks(run: Run) -> Iterator[str]:
     yield from _section("Changes", _items(changed))
     accepted = [_finding(m) for m in findings if m.finding.accepted and not m.expected]
     yield from _section("Accepted findings", accepted)
+    yield from _section("Declassified values", _items([*declassified.lines(run)]))
     yield from _section("Checked", [_harnesses(run)] if run.results else [])
     yield from _section("Not checked", _items(coverage.gaps(run)))
     facts = {"ctaudit": run.version, "tier": run.tier, "commit": run.commit, "CPU": run.cpu}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from ctaudit import gate
-from ctaudit.report import changes, summary, wording
+from ctaudit.report import changes, declassified, summary, wording
 from ctaudit.report.summary import Merged, Problem
 from ctaudit.report.text import printable, some
 from ctaudit.results import Finding, Result, Run, Verdict
@@ -32,6 +32,8 @@ def render(run: Run, verbose: bool) -> Iterator[Text]:
         yield from _changes(run, verbose)
     for entry in gate.stale_entries(run):
         yield _line(("stale baseline entry: ", "yellow"), wording.of_entry(entry))
+    if verbose:
+        yield from (_line(("declassified: ", "cyan"), line) for line in declassified.lines(run))
     if accepted := summary.acceptances(findings):
         yield _line(("accepted: ", "cyan"), accepted, "" if verbose else "; -v gives the reasons")
     if cached := summary.reuse(run):

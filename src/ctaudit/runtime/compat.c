@@ -10,15 +10,15 @@ FALLBACK void ct_poison(const void *bytes, size_t size) {
 }
 
 FALLBACK void ct_unpoison(const void *bytes, size_t size) {
-    ctaudit_declassify(bytes, size);
+    ctaudit_declassify_at(bytes, size, CTAUDIT_CALLER);
 }
 
 FALLBACK void crypto_declassify(void *bytes, unsigned long long size) {
-    ctaudit_declassify(bytes, size);
+    ctaudit_declassify_at(bytes, size, CTAUDIT_CALLER);
 }
 
 FALLBACK void public_in(smack_value_t value) {
-    ctaudit_declassify(value.bytes, value.size);
+    ctaudit_declassify_at(value.bytes, value.size, CTAUDIT_CALLER);
 }
 
 /* These speak of outputs, which excuse no branch or address. */

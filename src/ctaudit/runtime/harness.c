@@ -54,9 +54,13 @@ void ctaudit_classify(const volatile void *bytes, size_t size) {
     ctaudit_classify_named(bytes, size, unnamed);
 }
 
-void ctaudit_declassify(const volatile void *bytes, size_t size) {
+void ctaudit_declassify_at(const volatile void *bytes, size_t size, uintptr_t place) {
     if (size && ctaudit_current_mode->declassify && !ctaudit_run_is_pending)
-        ctaudit_current_mode->declassify((void *)bytes, size);
+        ctaudit_current_mode->declassify((void *)bytes, size, place);
+}
+
+void ctaudit_declassify(const volatile void *bytes, size_t size) {
+    ctaudit_declassify_at(bytes, size, CTAUDIT_CALLER);
 }
 
 void ctaudit_output(const volatile void *bytes, size_t size) {
@@ -71,7 +75,7 @@ void ctaudit_equal(const volatile void *left, const volatile void *right, size_t
 void ctaudit_require_named(int condition, const char *text) {
     /* The test below is ours, and must not be reported as a branch on a secret. */
     volatile int holds = condition;
-    ctaudit_declassify(&holds, sizeof holds);
+    ctaudit_declassify_at(&holds, sizeof holds, 0);
     if (!holds) ctaudit_fail("ct_require failed", text);
 }
 

@@ -23,7 +23,7 @@ __asm__(".pushsection .text\n" HOOKS(DEFINE_HOOK) ".popsection");
 
 void ctaudit_hook_fill(void *bytes, size_t size, ctaudit_role role, const char *text);
 void ctaudit_hook_classify(void *bytes, size_t size, const char *text);
-void ctaudit_hook_declassify(void *bytes, size_t size);
+void ctaudit_hook_declassify(void *bytes, size_t size, uintptr_t place);
 void ctaudit_hook_equal(const void *left, const void *right, size_t size);
 void ctaudit_hook_begin(void);
 void ctaudit_hook_end(void);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { TIMED_RUNS = 128, TICK_BUDGET = 20 * 1000 * 1000 };
+enum { TIMED_RUNS = 128, TICK_BUDGET = 20 * 1000 * 1000, WATCHED_REQUESTS = 256 };
 
 static struct {
     int64_t regions, secret_bytes, claims;
@@ -11,6 +11,8 @@ static struct {
 } seen;
 static uint64_t claimed;
 static uint64_t started, elapsed;
+/* Set for the standard inputs, which are the same in every run and are not timed. */
+static bool notes_places;
 
 static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
     ctaudit_input_fill(bytes, size, role, text);
@@ -22,6 +24,11 @@ static void classify(void *bytes, size_t size, const char *text) {
     seen.secret_bytes += (int64_t)size;
 }
 
+static void declassify(void *bytes, size_t size, uintptr_t place) {
+    (void)bytes;
+    if (notes_places && place) ctaudit_note_declassified(place, size);
+}
+
 static void equal(const void *left, const void *right, size_t size) {
     if (size == 0) ctaudit_fail("ct_equal compares no bytes", "");
     if (left == right) ctaudit_fail("ct_equal compares a buffer with itself", "");
@@ -31,11 +38,13 @@ static void equal(const void *left, const void *right, size_t size) {
 
 static void begin(void) {
     seen.regions++;
+    if (notes_places) ctaudit_ration_declassify_traps(WATCHED_REQUESTS);
     started = ctaudit_ticks();
 }
 
 static void end(void) {
     elapsed += ctaudit_ticks() - started;
+    if (notes_places) ctaudit_ration_declassify_traps(WATCHED_REQUESTS);
 }
 
 static int ascending(const void *left, const void *right) {
@@ -76,13 +85,22 @@ static void run_and_compare(void) {
     seen.claims_vary |= claimed != first;
 }
 
+static void run_standard_inputs(void) {
+    notes_places = true;
+    ctaudit_ration_declassify_traps(WATCHED_REQUESTS);
+    ctaudit_for_each_input(run_and_compare);
+    ctaudit_ration_declassify_traps(0);
+    notes_places = false;
+    ctaudit_report_declassified();
+}
+
 static void run_nothing(void) {
     CT_RUN((void)0);
 }
 
 static void drive(void) {
     ctaudit_report_crashes();
-    ctaudit_for_each_input(run_and_compare);
+    run_standard_inputs();
     ctaudit_event_begin("seen");
     ctaudit_event_int("regions", seen.regions);
     ctaudit_event_int("secret_bytes", seen.secret_bytes);
@@ -102,5 +120,6 @@ static void drive(void) {
     ctaudit_event_end();
 }
 
-CTAUDIT_MODE(.name = "native", .drive = drive, .fill = fill, .classify = classify, .equal = equal,
-             .begin = begin, .end = end, .retire_declassify_traps = true)
+CTAUDIT_MODE(.name = "native", .drive = drive, .fill = fill, .classify = classify,
+             .declassify = declassify, .equal = equal, .begin = begin, .end = end,
+             .retire_declassify_traps = true)

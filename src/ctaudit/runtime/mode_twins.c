@@ -150,7 +150,8 @@ static void classify(void *bytes, size_t size, const char *text) {
     resume_stepping(stepping);
 }
 
-static void declassify(void *bytes, size_t size) {
+static void declassify(void *bytes, size_t size, uintptr_t place) {
+    (void)place;
     bool stepping = pause_stepping();
     if (size <= sizeof record->declassified - declassified_size) {
         uint8_t *kept = record->declassified + declassified_size;

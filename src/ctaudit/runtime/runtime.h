@@ -27,7 +27,8 @@ typedef struct ctaudit_mode {
     /* Defaults to ctaudit_input_fill. */
     void (*fill)(void *bytes, size_t size, ctaudit_role role, const char *text);
     void (*classify)(void *bytes, size_t size, const char *text);
-    void (*declassify)(void *bytes, size_t size);
+    /* `place` lies in the program's instruction that asks for it; it is 0 if the runtime asks. */
+    void (*declassify)(void *bytes, size_t size, uintptr_t place);
     void (*output)(const void *bytes, size_t size);
     void (*equal)(const void *left, const void *right, size_t size);
     /* Around the outermost CT_RUN. */
@@ -39,7 +40,7 @@ typedef struct ctaudit_mode {
     void (*hardware_random)(void);
     /* Sees each trap (traps.c) first. It returns true if it has dealt with it. */
     bool (*intercept_trap)(siginfo_t *info, void *context);
-    /* If set, a request to declassify stops trapping after its first use: a trap is slow. */
+    /* If set, a request to declassify soon stops trapping, as a trap is slow; see traps.c. */
     bool retire_declassify_traps;
     struct ctaudit_mode *next;
 } ctaudit_mode;
@@ -78,6 +79,17 @@ _Noreturn void ctaudit_fail(const char *cause, const char *detail);
 /* harness.c */
 
 extern int ctaudit_run_depth;
+
+/* An address inside the call of the function that uses this. */
+#define CTAUDIT_CALLER ((uintptr_t)__builtin_return_address(0) - 1)
+
+void ctaudit_declassify_at(const volatile void *bytes, size_t size, uintptr_t place);
+
+/* declassified.c */
+
+void ctaudit_note_declassified(uintptr_t place, size_t size);
+/* One event for each place and side of CT_RUN, then "all_declassified" if none is missing. */
+void ctaudit_report_declassified(void);
 
 /* program.c */
 
@@ -141,6 +153,9 @@ void ctaudit_for_each_input(void (*run)(void));
 /* Makes inline Valgrind requests, rdrand and rdseed call the current mode. */
 void ctaudit_install_traps(void);
 void ctaudit_remove_traps(void);
+/* In a mode that retires them, lets each request to declassify trap this often inside CT_RUN, and
+ * as often outside. Call it again on crossing over. A request always traps on its first use. */
+void ctaudit_ration_declassify_traps(unsigned uses);
 /* Runs `handler` on a stack of its own, so that it survives an overflow and leaves no residue. */
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *));
 void ctaudit_make_writable(void *bytes, size_t size);

@@ -40,7 +40,8 @@ void ctaudit_shadow_classify(void *bytes, size_t size, const char *text) {
     if (ctaudit_run_depth == 0) count_accounted = tracker->alarm_count();
 }
 
-void ctaudit_shadow_declassify(void *bytes, size_t size) {
+void ctaudit_shadow_declassify(void *bytes, size_t size, uintptr_t place) {
+    (void)place;
     tracker->untaint(bytes, size);
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 void ctaudit_shadow_drive(const ctaudit_tracker *tracker);
 void ctaudit_shadow_fill(void *bytes, size_t size, ctaudit_role role, const char *text);
 void ctaudit_shadow_classify(void *bytes, size_t size, const char *text);
-void ctaudit_shadow_declassify(void *bytes, size_t size);
+void ctaudit_shadow_declassify(void *bytes, size_t size, uintptr_t place);
 void ctaudit_shadow_begin(void);
 void ctaudit_shadow_end(void);
 

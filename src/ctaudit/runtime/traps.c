@@ -19,10 +19,12 @@ typedef struct {
     uint8_t *address;
     uint8_t *stub; /* Stands in for rdrand or rdseed; null for a request. */
     uint8_t original[sizeof ud2];
+    unsigned declassified[2]; /* How often it has trapped to do so, outside CT_RUN and inside. */
 } site;
 
 static site sites[MAX_SITES];
 static size_t site_count;
+static unsigned declassify_ration;
 
 greg_t *ctaudit_trapped_registers;
 
@@ -54,7 +56,7 @@ void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *)
 
 static void add_site(uint8_t *address, uint8_t *stub) {
     if (site_count == MAX_SITES) ctaudit_fail("the program has too many Valgrind requests", "");
-    sites[site_count++] = (site){address, stub, {address[0], address[1]}};
+    sites[site_count++] = (site){address, stub, {address[0], address[1]}, {0, 0}};
     ctaudit_make_writable(address, sizeof ud2);
     memcpy(address, ud2, sizeof ud2);
     ctaudit_valgrind_request(CTAUDIT_DISCARD_TRANSLATIONS, (uintptr_t)address, sizeof ud2);
@@ -124,7 +126,20 @@ static int trap_module(struct dl_phdr_info *module, size_t size, void *unused) {
     return 0;
 }
 
-static void serve_request(const site *trap, greg_t *registers) {
+static void apply_ration(const site *trap) {
+    bool is_spent = trap->declassified[ctaudit_run_depth > 0] >= declassify_ration;
+    const uint8_t *wanted = is_spent ? trap->original : ud2;
+    /* A store to code flushes the pipeline, even if it changes nothing. */
+    if (memcmp(trap->address, wanted, sizeof ud2) != 0) memcpy(trap->address, wanted, sizeof ud2);
+}
+
+void ctaudit_ration_declassify_traps(unsigned uses) {
+    declassify_ration = uses;
+    for (const site *trap = sites; trap < sites + site_count; trap++)
+        if (trap->declassified[0] || trap->declassified[1]) apply_ration(trap);
+}
+
+static void serve_request(site *trap, greg_t *registers) {
     const uintptr_t *words = (const uintptr_t *)registers[REG_RAX];
     switch (words[0]) {
     case CTAUDIT_RUNNING_ON_VALGRIND:
@@ -136,10 +151,12 @@ static void serve_request(const site *trap, greg_t *registers) {
         break;
     case CTAUDIT_MAKE_MEM_DEFINED:
     case CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE:
-        ctaudit_declassify((void *)words[1], words[2]);
+        ctaudit_declassify_at((void *)words[1], words[2], (uintptr_t)trap->address);
         if (ctaudit_current_mode->retire_declassify_traps &&
-            ctaudit_target_style() != CTAUDIT_WHOLE)
-            memcpy(trap->address, trap->original, sizeof ud2);
+            ctaudit_target_style() != CTAUDIT_WHOLE) {
+            trap->declassified[ctaudit_run_depth > 0]++;
+            apply_ration(trap);
+        }
         registers[REG_RDX] = -1;
         break;
     case CTAUDIT_SET_VBITS:
@@ -154,7 +171,7 @@ static void serve_request(const site *trap, greg_t *registers) {
 
 static void on_trap(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    for (const site *trap = sites; trap < sites + site_count; trap++) {
+    for (site *trap = sites; trap < sites + site_count; trap++) {
         if ((greg_t)trap->address != registers[REG_RIP]) continue;
         const ctaudit_mode *mode = ctaudit_current_mode;
         /* Before its first mark, a whole program has nothing for a mode to see. */

@@ -5,6 +5,6 @@
 
 #include "ctaudit-marks.h"
 
-#define crypto_declassify(bytes, size) ctaudit_declassify(bytes, size)
+#define crypto_declassify(bytes, size) CTAUDIT_DECLASSIFY(bytes, size)
 
 #endif

@@ -5,8 +5,9 @@
 
 #include "smack.h"
 
-static inline void public_in(smack_value_t value) {
-    ctaudit_declassify(value.bytes, value.size);
+/* Always inlined, so that the report can tell one use from another. */
+__attribute__((always_inline)) static inline void public_in(smack_value_t value) {
+    CTAUDIT_DECLASSIFY(value.bytes, value.size);
 }
 
 /* These speak of outputs, which excuse no branch or address. */

@@ -21,4 +21,15 @@ void ctaudit_require_named(int condition, const char *text);
 }
 #endif
 
+#ifndef CTAUDIT_DECLASSIFY
+/* The empty assembly stops the optimiser from merging the calls of two lines, or making one a jump.
+ * Either would put the wrong line in the report. */
+#define CTAUDIT_DECLASSIFY(bytes, size)             \
+    __extension__({                                 \
+        __asm__ __volatile__("" : : "i"(__LINE__)); \
+        ctaudit_declassify(bytes, size);            \
+        __asm__ __volatile__("" : : "i"(__LINE__)); \
+    })
+#endif
+
 #endif

@@ -6,6 +6,6 @@
 #include "ctaudit-marks.h"
 
 #define ct_poison(bytes, size) ctaudit_classify_named(bytes, size, #bytes)
-#define ct_unpoison(bytes, size) ctaudit_declassify(bytes, size)
+#define ct_unpoison(bytes, size) CTAUDIT_DECLASSIFY(bytes, size)
 
 #endif
