@@ -1,0 +1,8 @@
+#include "char2/common.h"
+
+#if CHAR2_X86_64
+#define WORD_BYTES 32
+#include "by_equation.h"
+#include "by_monomial.h"
+#include "compose.h"
+#endif
