@@ -46,17 +46,34 @@ static inline int compare_samples(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static inline void take_medians(contestant *contestants, size_t count, int rounds) {
+    for (contestant *c = contestants; c < contestants + count; c++) {
+        qsort(c->samples, (size_t)rounds, sizeof *c->samples, compare_samples);
+        uint64_t middle = c->samples[rounds / 2];
+        c->median = (double)middle / (double)c->calls;
+    }
+}
+
 static inline void race(contestant *contestants, size_t count) {
     contestant *const end = contestants + count;
     for (contestant *c = contestants; c < end; c++)
         for (c->calls = 1; take_sample(c) < BENCH_SAMPLE_TICKS;) c->calls *= 2;
     for (int round = 0; round < BENCH_ROUNDS; round++)
         for (contestant *c = contestants; c < end; c++) c->samples[round] = take_sample(c);
-    for (contestant *c = contestants; c < end; c++) {
-        qsort(c->samples, BENCH_ROUNDS, sizeof *c->samples, compare_samples);
-        uint64_t middle = c->samples[BENCH_ROUNDS / 2];
-        c->median = (double)middle / (double)c->calls;
+    take_medians(contestants, count, BENCH_ROUNDS);
+}
+
+/* For calls of a millisecond or more, which need no warming up; at most BENCH_ROUNDS rounds. */
+static inline void race_slow(contestant *contestants, size_t count, int rounds) {
+    for (int round = 0; round < rounds; round++) {
+        for (contestant *c = contestants; c < contestants + count; c++) {
+            uint64_t start = read_ticks();
+            c->run(c->context);
+            c->samples[round] = read_ticks() - start;
+            c->calls = 1;
+        }
     }
+    take_medians(contestants, count, rounds);
 }
 
 #endif

@@ -1,0 +1,63 @@
+/* One target for each function on polynomials over GF(2^n), at a degree D.
+ *
+ * The field and the degrees are small enough for a proof. No path depends on their size. */
+#include "gf2n.h"
+
+#ifndef BITS
+#define BITS 41
+#endif
+
+enum { WORDS = (BITS + 63) / 64, MAX_DEGREE = 10, MAX_ROOTS = 3, SPLITTERS = 2 };
+
+typedef struct {
+    char2_gf2n field;
+    char2_gf2n_sparse f;
+    unsigned exponents[CHAR2_GF2N_MAX_HFE_TERMS];
+    uint64_t coefficients[MAX_DEGREE * WORDS], r[(MAX_DEGREE + 1) * WORDS];
+} problem;
+
+/* An even degree comes with s = 1, and so skips part of the quotient. */
+static void pose(problem *p, size_t degree) {
+    *p = (problem){.field = field_of_size(BITS), .f = {degree, 0, p->exponents, p->coefficients}};
+    p->f.count = char2_gf2n_hfe_exponents(p->exponents, degree, degree % 2 == 0);
+    ct_secret(p->coefficients, degree * bytes_in(BITS));
+}
+
+#define TARGET(name, degrees, ...)                                 \
+    CT_TARGET_EACH(name, degree, degrees) {                        \
+        problem p;                                                 \
+        uint64_t other[MAX_DEGREE * WORDS];                        \
+        struct {                                                   \
+            size_t count;                                          \
+            int found;                                             \
+        } also = {0, 0};                                           \
+        int status = -1;                                           \
+        pose(&p, degree);                                          \
+        ct_secret(other, degree *bytes_in(BITS));                  \
+        CT_RUN(status = char2_##name(&p.field, p.r, __VA_ARGS__)); \
+        ct_require(status == 0);                                   \
+        ct_output(p.r, sizeof p.r);                                \
+        ct_output(&also.count, sizeof also.count);                 \
+        ct_output(&also.found, sizeof also.found);                 \
+    }
+
+#define ODD_AND_EVEN 9, 10
+
+TARGET(gf2n_poly_frobenius, ODD_AND_EVEN, &p.f)
+TARGET(gf2n_poly_gcd, 9, &also.count, p.coefficients, other, degree)
+TARGET(gf2n_poly_gcd_var, 9, &also.count, p.coefficients, other, degree)
+TARGET(gf2n_poly_choose_root, 4, &also.found, p.coefficients, MAX_ROOTS, other, SPLITTERS)
+TARGET(gf2n_poly_root, 5, &also.found, &p.f, MAX_ROOTS, other, SPLITTERS)
+TARGET(gf2n_poly_roots_var, 5, &also.count, &p.f)
+
+/* (X + a)(X + a + 1) has two distinct roots for every a. */
+CT_TARGET(gf2n_poly_split_var) {
+    const char2_gf2n field = field_of_size(BITS);
+    uint64_t a[WORDS], g[2 * WORDS] = {[WORDS] = 1}, roots[2 * WORDS];
+    ct_secret(a, sizeof a);
+    char2_gf2n_multi_sqr(&field, a, a, 0);
+    char2_gf2n_sqr(&field, g, a);
+    for (size_t i = 0; i < WORDS; i++) g[i] ^= a[i];
+    CT_RUN(char2_gf2n_poly_split_var(&field, roots, g, 2));
+    ct_output(roots, sizeof roots);
+}
