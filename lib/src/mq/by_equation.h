@@ -23,16 +23,17 @@ CHAR2_INLINE void start_monomials(monomials *x, const uint8_t *point, size_t n) 
     x->values[0] = 1;
 }
 
-/* Sets row i, which is x_i x_0 to x_i x_i, given the mask of x_i. Later rows must still be zero. */
-CHAR2_INLINE void set_row(monomials *x, size_t i, uint64_t mask) {
-    size_t position = CHAR2_MQ_MONOMIALS(i), shift = position % 64, last = i / 64;
+/* Sets row i, which is x_i x_0 to x_i x_i, where x_i is this bit of the point's lane `last` and has
+ * this mask. Later rows must still be zero. */
+CHAR2_INLINE void set_row(monomials *x, size_t last, unsigned bit, uint64_t mask) {
+    size_t position = CHAR2_MQ_MONOMIALS(64 * last + bit), shift = position % 64;
     uint64_t *row = x->values + position / 64, carry = row[0];
     for (size_t k = 0; k < last; k++) {
         uint64_t bits = x->point[k] & mask;
         row[k] = carry | bits << shift;
         carry = bits >> 1 >> (63 - shift);
     }
-    uint64_t bits = x->point[last] & mask & UINT64_MAX >> (63 - i % 64);
+    uint64_t bits = x->point[last] & mask & UINT64_MAX >> (63 - bit);
     row[last] = carry | bits << shift;
     row[last + 1] = bits >> 1 >> (63 - shift);
 }
@@ -75,7 +76,8 @@ TARGET int VARIANT(eval_by_equation, )(uint8_t *value, const uint8_t *system, co
     if (is_malformed(value, system, n, m) || point == NULL) return CHAR2_MQ_MALFORMED;
     monomials x;
     start_monomials(&x, point, n);
-    for (size_t i = 0; i < n; i++) set_row(&x, i, mask_from_bit(x.point[i / 64], i % 64));
+    for (size_t i = 0; i < n; i++)
+        set_row(&x, i / 64, i % 64, mask_from_bit(x.point[i / 64], i % 64));
     apply_equations(value, system, &x, n, m);
     char2_wipe(x.point, sizeof x.point);
     char2_wipe(x.values, values_size(n));
@@ -86,10 +88,12 @@ TARGET int VARIANT(eval_by_equation, _var)(uint8_t *value, const uint8_t *system
                                            const uint8_t *point, size_t n, size_t m) {
     if (is_malformed(value, system, n, m) || point == NULL) return CHAR2_MQ_MALFORMED;
     monomials x;
-    uint16_t ones[MAX_VARIABLES];
-    size_t count = list_ones_var(ones, point, n);
     start_monomials(&x, point, n);
-    for (size_t k = 0; k < count; k++) set_row(&x, ones[k], UINT64_MAX);
+    for (size_t lane = 0; 64 * lane < n; lane++) {
+        uint16_t ones[64];
+        size_t count = list_ones_var(ones, point + 8 * lane, smaller(n - 64 * lane, 64));
+        for (size_t k = 0; k < count; k++) set_row(&x, lane, ones[k] % 64, UINT64_MAX);
+    }
     apply_equations(value, system, &x, n, m);
     return 0;
 }

@@ -4,8 +4,9 @@
 
 #include "shape.h"
 
-/* Fills `ones`, which has room for MAX_VARIABLES, in ascending order, and returns their count. A
- * table does it, since a branch on each bit would be mispredicted half of the time. */
+/* Fills `ones` in ascending order, and returns their count. It needs room for n, rounded up to a
+ * multiple of 4. A table does it, as a branch on each bit would be mispredicted half of the time.
+ */
 static size_t list_ones_var(uint16_t *ones, const uint8_t *point, size_t n) {
     typedef struct {
         uint16_t count, positions[4];
