@@ -220,6 +220,7 @@ def _avx():
         "avx2",
         (256,),
         ".byte 0xc5, {0x7a|0x7b}, 0x11, 0xf9 # vmovss and vmovsd xmm1, xmm0, xmm15, as stores",
+        ".byte 0xc5, 0x79, 0xd6, 0xf9 # vmovq xmm1, xmm15, as a store",
         "{vzeroupper|vzeroall|vmovddup X, V|vbroadcastsd X, xmm2|vbroadcastsd X, M64}",
         "vbroadcast{i|f}128 X, M128",
         "vinsert{i|f}128 X, Y, {xmm11|xmm1|M128}, {0|1|I}",

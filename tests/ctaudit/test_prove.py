@@ -228,3 +228,18 @@ def test_what_cannot_be_decided_says_why_and_spares_the_other_targets(tmp_path):
     assert_as_named(checked)
     for name, (_, cause) in causes.items():
         assert cause in checked.engine_check(name)["reason"]
+
+
+def test_little_is_spent_on_a_target_once_it_has_leaked(tmp_path):
+    doubts = "".join(f"if (mix(word(key), 40) == {n}) sink = {n};" for n in range(1, 9))
+    counted = "size_t n = 0; for (int i = 0; i < 12; i++) if (key[i] & 1) n = hide(n + i);"
+    indexed = "if (key[12] & 1) for (size_t i = 0; i < 150; i++) sink = table[n + i]"
+    cases = [
+        case("leak_then_doubts", f"look_up(key[0]); {doubts} sink = table[key[1]]"),
+        case("leak_then_queries", counted + indexed),
+    ]
+    checked = prove(tmp_path, cases)
+    assert_as_named(checked)
+    assert len(checked.engine_check("leak_then_doubts")["findings"]) == 1
+    assert "a secret may reach a branch" in checked.engine_check("leak_then_doubts")["incomplete"]
+    assert "solver queries" in checked.engine_check("leak_then_queries")["incomplete"]

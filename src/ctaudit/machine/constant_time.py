@@ -21,6 +21,8 @@ from ctaudit.results import Finding, Kind
 
 # Once the verdict is settled, only this much more is spent on listing further leaks.
 _AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
+_QUERIES_AFTER_A_LEAK = 100
+_DOUBTS_AFTER_A_LEAK = 5
 # Once a proof is out of reach, only this much more is spent on looking for a leak.
 _AFTER_A_DOUBT = Budget(instructions=10_000_000, forks=500, terms=300_000)
 
@@ -112,6 +114,8 @@ class ConstantTime(Judge):
             if len(self.doubts) > self.spare_doubts:
                 raise doubt
             self._budget.remainder = _AFTER_A_DOUBT
+        elif not self.is_exhaustive and len(self.doubts) > self.spare_doubts + _DOUBTS_AFTER_A_LEAK:
+            raise doubt
 
     def _blamed_call(self, state: State, site: int) -> int | None:
         """A leak in the C library is a new one for each call of it."""
@@ -122,6 +126,8 @@ class ConstantTime(Judge):
 
     def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> None:
         self._budget.remainder = None if self.is_exhaustive else _AFTER_A_LEAK
+        if not self.is_exhaustive:
+            self._paths.allow_only(_QUERIES_AFTER_A_LEAK)
         locator = self._session.locator
         callers = [call.site for call in reversed(state.calls[1:])]
         finding = locator.finding(watch.kind, [watch.site, *callers])

@@ -28,6 +28,11 @@ class Paths:
         ]
         self._found: list[Model] = []
 
+    def allow_only(self, questions: int) -> None:
+        """Lowers the budget to this many further queries."""
+        spent = self.solver.questions + self._surcharge
+        self._max_questions = min(self._max_questions, spent + questions)
+
     def example(self, conditions: Sequence[Word]) -> Model | Answer:
         for model in (*self._found, *self._stock):
             if _meets(model, conditions):

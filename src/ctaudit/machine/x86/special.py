@@ -69,6 +69,12 @@ def _move_low_lane(builder: Builder, operands: Operands) -> None:
     write(builder, operands, rest.replaced(0, source.bits(0, 32 << (operands.name == "vmovsd"))))
 
 
+def _keep_low_word(builder: Builder, operands: Operands) -> None:
+    """Between two vector registers. VEX lacks the encoding that Clang prefers for xmm8 and up."""
+    (source,) = last_values(builder, operands, 1)
+    write(builder, operands, source.bits(0, 64).zext(128))
+
+
 def _random(builder: Builder, operands: Operands) -> None:
     write(builder, operands, builder.result_of(64, "draw_random").bits(0, operands.width(0)))
     set_flags(builder, constant(1, 64))
@@ -139,4 +145,6 @@ def model_for(mnemonic: str, operands: str) -> Model | None:
         return general.string_step
     if name in ("vmovss", "vmovsd") and "[" not in operands:
         return _move_low_lane
+    if name == "vmovq" and operands.count("xmm") == 2:
+        return _keep_low_word
     return _MODELS.get(name)
