@@ -47,7 +47,7 @@ bench: setup-dev
 bench-gate: setup
 	$(BIN)/python bench/gate_speed.py
 
-C_FILES = $(shell find lib src leakage dudect proofs examples bench tests -name '*.[ch]')
+C_FILES = $(shell find lib src leakage dudect proofs examples bench tests -name '*.[ch]' -o -name '*.cpp')
 C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec
 
 lint: setup-dev
@@ -55,7 +55,7 @@ lint: setup-dev
 	$(BIN)/ruff format --check --quiet
 	$(BIN)/mypy
 	@echo clang-format; clang-format-19 --dry-run -Werror $(C_FILES)
-	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	@echo clang-tidy; printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | \
 		xargs -P$(JOBS) -I{} clang-tidy-19 --quiet {} -- -fno-caret-diagnostics $(C_INCLUDES)
 
 test: lint

@@ -50,14 +50,11 @@ TARGET(gf2n_poly_choose_root, 4, &also.found, p.coefficients, MAX_ROOTS, other, 
 TARGET(gf2n_poly_root, 5, &also.found, &p.f, MAX_ROOTS, other, SPLITTERS)
 TARGET(gf2n_poly_roots_var, 5, &also.count, &p.f)
 
-/* (X + a)(X + a + 1) has two distinct roots for every a. */
+/* Half of all quadratics split, and the others are refused. */
 CT_TARGET(gf2n_poly_split_var) {
     const char2_gf2n field = field_of_size(BITS);
-    uint64_t a[WORDS], g[2 * WORDS] = {[WORDS] = 1}, roots[2 * WORDS];
-    ct_secret(a, sizeof a);
-    char2_gf2n_multi_sqr(&field, a, a, 0);
-    char2_gf2n_sqr(&field, g, a);
-    for (size_t i = 0; i < WORDS; i++) g[i] ^= a[i];
+    uint64_t g[2 * WORDS], roots[2 * WORDS] = {0};
+    ct_secret(g, sizeof g);
     CT_RUN(char2_gf2n_poly_split_var(&field, roots, g, 2));
     ct_output(roots, sizeof roots);
 }

@@ -3,13 +3,13 @@
 import pytest
 from support import ROOT, check_files, public_functions, target_names
 
-FAMILIES = ("leakage/small-fields", "leakage/icepole", "leakage/diffusion")
+FAMILIES = ("small-fields", "icepole", "diffusion", "large-fields", "mq")
 
 
 @pytest.mark.parametrize("suite", FAMILIES)
 def test_only_var_functions_leak_and_on_their_marked_lines(tmp_path, suite):
-    options = ["--suite", suite, "--engine", "taint", "--cc", "gcc", "--opt", "O0", "--inputs", "2"]
-    checked = check_files(ROOT, *options, json_in=tmp_path)
+    options = ["--engine", "taint", "--cc", "gcc", "--opt", "O0", "--inputs", "2"]
+    checked = check_files(ROOT, "--suite", f"leakage/{suite}", *options, json_in=tmp_path)
     assert checked.status == 0, checked.output
     for result in checked.results:
         leaks_on_purpose = result["target"].partition("/")[0].endswith("_var")
@@ -19,6 +19,6 @@ def test_only_var_functions_leak_and_on_their_marked_lines(tmp_path, suite):
 
 
 def test_every_function_that_takes_a_secret_has_a_target(tmp_path):
-    takes_no_secret = {"cpu_has"}
+    takes_no_secret = {"cpu_has", "gf2n_init", "gf2n_bits", "gf2n_words", "gf2n_hfe_exponents"}
     missing = public_functions() - target_names(tmp_path, "leakage") - takes_no_secret
     assert not missing

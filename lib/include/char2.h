@@ -18,7 +18,9 @@
 #include "char2/gf32.h"
 #include "char2/gf4096.h"
 #include "char2/gf64.h"
+#include "char2/hfe.h"
 #include "char2/icepole.h"
+#include "char2/mq.h"
 #include "char2/shark.h"
 
 #endif

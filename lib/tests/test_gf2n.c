@@ -121,7 +121,7 @@ static void check_every_inverse(const spec_gf2n *modulus) {
 static void check_refusals(void) {
     static const struct {
         int status;
-        size_t count;
+        unsigned count;
         unsigned exponents[7];
     } cases[] = {
         {CHAR2_GF2N_MALFORMED, 0, {0}},

@@ -23,7 +23,8 @@ CHAR2_INLINE void masked_product(uint64_t *r, const uint64_t *a, const uint64_t 
 
 /* The same comb, four bits at a time from the top. */
 CHAR2_INLINE void table_product(uint64_t *r, const uint64_t *a, const uint64_t *b, size_t words) {
-    uint64_t multiples[16][MAX_WORDS + 1], sum[2 * MAX_WORDS] = {0};
+    enum { ROW = 16 }; /* A power of two, so that finding a row is one shift. */
+    uint64_t multiples[16][ROW], sum[2 * MAX_WORDS] = {0};
     for (size_t i = 0; i <= words; i++) {
         multiples[0][i] = 0;
         multiples[1][i] = i < words ? a[i] : 0;

@@ -64,7 +64,9 @@ KERNEL void add_karatsuba(columns *sum, limbs a, limbs b, unsigned words) {
     limbs sums = {0}; /* The sum of a limb's two words: a's, then b's. */
     CHAR2_UNROLL
     for (unsigned j = 0; j < limbs_for(words); j++) {
-        sums.limb[j] = PICK(a.limb[j], b.limb[j], 0, 3) ^ PICK(a.limb[j], b.limb[j], 1, 2);
+        sums.limb[j] = is_half(j, words)
+                           ? PICK(a.limb[j], b.limb[j], 0, 2)
+                           : PICK(a.limb[j], b.limb[j], 0, 3) ^ PICK(a.limb[j], b.limb[j], 1, 2);
         CHAR2_UNROLL
         for (unsigned i = 0; i <= j; i++) {
             const u64x2 x = i < j ? a.limb[i] ^ a.limb[j] : a.limb[j];

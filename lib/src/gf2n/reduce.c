@@ -3,14 +3,14 @@
 
 CHAR2_INLINE void add_at(uint64_t *wide, uint64_t piece, unsigned position, unsigned width) {
     wide[position / 64] ^= piece << position % 64;
-    if (position % 64 + width > 64) wide[position / 64 + 1] ^= piece >> (64 - position % 64);
+    if (position % 64 + width > 64) wide[position / 64 + 1] ^= piece >> 1 >> (63 - position % 64);
 }
 
 /* Replaces x^n by the modulus's other terms in the `width` bits from x^(n + position) up. */
 CHAR2_INLINE void fold_piece(modulus m, uint64_t *wide, unsigned position, unsigned width) {
     const unsigned word = (m.bits + position) / 64, shift = (m.bits + position) % 64;
     uint64_t piece = wide[word] >> shift;
-    if (shift + width > 64) piece |= wide[word + 1] << (64 - shift);
+    if (shift + width > 64) piece |= wide[word + 1] << 1 << (63 - shift);
     piece &= top_mask(width);
     add_at(wide, piece, position, width);
     CHAR2_UNROLL

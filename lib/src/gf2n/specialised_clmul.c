@@ -2,6 +2,7 @@
 #include "field.h"
 
 #if CHAR2_X86_64
+#include "../common/barrier.h"
 #include "karatsuba.h"
 
 /* The bits that x^exponent has in word `word`. */
@@ -51,7 +52,10 @@ KERNEL void reduce_columns(modulus m, uint64_t *r, const columns *wide) {
     limbs high = {0};
     CHAR2_UNROLL
     for (unsigned k = 0; k + 1 < words; k++) low.at[k] = wide->at[k];
-    low.at[words - 1] = PICK(wide->at[words - 1], (u64x2){0}, 0, 3);
+    /* Clang would turn a known mask into a form of VMOVQ that Valgrind 3.19 cannot run. */
+    u64x2 first_word = {UINT64_MAX, 0};
+    CHAR2_VECTOR_BARRIER(first_word);
+    low.at[words - 1] = wide->at[words - 1] & first_word;
     CHAR2_UNROLL
     for (unsigned i = 0; i < limbs_for(words_for(high_bits)); i++)
         high.limb[i] = gather(wide, words + 2 * i);

@@ -88,18 +88,6 @@ CT_TARGET(gf2n_poly_choose_root) {
     ct_equal(&found, &plain, sizeof found);
 }
 
-CT_TARGET(gf2n_poly_roots_var) {
-    uint64_t f[3] = {[2] = 1}, roots[2] = {0}, expected[4] = {0};
-    size_t count = 0;
-    const char2_gf2n field = field_of_size(2);
-    const char2_gf2n_sparse sparse = {2, 2, every_exponent, f};
-    ct_secret(f, 2 * sizeof *f);
-    ct_require(char2_gf2n_poly_roots_var(&field, roots, &count, &sparse) == 0);
-    size_t plain = spec_poly_roots(modulus_of_size(2), expected, f, 3);
-    ct_equal(roots, expected, sizeof roots);
-    ct_equal(&count, &plain, sizeof count);
-}
-
 CT_TARGET(gf2n_poly_split_var) {
     uint64_t g[3] = {[2] = 1}, roots[2] = {0}, expected[4] = {0};
     const char2_gf2n field = field_of_size(2);

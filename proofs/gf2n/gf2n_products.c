@@ -40,7 +40,7 @@ WIDE(gf2x_sqr_shuffle, CLMUL_AVX2, a, a)
 /* Between them, the claims at every size reach each specialised kernel and reduction. */
 PRODUCT(gf2n_mul, ANY, EVERY_SIZE, b, a, b)
 PRODUCT(gf2n_mul_masked, ANY, EVERY_SIZE, b, a, b)
-PRODUCT(gf2n_mul_table_var, ANY, SOME_SIZES, b, a, b)
+PRODUCT(gf2n_mul_table_var, ANY, EVERY_SIZE, b, a, b)
 PRODUCT(gf2n_sqr, ANY, EVERY_SIZE, a, a)
 PRODUCT(gf2n_sqr_spread, ANY, SOME_SIZES, a, a)
 #if CHAR2_X86_64
