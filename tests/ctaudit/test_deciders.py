@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from ctaudit.logic.equivalence import METHODS, NATIVE_SOURCES, Decider, core
+from ctaudit.logic.equivalence.factoring import factored
 from ctaudit.logic.equivalence.sums import regrouped
 from ctaudit.logic.equivalence.terms import raw
 from ctaudit.logic.models import Model
@@ -335,3 +336,66 @@ def test_misuse_is_refused(decider):
         decider.decide([a], [b], methods=["magic"])
     with pytest.raises(ValueError, match="same width"):
         decider.decide([a], [b.bit(0)])
+
+
+def bitwise_terms(rng, variables, count):
+    """Mostly sums of products that share operands, moved about as packing and rotations do."""
+    pool = list(variables)
+    for _ in range(count):
+        a, b = rng.choice(pool), rng.choice(pool[-6:])
+        kind, cut = rng.random(), rng.choice([1, 2, 2, 3])
+        if kind < 0.1:
+            pool.append(concat([a.bits(cut, 4 - cut), b.bits(0, cut)]))
+        elif kind < 0.2:
+            pool.append(rng.choice([a & rng.getrandbits(4), a | rng.getrandbits(4), ~a, a + b]))
+        elif kind < 0.3:
+            pool.append(raw(rng.choice([Op.OR, Op.AND]), 4, a, b))
+        else:
+            pool.append(b ^ rng.choice(pool[:7]) & rng.choice(pool[:7]))
+    return pool[-2:]
+
+
+def test_factoring_keeps_every_value():
+    variables, mask = inputs("x", 2, 4), variable("mask", 4, secret=True)
+    for seed in range(150):
+        rng = random.Random(seed)
+        roots = bitwise_terms(rng, variables, rng.randint(2, 25))
+        hidden = [raw(Op.XOR, 4, raw(Op.XOR, 4, root, mask), mask) for root in roots]
+        pairs = factored([(root, constant(0, 4)) for root in hidden], 10**6)
+        values = [tuple(row) for row in all_values([left for left, _ in pairs] + roots, variables)]
+        assert values[:2] == values[2:]
+
+
+def masked_chain(shares, length, is_faulty):
+    """x, y = y, x & y ^ z on shares, and plainly. A fault leaves out one cross product."""
+    plain = inputs("plain", 3, 32)
+    fresh = (variable(("mask", n), 32, secret=True) for n in itertools.count())
+
+    def refreshed(value):
+        value = list(value)
+        for i, j in itertools.combinations(range(shares), 2):
+            mask = next(fresh)
+            value[i], value[j] = value[i] ^ mask, value[j] ^ mask
+        return value
+
+    x, y, z = (refreshed([word] + [constant(0, 32)] * (shares - 1)) for word in plain)
+    for step in range(length):
+        a, product = refreshed(x), refreshed(z)
+        for i, j in itertools.product(range(shares), repeat=2):
+            if not (is_faulty and (step, i, j) == (length - 1, 0, 1)):
+                product[i] ^= a[i] & y[j]
+        x, y, z = y, product, x
+        plain = [plain[1], plain[0] & plain[1] ^ plain[2], plain[0]]
+    total = constant(0, 32)
+    for share in y:
+        total ^= share
+    return [total], [plain[1]]
+
+
+@pytest.mark.parametrize("shares", [2, 3, 5])
+def test_factoring_cancels_the_masks_of_a_deep_circuit(decider, shares):
+    decision = decider.decide(*masked_chain(shares, 40, False))
+    assert (decision.verdict, decision.method.split(" + ")[0]) == ("equal", "factoring")
+    assert decider.decide(*masked_chain(shares, 40, True), methods=["factoring"]).verdict != "equal"
+    assert decider.decide(*masked_chain(shares, 40, True)).verdict == "different"
+    assert factored(list(zip(*masked_chain(shares, 40, False), strict=True)), 100) is None

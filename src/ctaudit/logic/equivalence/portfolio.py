@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ctaudit.logic.equivalence.core import Circuit, Pass, load_library
+from ctaudit.logic.equivalence.factoring import factored
 from ctaudit.logic.equivalence.program import Program
 from ctaudit.logic.equivalence.sums import regrouped
 from ctaudit.logic.equivalence.terms import Pair, all_words, range_conditions, some_pair_differs
@@ -14,14 +15,16 @@ from ctaudit.logic.models import Model
 from ctaudit.logic.solver import Answer, Assignment, Solver
 from ctaudit.logic.words import Word
 
-METHODS = ("simulation", "truth table", "degree", "ANF", "cuts", "Bitwuzla")
+METHODS = ("simulation", "truth table", "degree", "ANF", "factoring", "cuts", "Bitwuzla")
 
 # A method, its pass, and its steps at a budget of 1: a fixed number, and a number for each gate.
 _Stage = tuple[str, Pass, int, int]
-_QUICK: tuple[_Stage, ...] = (
+_FIRST: tuple[_Stage, ...] = (
     ("simulation", Pass.SIMULATION, 1_000_000, 6),
     ("truth table", Pass.TRUTH_TABLE, 2_000_000, 40),
     ("ANF", Pass.SHALLOW_ANF, 1_000_000, 16),
+)
+_QUICK: tuple[_Stage, ...] = (
     ("cuts", Pass.CUTS, 200_000_000, 1_000),
     ("truth table", Pass.TRUTH_TABLE, 50_000_000, 400),
 )
@@ -35,6 +38,7 @@ _SLOW: tuple[_Stage, ...] = (
 _SMALL_CLAIM_GATES = 20_000
 _QUICK_SOLVER_STEPS = 1_000
 _SOLVER_STEPS = 300_000
+_FACTORING_STEPS = 20_000_000
 _QUIET_WIRE_STEPS = 20_000
 _MOST_GATES_AS_WORDS = 1_000_000
 _MOST_GATES_AS_BITS = 100_000
@@ -137,7 +141,9 @@ class _Attempt:
 
     def run(self) -> Decision:
         return (
-            self._run_natively(_QUICK)
+            self._run_natively(_FIRST)
+            or self._cancel_masks()
+            or self._run_natively(_QUICK)
             or self._regroup_sums()
             or self._solve_if_small()
             or self._run_natively(_SLOW)
@@ -165,11 +171,26 @@ class _Attempt:
         words = regrouped([word for pair in self._pairs for word in pair])
         if words is None:
             return None
-        pairs, conditions = list(zip(words[::2], words[1::2], strict=True)), self._conditions
+        pairs = list(zip(words[::2], words[1::2], strict=True))
+        return self._try_instead(pairs, "cuts", (*_FIRST, *_QUICK))
+
+    def _cancel_masks(self) -> Decision | None:
+        if "factoring" not in self._methods:
+            return None
+        pairs = factored(self._pairs, self._scaled(_FACTORING_STEPS))
+        if pairs is None:
+            return None
+        return self._try_instead(pairs, "factoring", (*_FIRST, *_QUICK, *_SLOW))
+
+    def _try_instead(
+        self, pairs: Sequence[Pair], method: str, stages: Sequence[_Stage]
+    ) -> Decision | None:
+        """`pairs` are the claim's, as `method` has rewritten them."""
+        conditions = self._conditions
         with Circuit(self._library, Program(pairs, conditions)) as circuit:
             again = _Attempt(self._library, circuit, pairs, conditions, self._budget, self._methods)
-            again._helped.append("cuts")
-            return again._run_natively(_QUICK)
+            again._helped.append(method)
+            return again._run_natively(stages)
 
     def _provoke_quiet_wires(self) -> Decision | None:
         """Finds faults that fire on few inputs: their triggers are far simpler than the claim."""
