@@ -20,5 +20,16 @@ def test_only_var_functions_leak_and_on_their_marked_lines(tmp_path, suite):
 
 def test_every_function_that_takes_a_secret_has_a_target(tmp_path):
     takes_no_secret = {"cpu_has", "gf2n_init", "gf2n_bits", "gf2n_words", "gf2n_hfe_exponents"}
-    missing = public_functions() - target_names(tmp_path, "leakage") - takes_no_secret
-    assert not missing
+    takes_no_secret |= {name for name in public_functions() if name.endswith("_verify")}
+    targets = target_names(tmp_path, "leakage") | target_names(tmp_path, "leakage/schemes")
+    assert not public_functions() - targets - takes_no_secret
+
+
+def test_signing_declassifies_only_what_it_justifies(tmp_path):
+    options = ["--suite", "leakage/hfe", "--cc", "gcc", "--opt", "O2", "--inputs", "2"]
+    checked = check_files(ROOT, *options, "--target", "*_derand", json_in=tmp_path)
+    assert set(checked.verdicts().values()) == {"clean"}, checked.output
+    listed = {result["target"]: result["declassified"] for result in checked.results}
+    assert listed["quartz_keypair_derand"] == []
+    (retry,) = listed["redgemss128_signature_derand"]
+    assert "Public: whether a try gave a root" in retry["justification"]

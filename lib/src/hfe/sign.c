@@ -136,7 +136,7 @@ static int find_root_var(signer *s) {
         result = CHAR2_HFE_NO_MEMORY;
     } else if (s->p->family == HFE_GUI ? count == 1 : count > 0) { /* LEAK: branch */
         const uint64_t *root = roots + choose_index_var(s, count) * words;
-        add_words(s->preimage, root, words); /* LEAK: address */
+        for (size_t i = 0; i < words; i++) s->preimage[i] = root[i]; /* LEAK: address */
         result = 0;
     }
     char2_workspace_free(roots);

@@ -1,0 +1,15 @@
+"""The C tests of the signature schemes over all sixteen sets, which the sanitizers make too slow."""
+
+import subprocess
+
+from support import ROOT
+
+PROGRAMS = ("test_hfe", "test_hfe_resources")
+
+
+def test_every_set():
+    build = ROOT / "build" / "test-cache" / "hfe"
+    programs = [build / "release/lib/tests" / name for name in PROGRAMS]
+    subprocess.run(["make", "-s", f"BUILD={build}", *programs], cwd=ROOT, check=True)
+    for program in programs:
+        subprocess.run([program, "--thorough"], check=True)
