@@ -3,7 +3,7 @@
 import pytest
 from support import ROOT, check_files, public_functions, target_names
 
-FAMILIES = ("small-fields", "icepole", "diffusion", "large-fields", "mq")
+FAMILIES = ("small-fields", "icepole", "diffusion", "large-fields", "mq", "masking")
 
 
 @pytest.mark.parametrize("suite", FAMILIES)

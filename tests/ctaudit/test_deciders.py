@@ -350,6 +350,8 @@ def bitwise_terms(rng, variables, count):
             pool.append(rng.choice([a & rng.getrandbits(4), a | rng.getrandbits(4), ~a, a + b]))
         elif kind < 0.3:
             pool.append(raw(rng.choice([Op.OR, Op.AND]), 4, a, b))
+        elif kind < 0.4:
+            pool.append(raw(rng.choice([Op.SHL, Op.SHR]), 4, a, constant(rng.randrange(6), 4)))
         else:
             pool.append(b ^ rng.choice(pool[:7]) & rng.choice(pool[:7]))
     return pool[-2:]

@@ -23,6 +23,78 @@ typedef struct {
     void *context;
 } char2_random_source;
 
+/* Splits a word of `size` bytes into shares, and joins them again. Both handle the plain value. */
+CHAR2_API int char2_masked_share(void *masked, const void *value, size_t size, size_t shares,
+                                 const char2_random_source *random);
+CHAR2_API int char2_masked_recombine(void *value, const void *masked, size_t size, size_t shares);
+
+/* ---- Gadgets ----
+ *
+ * Each draws d (d - 1) / 2 words, and is strongly non-interfering (SNI). c = a AND b, where c may
+ * be a or b. If the sharings a and b have a common origin, refresh one of them first. */
+CHAR2_API int char2_masked_and(uint32_t *c, const uint32_t *a, const uint32_t *b, size_t shares,
+                               const char2_random_source *random);
+CHAR2_API int char2_masked_refresh(uint32_t *a, size_t shares, const char2_random_source *random);
+
+/* Two ANDs for the price of one: each array is two masked words of 16 bits. */
+CHAR2_API int char2_masked_and_paired(uint16_t *c, const uint16_t *a, const uint16_t *b,
+                                      size_t shares, const char2_random_source *random);
+
+#if CHAR2_X86_64
+/* In every _avx2 function, a word is eight uint32_t. They need CHAR2_CPU_AVX2. */
+CHAR2_API int char2_masked_and_avx2(uint32_t *c, const uint32_t *a, const uint32_t *b,
+                                    size_t shares, const char2_random_source *random);
+CHAR2_API int char2_masked_refresh_avx2(uint32_t *a, size_t shares,
+                                        const char2_random_source *random);
+#endif
+
+/* ---- S-box layers, in place ----
+ *
+ * The state is one masked word for each bit of the S-box, bit 0 first; each bit position of the
+ * words is another S-box. So a layer has 32 S-boxes; 16 if _paired, which does two ANDs at a time
+ * as Goudarzi and Rivain do; and 256 if _avx2. Layers, and linear maps that treat each share apart,
+ * can follow each other without a refresh. Serpent's `box` is from 0 to 7. */
+typedef int char2_masked_layer_fn(uint32_t *state, size_t shares,
+                                  const char2_random_source *random);
+typedef int char2_masked_paired_layer_fn(uint16_t *state, size_t shares,
+                                         const char2_random_source *random);
+
+CHAR2_API char2_masked_layer_fn char2_masked_present; /* 4 bits */
+CHAR2_API char2_masked_layer_fn char2_masked_icepole; /* 5 bits */
+CHAR2_API char2_masked_layer_fn char2_masked_aes;     /* 8 bits */
+CHAR2_API char2_masked_layer_fn char2_masked_khazad;  /* 8 bits */
+CHAR2_API int char2_masked_serpent(uint32_t *state, unsigned box, size_t shares,
+                                   const char2_random_source *random); /* 4 bits */
+
+CHAR2_API char2_masked_paired_layer_fn char2_masked_present_paired;
+CHAR2_API char2_masked_paired_layer_fn char2_masked_icepole_paired;
+CHAR2_API char2_masked_paired_layer_fn char2_masked_aes_paired;
+CHAR2_API char2_masked_paired_layer_fn char2_masked_khazad_paired;
+CHAR2_API int char2_masked_serpent_paired(uint16_t *state, unsigned box, size_t shares,
+                                          const char2_random_source *random);
+
+#if CHAR2_X86_64
+CHAR2_API char2_masked_layer_fn char2_masked_present_avx2;
+CHAR2_API char2_masked_layer_fn char2_masked_icepole_avx2;
+CHAR2_API char2_masked_layer_fn char2_masked_aes_avx2;
+CHAR2_API char2_masked_layer_fn char2_masked_khazad_avx2;
+CHAR2_API int char2_masked_serpent_avx2(uint32_t *state, unsigned box, size_t shares,
+                                        const char2_random_source *random);
+#endif
+
+/* ---- ICEPOLE's permutation ----
+ *
+ * As char2_icepole_permute, on 20 masked words of 64 bits, for up to 12 rounds. The variants use
+ * their randomness in different orders, so they give other shares of the same result. */
+CHAR2_API int char2_masked_icepole_permute(uint64_t *state, unsigned rounds, size_t shares,
+                                           const char2_random_source *random);
+CHAR2_API int char2_masked_icepole_permute_portable(uint64_t *state, unsigned rounds, size_t shares,
+                                                    const char2_random_source *random);
+#if CHAR2_X86_64
+CHAR2_API int char2_masked_icepole_permute_avx2(uint64_t *state, unsigned rounds, size_t shares,
+                                                const char2_random_source *random);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

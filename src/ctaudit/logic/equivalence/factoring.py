@@ -39,7 +39,7 @@ _Atom = _Slice | frozenset[_Sum]
 
 
 class _StraddleError(Exception):
-    """A slice lies across two parts of a concatenation."""
+    """A slice lies across two parts of a concatenation, or across the end of a shifted word."""
 
 
 class _SpentError(Exception):
@@ -140,6 +140,13 @@ class _Factoring:
                     return (yield _Slice(part, low))
                 if (low := low - part.width) < 0:
                     raise _StraddleError
+        if word.op in (Op.SHL, Op.SHR) and not word.args[1].unknown:
+            low += word.args[1].value * (1 if word.op is Op.SHR else -1)
+            if not -self._lane < low < word.width:
+                return _ZERO
+            if not 0 <= low <= word.width - self._lane:
+                raise _StraddleError
+            return (yield _Slice(word.args[0], low))
         if word.op not in (Op.XOR, Op.AND, Op.OR):
             return self._atom(piece)
         left = yield _Slice(word.args[0], low)
