@@ -1,0 +1,1 @@
+"""Decompositions of an S-box over its whole words, against which bitsliced masking is measured."""
