@@ -1,0 +1,1 @@
+"""Boolean masking: checks of gadgets and of their composition, and masked C."""
