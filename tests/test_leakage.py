@@ -3,7 +3,15 @@
 import pytest
 from support import ROOT, check_files, public_functions, target_names
 
-FAMILIES = ("small-fields", "icepole", "diffusion", "large-fields", "mq", "masking")
+FAMILIES = (
+    "small-fields",
+    "icepole",
+    "diffusion",
+    "large-fields",
+    "mq",
+    "masking",
+    "masking-baselines",
+)
 
 
 @pytest.mark.parametrize("suite", FAMILIES)

@@ -21,6 +21,7 @@
 #include "char2/hfe.h"
 #include "char2/icepole.h"
 #include "char2/masking.h"
+#include "char2/masking_baselines.h"
 #include "char2/mq.h"
 #include "char2/shark.h"
 
