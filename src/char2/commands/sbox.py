@@ -8,23 +8,15 @@ from typing import Annotated
 import typer
 
 from char2.commands.common import AsJson, NumberBase, print_json
+from char2.commands.sbox_arguments import OutputBits, Source
+from char2.commands.sbox_decompose import decompose
 from char2.sbox.profile import Counts, Degrees, degrees, difference_table, linear_table, spectrum
-from char2.sbox.table import MAX_BITS, read_sbox
+from char2.sbox.table import read_sbox
 
 sbox = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Study an S-box.")
+sbox.command()(decompose)
 
 _WIDEST_SHOWN = 5
-
-Source = Annotated[
-    str,
-    typer.Argument(
-        metavar="TABLE", help="S(0), S(1), ...: a file, - for standard input, or the numbers."
-    ),
-]
-OutputBits = Annotated[
-    int | None,
-    typer.Option(min=1, max=MAX_BITS, help="The width of an output. [default: the widest entry's]"),
-]
 
 
 @sbox.command()

@@ -20,8 +20,9 @@ ATTEMPTS = {4: 200, 5: 60, 6: 8, 7: 2, 8: 1, 9: 1, 10: 1}
 _TRIALS = {4: 16, 5: 64, 6: 256, 7: 400, 8: 400, 9: 100, 10: 30}
 _RANK_TRIALS_PER_TRIAL = 8
 
-# Up to this width factors are uniform, and every other attempt does without the minimal basis.
-_SMALL_BITS = 6
+# Up to this width trials are cheap, so the search is wider: its factors are uniform, it tries even
+# hopeless sizes, and every other attempt does without the minimal basis.
+_SMALL_BITS = 5
 
 
 def decompose(
@@ -94,7 +95,7 @@ class _Step:
         return None
 
     def _trials(self, basis_size: int, terms: int) -> int:
-        """A rank drop of d leaves each XOR of outputs one chance in 2^d, unless it has structure."""
+        """A rank drop of d leaves each XOR of outputs one chance in 2^d, barring structure."""
         trials = _TRIALS[self.bits]
         drop = (1 << self.bits) - rank_bound(basis_size, terms)
         is_hopeless = drop > len(self.missing) + trials.bit_length()
