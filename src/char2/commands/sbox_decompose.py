@@ -117,8 +117,9 @@ def _progress(quiet: bool) -> Iterator[Callable[[float], None]]:
 
     def log(share: float) -> None:
         nonlocal logged
-        if logged + _PERCENT_PER_LINE <= 100 * share and not quiet:
-            logged = int(100 * share)
+        percent = int(100 * share) // _PERCENT_PER_LINE * _PERCENT_PER_LINE
+        if percent > logged and not quiet:
+            logged = percent
             print(f"searching     {logged}%", file=sys.stderr)
 
     if quiet or not sys.stderr.isatty():
