@@ -7,6 +7,7 @@ import shlex
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -29,6 +30,22 @@ FILE_NAME = "ctaudit.toml"
 LEVELS = ("O0", "O1", "O2", "O3", "Os", "Oz", "Og", "Ofast")
 
 
+class Leakage(StrEnum):
+    """What a simulated write gives away: the weight of its value, or of the bits that it flips."""
+
+    VALUE = "value"
+    TRANSITION = "transition"
+
+
+@dataclass(frozen=True)
+class PowerTest:
+    # The highest order; the lower ones are tested first.
+    order: int = 1
+    models: tuple[Leakage, ...] = tuple(Leakage)
+    # In each class.
+    traces: int = 20_000
+
+
 @dataclass(frozen=True)
 class Options:
     """How hard the engines look."""
@@ -40,6 +57,8 @@ class Options:
     budget: float = 1.0
     # The targets in which every leak must be listed, as patterns.
     exhaustive: tuple[str, ...] = ()
+    # Each suite has its own.
+    power: PowerTest = PowerTest()
 
     def is_exhaustive(self, target: str) -> bool:
         return any(matches(target, pattern) for pattern in self.exhaustive)
@@ -59,6 +78,14 @@ def normal_levels(names: list[str]) -> list[str]:
         if level not in LEVELS:
             raise ValueError(unknown_name("optimisation level", name, LEVELS))
     return list(dict.fromkeys(levels))
+
+
+def known_models(names: list[str]) -> list[str]:
+    choices = [*Leakage, "both"]
+    for name in names:
+        if name.lower() not in choices:
+            raise ValueError(unknown_name("leakage model", name, choices))
+    return [name.lower() for name in names]
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -93,6 +120,17 @@ class Selection(_Table):
     opt: Levels | None = None
     targets: Names | None = None
     enabled: bool | None = None
+    order: Annotated[int, Field(ge=1, le=3, strict=True)] | None = None
+    model: Annotated[Names, AfterValidator(known_models)] | None = None
+    traces: Annotated[int, Field(ge=1000, le=10**9, strict=True)] | None = None
+
+    def tunes_power(self) -> bool:
+        return bool(self.order or self.model or self.traces)
+
+    def power_test(self) -> PowerTest:
+        usual, names = PowerTest(), self.model or ["both"]
+        models = tuple(model for model in Leakage if model in names or "both" in names)
+        return PowerTest(self.order or usual.order, models, self.traces or usual.traces)
 
 
 class Suite(Selection):

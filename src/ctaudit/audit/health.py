@@ -27,14 +27,42 @@ CT_TARGET(trial) {
     ct_equal(&sum, &key, 1);
 }
 """
+# The simulator follows one path, so its leak must not be a branch.
+_OWN_TRIALS = {
+    "power": _TRIAL.replace("for (uint8_t i = 0; i < key; i++) sum += table[i]", "sum = key")
+}
 # For each package manager: its command, and its packages where they are not called as the need is.
 _MANAGERS = {
-    "apt-get": ("apt-get install", {"gcc": "gcc libc6-dev", "msan": "clang libclang-rt-dev"}),
-    "dnf": ("dnf install", {"gcc": "gcc glibc-devel", "msan": "clang compiler-rt"}),
-    "zypper": ("zypper install", {"gcc": "gcc glibc-devel", "msan": "clang"}),
-    "pacman": ("pacman -S", {"msan": "clang compiler-rt"}),
+    "apt-get": (
+        "apt-get install",
+        {
+            "gcc": "gcc libc6-dev",
+            "msan": "clang libclang-rt-dev",
+            "arm": "gcc-arm-none-eabi libnewlib-dev",
+        },
+    ),
+    "dnf": (
+        "dnf install",
+        {
+            "gcc": "gcc glibc-devel",
+            "msan": "clang compiler-rt",
+            "arm": "arm-none-eabi-gcc-cs arm-none-eabi-newlib",
+        },
+    ),
+    "zypper": (
+        "zypper install",
+        {
+            "gcc": "gcc glibc-devel",
+            "msan": "clang",
+            "arm": "cross-arm-none-gcc cross-arm-none-newlib-devel",
+        },
+    ),
+    "pacman": (
+        "pacman -S",
+        {"msan": "clang compiler-rt", "arm": "arm-none-eabi-gcc arm-none-eabi-newlib"},
+    ),
 }
-_ENGINE_NEEDS = {"taint": ("valgrind",), "msan": ("msan",)}
+_ENGINE_NEEDS = {"taint": ("valgrind",), "msan": ("msan",), "power": ("arm",)}
 
 
 class Item(NamedTuple):
@@ -83,7 +111,7 @@ def _compiler(name: str) -> Item:
 
 def _try_engine(name: str, compiler: str) -> Item:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "trial.c").write_text(_TRIAL)
+        Path(folder, "trial.c").write_text(_OWN_TRIALS.get(name, _TRIAL))
         suite = Suite(files=["trial.c"], engines=[name], cc=[compiler], opt=["O2"])
         try:
             run = Audit(plan({None: suite}, Path(folder)), Options(), 2, Progress()).run()

@@ -40,8 +40,7 @@ def check_targets(
         has_started = False
         try:
             with kind(survey, options) as engine:
-                control, leak = kind.control
-                answer = engine.check(engine.session.control(control))
+                answer, leak = engine.check_control(), kind.control[1]
                 seen, has_started = finds(answer, leak) and seen is not False, True
                 for name in names[len(checks) :]:
                     check = _timed_check(engine, by_name.get(name))

@@ -43,7 +43,9 @@ def _plan_suite(name: str | None, suite: Suite, root: Path) -> SuitePlan:
     for engine in (*required, *(e for control in suite.control for e in control.engines)):
         if engine not in ENGINES:
             raise UsageError(unknown_name("engine", engine, [*ENGINES, "all"]))
-    chosen = ENGINES if "all" in asked else required or DEFAULT_ENGINES
+    # All code that is not masked leaks power, so `all` needs a sign that this code is.
+    every = [name for name in ENGINES if name != "power" or suite.tunes_power()]
+    chosen = (*every, *required) if "all" in asked else required or DEFAULT_ENGINES
     engines = tuple(engine for key, engine in ENGINES.items() if key in chosen)
     builds = _builds(suite, root, engines) if suite.files or suite.calls else ()
     binaries = {file: open_binary(root, file) for file in suite.binaries}

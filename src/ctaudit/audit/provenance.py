@@ -26,7 +26,9 @@ def empty_run(plans: Sequence[SuitePlan], options: Options) -> Run:
         cpu=cpu_fact("model name"),
         compilers={b.compiler.name: b.compiler.version for p in plans for b in p.builds},
         flags=[flags for plan in plans for flags in _flags(plan)],
-        options={k: v for k, v in dataclasses.asdict(options).items() if k != "exhaustive"},
+        options={
+            k: v for k, v in dataclasses.asdict(options).items() if isinstance(v, int | float)
+        },
         required_engines=sorted({name for plan in plans for name in plan.required}),
     )
 

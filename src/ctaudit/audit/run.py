@@ -189,7 +189,7 @@ class Audit:
 
     def _check(self, batches: list[_Batch], width: int) -> None:
         jobs = [
-            partial(check_targets, b.engine, b.survey, [*map(_name, b.cases)], self._options)
+            partial(check_targets, b.engine, b.survey, [*map(_name, b.cases)], self._options_of(b))
             for b in batches
         ]
         for number, answer in run_jobs(jobs, width):
@@ -204,6 +204,9 @@ class Audit:
             if seen and batch.shelf:
                 batch.shelf.add(self._lasting(zip(batch.cases, checks, strict=True)))
             self._progress.advance("checking", len(checks))
+
+    def _options_of(self, batch: _Batch) -> Options:
+        return dataclasses.replace(self._options, power=batch.cases[0].plan.suite.power_test())
 
     def _lasting(self, answered: Iterable[tuple[Case, Check]]) -> dict[str, Answer]:
         is_exhaustive = self._options.is_exhaustive

@@ -35,6 +35,7 @@ def take(cases: Sequence[Case], part: Part, run: Run, cache: Cache) -> tuple[lis
             plan.suite.model_dump(include={"control", "calls", "flags", "flag_sets", "pkg_config"})
             for plan in plans
         ],
+        [plan.suite.power_test() for plan in plans],
         [cache.file_hash(plan.root / file) for plan in plans for file in plan.sources()],
         run.model_dump(include={"version", "options", "baseline", "required_engines"}),
         run.commit and run.commit.removesuffix("-dirty"),

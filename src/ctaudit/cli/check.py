@@ -78,12 +78,24 @@ def check(
     budget: Annotated[
         float, typer.Option(min=0, max=1e6, help="Multiplies the provers' budgets of steps.")
     ] = _DEFAULTS.budget,
+    order: Annotated[
+        int | None, typer.Option(help="For power: test the orders up to 1, 2 or 3.  [default: 1]")
+    ] = None,
+    model: Annotated[
+        list[str] | None, _names("For power: value, transition or both.  [default: both]", "NAME")
+    ] = None,
+    traces: Annotated[
+        int | None,
+        typer.Option(help=f"For power: traces in each class.  [default: {_DEFAULTS.power.traces}]"),
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, help="Jobs at once.  [default: all cores]")
     ] = None,
 ) -> None:
     """Build harnesses and check their targets. Flags after -- go to the compiler and linker."""
-    selection = _selection(engines=engine, cc=cc, opt=opt, targets=target)
+    selection = _selection(
+        engines=engine, cc=cc, opt=opt, targets=target, order=order, model=model, traces=traces
+    )
     part = None if shard is None else parse_part(shard)
     if not (files or call or binary):
         path = config_file or Path(config.FILE_NAME)
@@ -107,6 +119,8 @@ def check(
         for name, each in project.suites.items()
     }
     accepted, plans = project.accepted(), plan(suites, project.root)
+    if selection.tunes_power() and not any(ENGINES["power"] in each.engines for each in plans):
+        raise UsageError("--order, --model and --traces go with --engine power")
     options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget)
     with Bars() as bars:
         width = jobs or len(os.sched_getaffinity(0))
@@ -116,11 +130,12 @@ def check(
     raise typer.Exit(gate.exit_status(run))
 
 
-def _selection(**lists: list[str] | None) -> Selection:
+def _selection(**choices: list[str] | int | None) -> Selection:
     try:
-        return Selection.model_validate(lists)
+        return Selection.model_validate(choices)
     except ValidationError as error:
         first = error.errors()[0]
-        option = str(first["loc"][0]).removesuffix("s")
+        key = str(first["loc"][0])
+        option = key.removesuffix("s") if key in ("engines", "targets") else key
         cause = "needs a value" if first["type"] == "too_short" else first["msg"]
         raise UsageError(f"--{option}: {cause.removeprefix('Value error, ')}") from None

@@ -3,6 +3,7 @@
 from ctaudit.engines.base import Engine
 from ctaudit.engines.equiv import Equiv
 from ctaudit.engines.msan import Msan
+from ctaudit.engines.power import Power
 from ctaudit.engines.prove import Prove
 from ctaudit.engines.saw import Saw
 from ctaudit.engines.taint import Taint
@@ -11,6 +12,6 @@ from ctaudit.engines.timing import Timing
 __all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine"]
 
 ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine for engine in (Taint, Msan, Timing, Prove, Equiv, Saw)
+    engine.name: engine for engine in (Taint, Msan, Timing, Prove, Equiv, Saw, Power)
 }
 DEFAULT_ENGINES = ("taint", "prove", "equiv")

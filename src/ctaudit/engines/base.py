@@ -65,6 +65,9 @@ class Engine(ABC):
     @abstractmethod
     def check(self, target: Target) -> Check: ...
 
+    def check_control(self) -> Check:
+        return self.check(self.session.control(self.control[0]))
+
     @classmethod
     def skipped(cls, skip: Skip) -> Check:
         return Check(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ctaudit.report.measurements import Histogram
+from ctaudit.report.measurements import Histogram, Order
 
 WIDTH, HEIGHT = 240, 80
 # What TVLA customarily takes for a leak. It is drawn as a guide and decides nothing.
@@ -50,3 +50,18 @@ def t_curve(samples: list[tuple[int, float | None]]) -> Chart | None:
     # The empty last step makes a lone point visible.
     paths = {"guide": f"M0 {HEIGHT * (1 - CUSTOMARY_T / top):.0f}H{WIDTH}", "curve": f"M{line}h0"}
     return Chart(paths, f"{first:,}", f"{last:,}", f"{top:,}")
+
+
+def t_trace(tests: Order, instructions: int) -> Chart:
+    """The size of t along a run. A leak can dwarf the limit, so the axis is logarithmic."""
+    top = math.ceil(max([2 * tests.threshold, *tests.t_trace]))
+
+    def height(t: float) -> str:
+        return f"{HEIGHT * (1 - math.log1p(t) / math.log1p(top)):.0f}"
+
+    steps = "".join(
+        f"V{height(t)}H{WIDTH * number / len(tests.t_trace):.0f}"
+        for number, t in enumerate(tests.t_trace, 1)
+    )
+    paths = {"guide": f"M0 {height(tests.threshold)}H{WIDTH}", "trace": f"M0 {HEIGHT}{steps}"}
+    return Chart(paths, "1", f"{instructions:,}", f"{top:,}")

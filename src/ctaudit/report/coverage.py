@@ -22,6 +22,7 @@ METHODS = {
     "prove": Method(Property.CONSTANT_TIME, "proof on machine code"),
     "equiv": Method(Property.EQUIVALENCE, "proof on machine code"),
     "saw": Method(Property.EQUIVALENCE, "SAW on Clang bitcode"),
+    "power": Method(Property.POWER, "a model of a Cortex-M4, not a chip"),
 }
 _FAULTS = {
     gate.Status.FOUND: "with a finding that is not accepted",

@@ -8,7 +8,7 @@ from ctaudit.report.measurements import Measured, measured
 from ctaudit.results import Check, Input, Result, Run, Verdict, WitnessRun
 
 
-class Timed(NamedTuple):
+class Plotted(NamedTuple):
     result: Result
     check: Check
     figures: Measured
@@ -39,24 +39,33 @@ def split_inputs(runs: list[WitnessRun]) -> tuple[list[Input], list[list[Input]]
 
 
 def scopes(run: Run) -> Counter[tuple[str, Verdict, str]]:
-    """Each timing has a scope of its own, which stands beside its plots."""
+    """Each timing and simulation has a scope of its own, which stands beside its plots."""
     return Counter(
         (check.engine, check.verdict, check.scope)
         for _, check in checks(run)
-        if check.scope and check.engine != "timing"
+        if check.scope and check.engine not in ("timing", "power")
     )
 
 
-def timings(run: Run) -> list[Timed]:
+def timings(run: Run) -> list[Plotted]:
     idle = Verdict.SKIPPED, Verdict.ERROR
     timed = [
-        Timed(result, check, measured(check))
+        Plotted(result, check, measured(check))
         for result, check in checks(run)
         if check.engine == "timing" and check.verdict not in idle
     ]
     return sorted(
         timed, key=lambda each: (each.check.verdict is Verdict.CLEAN, each.result.control)
     )
+
+
+def simulations(run: Run) -> list[Plotted]:
+    simulated = [
+        Plotted(result, check, measured(check))
+        for result, check in checks(run)
+        if check.engine == "power" and check.measurements
+    ]
+    return sorted(simulated, key=lambda each: each.result.control)
 
 
 def equivalences(run: Run) -> list[Proof]:

@@ -39,13 +39,14 @@ class _Anchors:
             for number, merged in enumerate(findings)
             for finding in merged.sightings
         }
-        self._timings = {id(t.check): f"t{n}" for n, t in enumerate(evidence.timings(run))}
+        plotted = [*evidence.timings(run), *evidence.simulations(run)]
+        self._plots = {id(each.check): f"t{number}" for number, each in enumerate(plotted)}
 
     def of_finding(self, merged: summary.Merged) -> str:
         return self._findings[id(merged.finding)]
 
-    def of_timing(self, check: Check) -> str:
-        return self._timings[id(check)]
+    def of_plots(self, check: Check) -> str:
+        return self._plots[id(check)]
 
     def of_answer(self, cell: Cell, engine: str) -> str:
         check = next(check for check in cell.result.checks if check.engine == engine)
@@ -54,10 +55,10 @@ class _Anchors:
             return "attention"
         if state is State.OVERRULED:
             return "overruled"
-        if state is State.UNKNOWN and id(check) not in self._timings:
+        if state is State.UNKNOWN and id(check) not in self._plots:
             return "attention" if check in gate.doubts(cell.result) else "open"
         known = [
-            self._timings.get(id(check)),
+            self._plots.get(id(check)),
             *(self._findings.get(id(finding)) for finding in check.findings),
             self.scopes.get((engine, check.verdict, check.scope or "")),
         ]

@@ -1,5 +1,7 @@
 """The parts of `Check.measurements` that reports show, with their types."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from ctaudit.results import Check
@@ -24,6 +26,16 @@ class Lemma(BaseModel):
     method: str
 
 
+class Order(BaseModel):
+    """The power tests of one order."""
+
+    order: PositiveInt
+    tests: NonNegativeInt
+    threshold: float = Field(gt=0, allow_inf_nan=False)
+    largest_t: float
+    t_trace: list[Annotated[float, Field(ge=0, allow_inf_nan=False)]]
+
+
 class Measured(BaseModel):
     histogram: Histogram | None = None
     # JSON has no infinity, and writes null for it.
@@ -36,6 +48,13 @@ class Measured(BaseModel):
     method: str | None = None
     tactic: str | None = None
     rests_on: list[Lemma] = []
+    # The highest order that was asked for, and those that were tested.
+    order: PositiveInt | None = None
+    orders: list[Order] = []
+    models: list[str] = []
+    traces: NonNegativeInt = 0
+    traces_per_class: PositiveInt | None = None
+    instructions: NonNegativeInt = 0
 
     def stage(self) -> Stage | None:
         """The sample that the plots are of."""
@@ -44,5 +63,5 @@ class Measured(BaseModel):
 
 def measured(check: Check) -> Measured:
     """Other engines may use the same names for other things."""
-    is_known = check.engine in ("timing", "equiv", "saw")
+    is_known = check.engine in ("timing", "equiv", "saw", "power")
     return Measured.model_validate(check.measurements if is_known else {})

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 
 from ctaudit.config import Options
+from ctaudit.report.measurements import measured
 from ctaudit.results import Result, Run
 
 
@@ -21,6 +22,7 @@ def check_command(run: Run, result: Result, engines: list[str]) -> str:
         "opt": result.opt,
         "engine": ",".join(e for e in engines if any(c.engine == e for c in result.checks)),
     }
+    options |= _power_options(result) if "power" in engines else {}
     if not result.suite:
         return _joined(options)
     usual = Options()
@@ -31,6 +33,17 @@ def check_command(run: Run, result: Result, engines: list[str]) -> str:
     }
     where = {"suite": _pattern(result.suite), "tier": run.tier}
     return f"ctaudit check {_joined(where | options | unusual)}"
+
+
+def _power_options(result: Result) -> dict[str, str | None]:
+    for figures in (measured(check) for check in result.checks if check.engine == "power"):
+        if figures.order:
+            return {
+                "order": str(figures.order),
+                "model": ",".join(figures.models),
+                "traces": str(figures.traces_per_class),
+            }
+    return {}
 
 
 def _pattern(name: str) -> str:

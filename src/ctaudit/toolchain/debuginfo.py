@@ -19,8 +19,8 @@ class SourcePlace(NamedTuple):
 
 
 class LineTable:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, addr2line: str = "addr2line") -> None:
+        self._path, self._addr2line = path, addr2line
         self._known: dict[int, list[SourcePlace]] = {}
 
     def load(self, offsets: Iterable[int]) -> None:
@@ -30,10 +30,10 @@ class LineTable:
             batch = wanted[first : first + 4096]
             self._known.update({offset: [] for offset in batch})
             try:
-                text = run_tool(["addr2line", "-aifC", "-e", self._path, *map(hex, batch)])
+                text = run_tool([self._addr2line, "-aifC", "-e", self._path, *map(hex, batch)])
             except BuildError:
                 continue  # Such as the vDSO, which is no file. The offset is still reported.
-            for block in re.split(r"(?m)^(?=0x[0-9a-f]{16}$)", text)[1:]:
+            for block in re.split(r"(?m)^(?=0x[0-9a-f]{8,16}$)", text)[1:]:
                 offset, *lines = block.splitlines()
                 self._known[int(offset, 16)] = list(map(_place, lines[::2], lines[1::2]))
 

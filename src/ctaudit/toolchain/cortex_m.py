@@ -1,0 +1,92 @@
+"""Builds a harness again for a bare Cortex-M4, with the runtime in runtime/cortex_m/."""
+
+import contextlib
+import functools
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctaudit.errors import BuildError
+from ctaudit.toolchain.build import COMPILE_FLAGS, RUNTIME, Builder, Program, Recipe
+from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.compilers import Compiler, run_tool, tool_identity
+
+# It also links what Clang compiles, and supplies libgcc.
+CROSS_GCC = "arm-none-eabi-gcc"
+ADDR2LINE = "arm-none-eabi-addr2line"
+_RUNTIME = RUNTIME / "cortex_m"
+_CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft")
+# So that the linker can drop unused code, which may need an operating system.
+_SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
+_LINK_FLAGS = ("-nostdlib", "-Wl,--gc-sections", "-Wl,--entry=ctaudit_start", "-lgcc")
+
+
+@dataclass(frozen=True)
+class _CrossRecipe(Recipe):
+    # Part of the cache's key.
+    cross_gcc: str | None
+
+    def compile(
+        self, compiler: Compiler, flags: Sequence[str], source: str, output: Path, cwd: Path
+    ) -> None:
+        own = [*_CPU_FLAGS, *_SECTION_FLAGS, f"-idirafter{_RUNTIME / 'include'}"]
+        run_tool([*_driver(compiler), *flags, *own, "-c", source, "-o", output], cwd)
+
+    def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
+        flags = ["-O1", "-fno-builtin", *COMPILE_FLAGS]
+        self.compile(compiler, flags, str(source), output, _RUNTIME)
+
+
+def _driver(compiler: Compiler) -> list[str]:
+    if not compiler.is_clang:
+        return [CROSS_GCC]
+    return [compiler.path, "--target=thumbv7em-none-eabi", f"-idirafter{library_headers()}"]
+
+
+@functools.cache
+def library_headers() -> Path | None:
+    """The folder in which the cross compiler finds the C library's headers."""
+    try:
+        rule = run_tool([CROSS_GCC, "-M", "-include", "string.h", "-x", "c", os.devnull])
+    except BuildError:
+        return None
+    found = re.search(r"(\S+)/string\.h\b", rule)
+    return Path(found[1]) if found else None
+
+
+def compiler_version(compiler: Compiler) -> str:
+    if compiler.is_clang:
+        return compiler.version
+    return run_tool([CROSS_GCC, "--version"]).partition("\n")[0]
+
+
+def build_image(cache: Cache, program: Program) -> Path:
+    """The program's own sources, at its level and with its flags."""
+    builder, build = Builder(cache), program.build
+    recipe = _CrossRecipe(tool_identity(CROSS_GCC))
+    objects = [builder.compile(recipe, build, source) for source in _sources(builder, program)]
+    objects += [
+        builder.compile_runtime(recipe, build.compiler, source)
+        for source in sorted(_RUNTIME.glob("*.c"))
+    ]
+    # Libraries are the host's, but these flags decide which function a name calls.
+    renames = [f for f in build.arguments.link_flags if re.match(r"-Wl,--(wrap|defsym)\b", f)]
+    command = [CROSS_GCC, *_CPU_FLAGS, *map(str, objects), *renames, *_LINK_FLAGS]
+
+    def link(output: Path) -> list[Path]:
+        run_tool([*command, "-o", output])
+        return objects
+
+    return cache.fetch([repr(recipe), command], f"{Path(program.harness).stem}.elf", [], link)
+
+
+def _sources(builder: Builder, program: Program) -> list[str]:
+    """Those that went into the native program, which leaves out the other harnesses."""
+    linked = []
+    for source in program.build.arguments.sources:
+        with contextlib.suppress(BuildError):
+            if builder.compile(Recipe(), program.build, source) in program.objects:
+                linked.append(source)
+    return linked
