@@ -1,4 +1,4 @@
-"""The C tests of the signature schemes over all sixteen sets, which the sanitizers make too slow."""
+"""The C tests of the signature schemes on all sixteen sets, which is too slow under sanitizers."""
 
 import subprocess
 
