@@ -236,13 +236,16 @@ def test_circuits_that_pass_are_secure_at_three_shares():
 
 
 def test_a_flaw_that_takes_three_ands(char2):
-    """a b, (a + b)(b + c) and c (a + b), of which no two are flawed."""
+    """Example 2 of "Tight Private Circuits": a b, (a + b)(b + c) and c (a + b)."""
     linear = [("XOR", 0, 1), ("XOR", 1, 2)]
     ands = [("AND", 0, 1), ("AND", 3, 4), ("AND", 2, 3)]
     assert not any(find_flaw(circuit_of(3, *linear, *pair)) for pair in combinations(ands, 2))
     circuit = circuit_of(3, *linear, *ands)
     assert find_flaw(circuit) == Flaw(gate=3, operand=2, probed_gates=(3, 4, 5))
     assert verify(as_gadget(circuit, 3), Property.PROBING, 2).verdict is Verdict.HOLDS
+
+    repaired = circuit_of(3, *linear, ("REFRESH", 1), ("AND", 0, 5), *ands[1:])
+    assert find_flaw(repaired) is None
 
     # With five shares, four of the products inside the ANDs reveal b.
     sums = "s = a1 + b1\nt = b0 + c0\nu = a2 + b2\n"
