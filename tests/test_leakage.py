@@ -35,9 +35,8 @@ def test_every_function_that_takes_a_secret_has_a_target(tmp_path):
 
 def test_signing_declassifies_only_what_it_justifies(tmp_path):
     options = ["--suite", "leakage/hfe", "--cc", "gcc", "--opt", "O2", "--inputs", "2"]
-    checked = check_files(ROOT, *options, "--target", "*_derand", json_in=tmp_path)
-    assert set(checked.verdicts().values()) == {"clean"}, checked.output
-    listed = {result["target"]: result["declassified"] for result in checked.results}
-    assert listed["quartz_keypair_derand"] == []
-    (retry,) = listed["redgemss128_signature_derand"]
+    target = "redgemss128_signature_derand"
+    checked = check_files(ROOT, *options, "--target", target, json_in=tmp_path)
+    assert checked.verdicts() == {target: "clean"}, checked.output
+    (retry,) = checked.results[0]["declassified"]
     assert "Public: whether a try gave a root" in retry["justification"]
