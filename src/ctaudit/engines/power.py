@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,8 @@ class Power(Engine):
         return super().cannot_check(rehearsal)
 
     def start(self) -> Session:
+        # Each core has its own worker already, and OpenBLAS's idle threads would spin against them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from ctaudit.machine.cortex_m.image import load_image
         from ctaudit.machine.cortex_m.places import Places
 

@@ -75,7 +75,11 @@ def sample_moments(batches: Iterable[Batch], samples: int) -> Moments:
 
 
 def product_moments(batches: Iterable[Batch], means: Floats, order: int) -> list[Moments]:
-    """At order 2, one matrix of all pairs. At order 3, for each sample, the pairs from it on."""
+    """At order 2, one matrix of all pairs. At order 3, for each sample, the pairs from it on.
+
+    Give both classes the same `means`. Centring each on its own adds an error that t does not
+    allow for, which at order 3 raises false alarms on samples with two values.
+    """
     sizes = [len(means)] if order == 2 else range(len(means), 0, -1)
     sums, squares = ([np.zeros((size, size), np.float32) for size in sizes] for _ in range(2))
     traces = 0

@@ -84,7 +84,7 @@ def _signed_high_product(a: Lanes, b: Lanes) -> Lanes:
 
 
 def _quotient(a: Lanes, b: Lanes) -> Lanes:
-    return (a // np.maximum(b, 1) * (b != 0)).astype(np.uint32)
+    return np.floor_divide(a, b, out=np.zeros(np.broadcast(a, b).shape, np.uint32), where=b != 0)
 
 
 def _signed_quotient(a: Lanes, b: Lanes) -> Lanes:

@@ -88,8 +88,7 @@ class Assessor:
         return self._moments[population]
 
     def _products(self, population: Population, order: int) -> list[tvla.Moments]:
-        """The same traces are played again, now that their means are known."""
-        means = self._samples(population).mean
+        means = self._samples(population._replace(secret="random")).mean
         return tvla.product_moments(self._batches(population), means, order)
 
     def _batches(self, population: Population) -> Iterator[tvla.Batch]:
