@@ -43,6 +43,7 @@ bench: setup-dev
 	@$(MAKE) --no-print-directory lib-bench
 	$(BIN)/python bench/prove_speed.py
 	$(BIN)/python bench/equiv_speed.py
+	$(BIN)/python bench/power_speed.py
 
 bench-gate: setup
 	$(BIN)/python bench/gate_speed.py
