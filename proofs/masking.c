@@ -14,21 +14,35 @@ typedef struct {
     _Alignas(8) uint8_t plain[LARGEST], masked[MOST_SHARES * LARGEST];
 } words;
 
+/* In whole words where it can, so that `equiv` takes 64 lanes at a time. */
+static void add(uint8_t *sum, const uint8_t *term, size_t size) {
+    size_t at = 0;
+    for (uint64_t a, b; at + sizeof a <= size; at += sizeof a) {
+        memcpy(&a, sum + at, sizeof a);
+        memcpy(&b, term + at, sizeof b);
+        a ^= b;
+        memcpy(sum + at, &a, sizeof a);
+    }
+    for (; at < size; at++) sum[at] ^= term[at];
+}
+
 /* Every sharing of every value arises so. */
 static void share(words *w, size_t count, size_t size, size_t shares) {
     *w = (words){.count = count, .size = size};
     ct_secret(w->plain, count * size);
-    for (size_t i = 0; i < count; i++)
-        ct_require(char2_masked_share(w->masked + i * shares * size, w->plain + i * size, size,
-                                      shares, &fresh) == 0);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *const first = w->masked + i * shares * size;
+        ct_random(first + size, (shares - 1) * size);
+        add(first, w->plain + i * size, size);
+        for (size_t k = 1; k < shares; k++) add(first, first + k * size, size);
+    }
 }
 
 /* Claims that the shares add up to `plain`. */
 static void claim(const words *w, size_t shares) {
-    uint8_t sum[LARGEST] = {0};
+    _Alignas(8) uint8_t sum[LARGEST] = {0};
     for (size_t i = 0; i < w->count * shares; i++)
-        for (size_t k = 0; k < w->size; k++)
-            sum[i / shares * w->size + k] ^= w->masked[i * w->size + k];
+        add(sum + i / shares * w->size, w->masked + i * w->size, w->size);
     ct_equal(sum, w->plain, w->count * w->size);
 }
 
@@ -108,8 +122,9 @@ REFRESH(masked_refresh, ANY, 4)
 ON_X86(REFRESH(masked_refresh_avx2, AVX2, 32))
 
 CT_TARGET_EACH(masked_share, shares, 2, MOST_SHARES) {
-    words w;
-    share(&w, 1, 5, shares);
+    words w = {.count = 1, .size = 5};
+    ct_secret(w.plain, w.size);
+    ct_require(char2_masked_share(w.masked, w.plain, w.size, shares, &fresh) == 0);
     claim(&w, shares);
 }
 

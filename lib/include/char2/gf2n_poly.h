@@ -4,8 +4,8 @@
  * Secret: coefficients, roots, splitters, the degree of a GCD, and whether there is a root.
  *     Public: the field, exponents, all other degrees and counts, and pointers.
  * Results: 0, CHAR2_GF2N_MALFORMED or CHAR2_GF2N_NO_MEMORY. A failure writes nothing.
- * Memory: work space comes from the heap, grows linearly with the degree, and is wiped. Outputs
- *     may not overlap inputs. */
+ * Memory: work space comes from the heap, grows linearly with the degree, and is wiped. The stack
+ *     may keep a few temporaries, as in gf2n.h. Outputs may not overlap inputs. */
 #ifndef CHAR2_GF2N_POLY_H
 #define CHAR2_GF2N_POLY_H
 

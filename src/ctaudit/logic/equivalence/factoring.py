@@ -46,15 +46,28 @@ class _SpentError(Exception):
     pass
 
 
+class _Budget:
+    """A step is about one atom stored in a sum, so it bounds memory as well as time."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps = steps
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise _SpentError
+
+
 def factored(pairs: Sequence[Pair], steps: int) -> list[Pair] | None:
     """Equal pairs with fewer variables, or None. Masks show as variables of one side alone."""
     sides = [[pair[side] for pair in pairs] for side in (0, 1)]
     before = [_variables(words) for words in sides]
+    budget = _Budget(steps)
     for side, words in enumerate(sides):
         if before[side] - before[1 - side]:
             try:
-                sides[side] = _rewritten(words, steps)
-            except _SpentError:
+                sides[side] = _rewritten(words, budget)
+            except (_SpentError, MemoryError):
                 return None
     if _variables([*sides[0], *sides[1]]) == before[0] | before[1]:
         return None
@@ -65,11 +78,11 @@ def _variables(roots: Sequence[Word]) -> set[Word]:
     return {word for word in all_words(roots) if word.op is Op.VARIABLE}
 
 
-def _rewritten(roots: Sequence[Word], steps: int) -> list[Word]:
+def _rewritten(roots: Sequence[Word], budget: _Budget) -> list[Word]:
     """In the widest slices that no packing or rotation cuts through. Single bits always are."""
     lane = max(root.width for root in roots)
     while True:
-        factoring = _Factoring(lane, steps)
+        factoring = _Factoring(lane, budget)
         try:
             return [factoring.rewritten(root) for root in roots]
         except _StraddleError:
@@ -96,8 +109,8 @@ def _evaluate(
 
 
 class _Factoring:
-    def __init__(self, lane: int, steps: int) -> None:
-        self._lane, self._steps = lane, steps
+    def __init__(self, lane: int, budget: _Budget) -> None:
+        self._lane, self._spend = lane, budget.spend
         self._atoms: list[_Atom] = []
         self._numbers: dict[_Atom, int] = {}
         self._sums: dict[_Slice, _Sum] = {}
@@ -112,11 +125,6 @@ class _Factoring:
         sums = (_evaluate(piece, self._sums, self._expand) for piece in slices)
         parts = [_evaluate(total, self._words, self._rebuild) for total in sums]
         return raw(Op.CONCAT, root.width, *parts) if len(parts) > 1 else parts[0]
-
-    def _spend(self, steps: int) -> None:
-        self._steps -= steps
-        if self._steps < 0:
-            raise _SpentError
 
     def _atom(self, atom: _Atom) -> _Sum:
         if atom not in self._numbers:
@@ -151,7 +159,7 @@ class _Factoring:
             return self._atom(piece)
         left = yield _Slice(word.args[0], low)
         right = yield _Slice(word.args[1], low)
-        self._spend((len(left.atoms) + len(right.atoms)) // 8)
+        self._spend(len(left.atoms) + len(right.atoms))
         if word.op is Op.XOR:
             return left.plus(right)
         product = self._product(left, right)
@@ -179,6 +187,7 @@ class _Factoring:
                 partners[one].add(other)
                 partners[other].add(one)
         for factors in self._rectangles(partners):
+            self._spend(sum(len(each.atoms) for side in factors for each in side))
             left = yield _total(factors[0])
             right = yield _total(factors[1])
             terms.append(self._gate(Op.AND, left, right))
@@ -193,7 +202,7 @@ class _Factoring:
         for columns in partners.values():
             if columns := set(columns):
                 rows = set.intersection(*(partners[column] for column in columns))
-                self._spend(len(rows) * len(columns))
+                self._spend(sum(len(partners[column]) for column in columns))
                 for row in rows:
                     partners[row] -= columns
                 for column in columns:

@@ -15,16 +15,14 @@ from ctaudit.logic.models import Model
 from ctaudit.logic.solver import Answer, Assignment, Solver
 from ctaudit.logic.words import Word
 
-METHODS = ("simulation", "truth table", "degree", "ANF", "factoring", "cuts", "Bitwuzla")
+METHODS = ("simulation", "truth table", "degree", "ANF", "cuts", "factoring", "Bitwuzla")
 
 # A method, its pass, and its steps at a budget of 1: a fixed number, and a number for each gate.
 _Stage = tuple[str, Pass, int, int]
-_FIRST: tuple[_Stage, ...] = (
+_QUICK: tuple[_Stage, ...] = (
     ("simulation", Pass.SIMULATION, 1_000_000, 6),
     ("truth table", Pass.TRUTH_TABLE, 2_000_000, 40),
     ("ANF", Pass.SHALLOW_ANF, 1_000_000, 16),
-)
-_QUICK: tuple[_Stage, ...] = (
     ("cuts", Pass.CUTS, 200_000_000, 1_000),
     ("truth table", Pass.TRUTH_TABLE, 50_000_000, 400),
 )
@@ -38,7 +36,7 @@ _SLOW: tuple[_Stage, ...] = (
 _SMALL_CLAIM_GATES = 20_000
 _QUICK_SOLVER_STEPS = 1_000
 _SOLVER_STEPS = 300_000
-_FACTORING_STEPS = 20_000_000
+_FACTORING_STEPS = 12_000_000
 _QUIET_WIRE_STEPS = 20_000
 _MOST_GATES_AS_WORDS = 1_000_000
 _MOST_GATES_AS_BITS = 100_000
@@ -141,10 +139,9 @@ class _Attempt:
 
     def run(self) -> Decision:
         return (
-            self._run_natively(_FIRST)
-            or self._cancel_masks()
-            or self._run_natively(_QUICK)
+            self._run_natively(_QUICK)
             or self._regroup_sums()
+            or self._cancel_masks()
             or self._solve_if_small()
             or self._run_natively(_SLOW)
             or self._provoke_quiet_wires()
@@ -172,7 +169,7 @@ class _Attempt:
         if words is None:
             return None
         pairs = list(zip(words[::2], words[1::2], strict=True))
-        return self._try_instead(pairs, "cuts", (*_FIRST, *_QUICK))
+        return self._try_instead(pairs, "cuts", _QUICK)
 
     def _cancel_masks(self) -> Decision | None:
         if "factoring" not in self._methods:
@@ -180,7 +177,7 @@ class _Attempt:
         pairs = factored(self._pairs, self._scaled(_FACTORING_STEPS))
         if pairs is None:
             return None
-        return self._try_instead(pairs, "factoring", (*_FIRST, *_QUICK, *_SLOW))
+        return self._try_instead(pairs, "factoring", (*_QUICK, *_SLOW))
 
     def _try_instead(
         self, pairs: Sequence[Pair], method: str, stages: Sequence[_Stage]
