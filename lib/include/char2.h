@@ -8,6 +8,7 @@
 
 #include "char2/aes_sbox.h"
 #include "char2/common.h"
+#include "char2/dags.h"
 #include "char2/diffusion.h"
 #include "char2/gf1024.h"
 #include "char2/gf16.h"
