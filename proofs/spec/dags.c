@@ -20,7 +20,8 @@ static unsigned symbol_mul(const spec_dags *p, unsigned a, unsigned b) {
     unsigned product = 0;
     for (; b; b >>= 1) {
         if (b & 1) product ^= a;
-        a = a << 1 ^ (a >> (p->bits - 1) ? p->modulus : 0);
+        a <<= 1;
+        if ((a ^ p->modulus) < a) a ^= p->modulus;
     }
     return product;
 }

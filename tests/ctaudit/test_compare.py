@@ -246,7 +246,9 @@ def test_from_source_to_every_format(tmp_path):
 def test_every_leaking_variant_of_char2_is_in_one_group(tmp_path):
     own = groups.load(ROOT / "reports/groups.toml").expanded()
     names = target_names(tmp_path, "leakage")
-    for name in names:
+    # No constant-time target does the same work as these. The benchmarks compare them.
+    unmatched = groups.from_option("mq_*_var,gf2n_poly_roots_var,gf2n_poly_split_var")
+    for name in (name for name in names if not unmatched.holds(name)):
         holders = [group for group in own if group.holds(name)]
         assert len(holders) in ((1,) if name.endswith("_var") else (0, 1)), name
         assert all(group.work_of(name) for group in holders)

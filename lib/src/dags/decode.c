@@ -8,7 +8,7 @@
 /* The y_j of a block: z over the t-th power of the product of u_i + v_j, which is the same for each
  * j in it, since both run through cosets of one group. */
 static void write_multipliers(const dags *p, uint16_t *y, const dags_code *code) {
-    uint16_t products[MAX_BLOCKS], factors[MAX_BLOCKS], powers[MAX_BLOCKS];
+    uint16_t products[MAX_BLOCKS], factors[MAX_BLOCKS], powers[MAX_BLOCKS] = {0};
     for (size_t b = 0; b < p->blocks; b++) products[b] = 1, powers[b] = code->z[b];
     for (size_t i = 0; i < p->s; i++) {
         for (size_t b = 0; b < p->blocks; b++) factors[b] = code->u0 ^ code->v[b * p->s + i];

@@ -13,7 +13,7 @@ enum { SPARE_DRAWS = 24 };
 static uint16_t draw(const dags *p, keccak_sponge *random) {
     uint8_t bytes[2];
     char2_keccak_squeeze(random, bytes, sizeof bytes);
-    return (uint16_t)((bytes[0] | (unsigned)bytes[1] << 8) & ((1U << 2 * p->bits) - 1));
+    return (uint16_t)((bytes[1] & symbol_mask(p)) << p->bits | (bytes[0] & symbol_mask(p)));
 }
 
 /* The list starts as zeros, and its length is secret. */

@@ -72,7 +72,7 @@ static void pack(const dags *p, uint8_t *pk, check_row *rows, uint8_t keep) {
 }
 
 uint64_t char2_dags_public_key(const dags *p, uint8_t *pk, const uint8_t *sk) {
-    check_row rows[2 * MAX_T];
+    check_row rows[2 * MAX_T] = {{0}};
     dags_code code;
     uint64_t valid = char2_dags_expand_secret(p, &code, sk);
     write_checks(p, rows, &code);

@@ -52,13 +52,16 @@ CHAR2_INLINE uint8_t symbol_mask(const dags *p) {
     return (uint8_t)((1U << p->bits) - 1);
 }
 
-/* All ones or zero. The numbers are below 2^63. */
+/* All ones or zero. The numbers are below 2^63. Hiding them keeps gcc from running a loop on a - b,
+ * which would mix a secret into its counter. */
 CHAR2_INLINE uint64_t less_mask(uint64_t a, uint64_t b) {
+    CHAR2_BARRIER(a);
+    CHAR2_BARRIER(b);
     return mask_from_bit(a - b, 63);
 }
 
 CHAR2_INLINE uint64_t equal_mask(uint64_t a, uint64_t b) {
-    return less_mask(a ^ b, 1);
+    return mask_from_bit((a ^ b) - 1, 63);
 }
 
 /* sum += a where the mask is set. The count is a multiple of 16. */
