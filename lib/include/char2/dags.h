@@ -43,13 +43,16 @@ enum {
 /* PQClean's arguments, and twins that take a seed of CHAR2_DAGS_SEED_BYTES. */
 typedef int char2_dags_keypair_fn(uint8_t *pk, uint8_t *sk);
 typedef int char2_dags_keypair_derand_fn(uint8_t *pk, uint8_t *sk, const uint8_t *seed);
+/* Rejects a key with a wrong version or stray bits, or whose code has no systematic form. It does
+ * not notice every corruption. */
 typedef int char2_dags_public_key_fn(uint8_t *pk, const uint8_t *sk);
 typedef int char2_dags_enc_fn(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
 /* The low bits of the seed's bytes are the message m. */
 typedef int char2_dags_enc_derand_fn(uint8_t *ct, uint8_t *ss, const uint8_t *pk,
                                      const uint8_t *seed);
 typedef int char2_dags_dec_fn(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
-/* For a ciphertext as it was received: any other size than the set's is rejected unread. */
+/* For a ciphertext as it was received: any other size than the set's is rejected unread. An empty
+ * one may be NULL. */
 typedef int char2_dags_dec_sized_fn(uint8_t *ss, const uint8_t *ct, size_t ct_size,
                                     const uint8_t *sk);
 
