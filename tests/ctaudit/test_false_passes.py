@@ -194,3 +194,15 @@ def test_valgrind_options_of_the_user_cannot_silence_it(tmp_path):
     env = {**os.environ, "VALGRIND_OPTS": "--undef-value-errors=no"}
     checked = check(tmp_path, TABLE + keyed("t", "CT_RUN(out[0] = table[key[0]])"), env=env)
     assert checked.verdicts() == {"t": "leak"}
+
+
+def test_a_prototype_inside_a_target_cannot_turn_optimisation_off(tmp_path):
+    source = keyed("inner", "uint8_t triple(uint8_t); CT_RUN(out[0] = triple(key[0]))")
+    definition = "#include <stdint.h>\nuint8_t triple(uint8_t x) { return 3 * x; }\n"
+    checked = check(tmp_path, source + definition, engine="prove", cc="gcc", opt="O2")
+    assert checked.status == 2
+    assert "triple is declared inside a target" in checked.output
+
+    (tmp_path / "apart.c").write_text(definition)
+    checked = check(tmp_path, source, "apart.c", engine="prove", cc="gcc", opt="O2")
+    assert checked.verdicts() == {"inner": "proved"}

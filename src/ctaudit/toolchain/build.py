@@ -13,6 +13,7 @@ from ctaudit.toolchain.callees import explain_missing, find_callee
 from ctaudit.toolchain.calls import Call, write_harness
 from ctaudit.toolchain.compilers import Compiler, run_tool
 from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.inner_prototypes import refuse_inner_prototypes
 
 PACKAGE = Path(__file__).resolve().parent.parent
 INCLUDE = PACKAGE / "include"
@@ -49,6 +50,7 @@ class Recipe:
         self, compiler: Compiler, flags: Sequence[str], source: str, output: Path, cwd: Path
     ) -> None:
         run_tool([compiler.path, *flags, "-c", source, "-o", output], cwd)
+        refuse_inner_prototypes(compiler, flags, source, output, cwd)
 
     def runtime_sources(self) -> list[Path]:
         return sorted(set(RUNTIME.glob("*.c")) - {CONTROLS})
