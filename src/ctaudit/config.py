@@ -42,8 +42,8 @@ class PowerTest:
     # The highest order; the lower ones are tested first.
     order: int = 1
     models: tuple[Leakage, ...] = tuple(Leakage)
-    # In each class.
-    traces: int = 20_000
+    # In each class. None leaves it to the order and the length of the trace.
+    traces: int | None = None
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Selection(_Table):
     def power_test(self) -> PowerTest:
         usual, names = PowerTest(), self.model or ["both"]
         models = tuple(model for model in Leakage if model in names or "both" in names)
-        return PowerTest(self.order or usual.order, models, self.traces or usual.traces)
+        return PowerTest(self.order or usual.order, models, self.traces)
 
 
 class Suite(Selection):

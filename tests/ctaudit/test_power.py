@@ -163,6 +163,19 @@ SUPPORT = """
 static const uint8_t constants[4] = {0, 1, 0x7f, 0xff};
 static uint8_t variables[4] = {0, 1, 0x7f, 0xff};
 """
+
+
+def classified(words):
+    return (
+        f"word p, r; ct_public(&p, 4); ct_random(&r, 4); word key[] = {{{words}}}; "
+        "ct_classify(key, sizeof key); CT_RUN(*out = *key)"
+    )
+
+
+def lacking(class_bit, value):
+    return f'int c = ct_class(); ARM(ct_needs(c != {class_bit}, "a part");) CT_RUN(*out = {value})'
+
+
 # For each way to pass falsely, the target's body and the verdict or the cause of `unknown`.
 TRAPS = {
     "constant_table": ("CT_RUN(out[0] = constants[*s & 3])", "clean"),
@@ -220,6 +233,15 @@ TRAPS = {
         "word key = 5; ct_classify(&key, 4); CT_RUN(out[0] = key; out[1] = *s)",
         "do not differ in `&key`",
     ),
+    "partly_fixed_key": (classified("*s, s[1], 5"), "do not differ in `key`"),
+    "partly_fixed_word": (classified("*s << 8 | 5, s[1]"), "do not differ in `key`"),
+    "partly_public_key": (classified("*s, s[1], p"), "do not differ in `key`"),
+    "partly_fixed_shares": (classified("*s, s[1], r ^ 5, r"), "do not differ in `key`"),
+    "classified_shares_and_zeros": (classified("*s, s[1], 0"), "clean"),
+    # Both shares of a bit in one word: its weight is constant for a fixed 1, but has one mean.
+    "packed_shares": ("word x = (*s & 1) | (s[1] & 1) << 1; CT_RUN(*out = x)", "clean"),
+    "lack_in_second_class": (lacking(1, "join(s)"), "leak"),
+    "lack_in_first_class": (lacking(0, "join(s)"), "leak"),
 }
 
 
@@ -247,6 +269,56 @@ def test_a_leak_in_the_c_library_is_placed_at_its_call(traps):
 
 def test_a_target_that_the_arm_build_lacks_is_skipped(traps):
     assert traps.engine_check("absent")["reason"] == "inapplicable"
+
+
+def test_a_class_that_cannot_run_is_named_and_withholds_a_pass(traps, tmp_path):
+    assert "lacks a part" in traps.engine_check("lack_in_second_class")["incomplete"]
+    run = power(tmp_path, masked("half", lacking(1, "*s")), "--model=value")
+    assert run.engine_check("half")["reason"] == "unavailable"
+
+
+def test_every_public_bit_takes_both_values(traps, tmp_path):
+    body = "word p; ct_public(&p, 4); word x = *s ^ (s[1] & -({}p >> {} & 1)); CT_RUN(*out = x)"
+    source = "".join(
+        masked(f"bit{bit}_{len(sign)}", body.format(sign, bit))
+        for bit in range(8)
+        for sign in ("", "~")
+    )
+    assert set(power(tmp_path, source, "--model=value").verdicts().values()) == {"leak"}
+    assert "ct_public as zeros, ones" in traps.engine_check("classified_shares_and_zeros")["scope"]
+
+
+@pytest.mark.parametrize(("mask", "order"), [("0", 1), ("r & 0xfff0", 1), ("r & 15", 2)])
+def test_a_leak_is_found_though_every_fixed_secret_gives_the_mean_weight(tmp_path, mask, order):
+    # Weight 2 for zeros and ones, and for most arbitrary secrets; 0 and 4 for the others.
+    source = "static const uint8_t box[16] = {3, 0, 15, 5, 6, 9, 0, 15, 3, 5, 6, 9, 3, 5, 6, 9};"
+    for i in range(6):
+        body = f"word r; ct_random(&r, 4); word m = {mask}, x = box[join(s) >> {4 * i} & 15] ^ m"
+        source += masked(f"box{i}", f"{body}; CT_RUN(out[0] = x; out[1] = m)")
+    run = power(tmp_path, source, f"--order={order}", "--model=value", "--traces=20000")
+    assert set(leaking_orders(run).values()) == {order}
+
+
+def test_a_narrow_secret_in_wide_shares_is_found_or_outside_the_scope(tmp_path):
+    source = masked("bit", "*s = (join(s) & 1) ^ s[1]; CT_RUN(out[0] = *s; out[1] = s[1])")
+    assert leaking_orders(power(tmp_path, source, "--order=2", "--model=value")) == {"bit": 2}
+    run = power(tmp_path, source, "--order=2", "--model=value", "--traces=2000")
+    assert "can miss a leak of fewer than 8 bits" in run.engine_check("bit")["scope"]
+
+
+def test_set_up_in_a_function_leaves_no_secret_for_a_push(tmp_path):
+    source = """
+__attribute__((noinline)) static void set_up(word *s) {
+    word plain = join(s);
+    ARM(__asm__ volatile("mov r4, %0" : : "r"(plain) : "r4");)
+}
+__attribute__((noipa)) void saves(word *out, word *s) { ARM(__asm__("" ::: "r4");) *out = *s; }
+"""
+    inline = 'word x = join(s); ARM(__asm__ volatile("mov r4, %0" : : "r"(x) : "r4");)'
+    source += masked("inline_set_up", f"{inline} CT_RUN(saves(out, s))")
+    source += masked("moved", "set_up(s); CT_RUN(saves(out, s))")
+    run = power(tmp_path, source, "--model=value")
+    assert run.verdicts() == {"inline_set_up": "leak", "moved": "clean"}
 
 
 def test_a_trace_that_is_too_long_for_the_order_is_unknown(tmp_path):

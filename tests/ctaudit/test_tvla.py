@@ -81,3 +81,29 @@ def test_rare_and_two_valued_samples_raise_no_alarm(order):
 def test_the_threshold_keeps_the_chance_of_any_false_alarm(tests):
     chance = tests * math.erfc(tvla.threshold(tests) / math.sqrt(2))
     assert chance == pytest.approx(tvla.FALSE_ALARM)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_pairs_show_shares_at_their_order_and_not_below(order):
+    rng = np.random.default_rng(order)
+    words = rng.integers(0, 4, (6, 20_001), np.uint8)
+    secrets = rng.integers(0, 4, 10_001, np.uint8).repeat(2)[:-1]
+    words[-1] = np.bitwise_xor.reduce(words[-order:-1], axis=0) ^ secrets
+    traces = np.bitwise_count(words)
+    for tested in range(1, order + 1):
+        t = tvla.paired_peaks(batches(traces), traces.mean(axis=1), tested).t
+        leaking = np.flatnonzero(t > tvla.threshold(tvla.count_tests(6, tested)))
+        assert leaking.tolist() == (list(range(6 - order, 6)) if tested == order else [])
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_pairs_of_rare_constant_and_two_valued_samples_raise_no_alarm(order):
+    rng = np.random.default_rng(0)
+
+    def traces():
+        a, b = rng.integers(0, 2, (2, 40_000), np.uint8)
+        rare = [32 * (rng.random(40_000) < chance) for chance in (1e-2, 1e-3, 1e-4, 0.999, 1)]
+        return np.array([a, 32 * a, 32 * b, 32 * (a ^ b), *rare], np.uint8)
+
+    found = (tvla.paired_peaks(batches(traces()), traces().mean(axis=1), order) for _ in range(40))
+    assert max(each.t.max() for each in found) < tvla.threshold(40 * tvla.count_tests(9, order))

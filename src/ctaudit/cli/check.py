@@ -86,7 +86,7 @@ def check(
     ] = None,
     traces: Annotated[
         int | None,
-        typer.Option(help=f"For power: traces in each class.  [default: {_DEFAULTS.power.traces}]"),
+        typer.Option(help="For power: traces in each class.  [default: 20000 or 200000]"),
     ] = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, help="Jobs at once.  [default: all cores]")

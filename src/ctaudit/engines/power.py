@@ -86,6 +86,7 @@ class Power(Engine):
 
         options, checks = self.options, []
         steps, wires = int(_STEPS * options.budget), int(_WIRES * options.budget)
+        lack = None
         for class_bit in (0, 1):
             asks_class = False
             try:
@@ -97,7 +98,8 @@ class Power(Engine):
             except AbsentError:
                 return self.skipped(Skip("inapplicable", "the Cortex-M4 build has no such target"))
             except LacksError as what:
-                return self.skipped(Skip("unavailable", f"on the Cortex-M4 it lacks {what}"))
+                lack = f"on the Cortex-M4 it lacks {what}"
+                continue  # The other class may not need it, and may leak.
             except StuckError as trouble:
                 place = self._places.stack(trouble.address, trouble.callers)[0].place()
                 checks.append(self.unknown(f"{trouble} (at {place})"))
@@ -105,19 +107,24 @@ class Power(Engine):
                 checks.append(self.unknown(str(trouble)))
             if not asks_class:
                 break
+        if lack and all(check.verdict is Verdict.CLEAN for check in checks):
+            return self.skipped(Skip("unavailable", lack))
         worst, *others = sorted(checks, key=lambda check: list(Verdict).index(check.verdict))
         if worst.findings and others:
             known = {finding.place() for finding in worst.findings}
             worst.findings += [f for f in others[0].findings if f.place() not in known]
             worst.incomplete = worst.incomplete or others[0].incomplete or others[0].reason
+        if worst.findings and lack:
+            worst.incomplete = worst.incomplete or f"one class was not tested: {lack}"
         worst.detail = CAVEAT
         return worst
 
     def _judge(self, recording: Recording) -> Check:
         from ctaudit.machine.cortex_m.assessment import Assessor
+        from ctaudit.machine.cortex_m.classified import untested
         from ctaudit.machine.cortex_m.wires import Role
 
-        blind_spot = _blind_spot(recording)
+        blind_spot = _blind_spot(untested(recording, self.options.seed))
         if not any(wire.roles & Role.SECRET for wire in recording.samples):
             return self.unknown(blind_spot or "CT_RUN writes nothing that depends on a ct_secret")
         test = self.options.power
@@ -130,17 +137,18 @@ class Power(Engine):
         if last.leaks():
             findings = self._findings(recording, last)
             check = Check(engine=self.name, verdict=Verdict.LEAK, findings=findings)
-            untested = f"orders above {last.order} were not tested"
-            check.incomplete = untested if last.order < test.order else blind_spot
+            higher = f"orders above {last.order} were not tested"
+            check.incomplete = higher if last.order < test.order else blind_spot
         elif blind_spot:
             check = self.unknown(blind_spot)
         else:
-            check = Check(engine=self.name, verdict=Verdict.CLEAN, scope=self._scope())
+            scope = self._scope(recording, last, assessor.traces_per_class)
+            check = Check(engine=self.name, verdict=Verdict.CLEAN, scope=scope)
         check.functions = self._places.functions(recording.executed)
         check.measurements = {
             "order": test.order,
             "models": [str(model) for model in test.models],
-            "traces_per_class": test.traces,
+            "traces_per_class": assessor.traces_per_class,
             "traces": assessor.traces(),
             "instructions": recording.steps,
             "samples": len(recording.samples),
@@ -174,8 +182,7 @@ class Power(Engine):
             )
             finding.detail = (
                 f"order {assessment.order}: {subject}; |t| = {peak.t:,.1f} "
-                f"(limit {assessment.threshold:.1f}) for a fixed secret ({peak.fixed.secret}); "
-                f"{CAVEAT}"
+                f"(limit {assessment.threshold:.1f}) for {_inputs(recording, peak)}; {CAVEAT}"
             )
             findings.append(finding)
         return findings
@@ -184,22 +191,36 @@ class Power(Engine):
         frame = self._places.stack(write.instruction.address, write.callers)[0]
         return f"{_describe(write)} ({frame.place()})"
 
-    def _scope(self) -> str:
+    def _scope(self, recording: Recording, last: Assessment, traces: int) -> str:
+        from ctaudit.stats.tvla import fewest_bits
+
         test = self.options.power
         orders = "order 1" if test.order == 1 else f"orders 1 to {test.order}"
+        publics = "ct_public as zeros, ones, an arbitrary value and its complement; "
+        bits = fewest_bits(last.order, traces, last.threshold)
+        weakest = "less than 1 bit" if bits == 1 else f"fewer than {bits} bits"
         return (
             f"{orders}, {' and '.join(test.models)} leakage of register writes and stores; "
-            f"{test.traces:,} noiseless traces each of zeros, ones and an arbitrary ct_secret "
-            f"against random ones; no bus, pipeline or glitches: {CAVEAT}"
+            f"{traces:,} traces each of zeros, ones and an arbitrary ct_secret "
+            "against random ones, and as many pairs that share a random one; "
+            f"{publics if recording.has_public else ''}"
+            f"at order {last.order} it can miss a leak of {weakest} in 32-bit Boolean shares, "
+            f"and more in other sharings; no bus, pipeline or glitches: {CAVEAT}"
         )
 
 
-def _blind_spot(recording: Recording) -> str | None:
-    if not recording.unvaried:
+def _inputs(recording: Recording, peak: Peak) -> str:
+    secret, public, _ = peak.population
+    text = "pairs that share a secret" if secret == "paired" else f"a fixed secret ({secret})"
+    return f"{text} and a fixed ct_public ({public})" if recording.has_public else text
+
+
+def _blind_spot(buffers: list[str]) -> str | None:
+    if not buffers:
         return None
-    names = ", ".join(f"`{name}`" for name in recording.unvaried)
+    names = ", ".join(f"`{name}`" for name in buffers)
     return (
-        f"the fixed and the random class do not differ in {names}; "
+        f"the fixed and the random class do not differ in {names}, or in a part of it; "
         "fill a secret with ct_secret, or derive it from one that is"
     )
 

@@ -22,7 +22,10 @@ _FIXES = {
     Kind.ADDRESS: "Read every entry and select with a mask, or compute the value without a table.",
     Kind.DIVISION: "Multiply by a precomputed reciprocal and shift, as in Barrett reduction.",
     Kind.TIMING: "Run the other engines on this target to find the line that causes it.",
-    Kind.POWER: "Keep the shares of one value apart, with barriers between their operations.",
+    Kind.POWER: (
+        "Keep the shares of one value apart, with barriers between their operations. "
+        "If a push saves a secret that set-up left in r4 to r11, move set-up into a function."
+    ),
     Kind.MISMATCH: "Run both sides on the input shown, and find where they part.",
 }
 _HEADLINES = {

@@ -20,7 +20,9 @@ FALSE_ALARM = 1e-5
 # Time and memory grow as this power of the number of samples.
 MOST_SAMPLES = {2: 2500, 3: 160}
 _CUSTOMARY_THRESHOLD = 4.5
-# Noiseless samples may be constant. This keeps t finite, and rounding from raising an alarm.
+# A leak whose expected t is this far above the limit is found 49 times in 50.
+_RELIABLE_MARGIN = 2.1
+# Simulated samples may be constant. This keeps t finite, and rounding from raising an alarm.
 _VARIANCE_FLOOR = 1e-4
 
 
@@ -53,6 +55,15 @@ def threshold(tests: int) -> float:
     return max(_CUSTOMARY_THRESHOLD, -NormalDist().inv_cdf(FALSE_ALARM / (2 * tests)))
 
 
+def fewest_bits(order: int, traces: int, limit: float) -> int:
+    """How wide a secret in 32-bit Boolean shares must be for its leak to be found reliably.
+
+    Each bit moves the centred product by 2^-order, against a deviation of 8^(order / 2).
+    """
+    t_per_bit = math.sqrt(traces / 2 / 32**order)
+    return math.ceil((limit + _RELIABLE_MARGIN) / t_per_bit)
+
+
 def welch(fixed: Moments, random: Moments) -> Floats:
     t: Floats = (fixed.mean - random.mean) / np.sqrt(
         fixed.variance_of_mean() + random.variance_of_mean()
@@ -80,8 +91,7 @@ def product_moments(batches: Iterable[Batch], means: Floats, order: int) -> list
     Give both classes the same `means`. Centring each on its own adds an error that t does not
     allow for, which at order 3 raises false alarms on samples with two values.
     """
-    sizes = [len(means)] if order == 2 else range(len(means), 0, -1)
-    sums, squares = ([np.zeros((size, size), np.float32) for size in sizes] for _ in range(2))
+    sums, squares = (_no_products(len(means), order) for _ in range(2))
     traces = 0
     for batch in batches:
         centred = np.concatenate([*batch], dtype=np.float32)
@@ -92,6 +102,11 @@ def product_moments(batches: Iterable[Batch], means: Floats, order: int) -> list
     for total in (*sums, *squares):
         total /= traces
     return [Moments(mean, square, traces) for mean, square in zip(sums, squares, strict=True)]
+
+
+def _no_products(samples: int, order: int) -> list[NDArray[np.float32]]:
+    sizes = [samples] if order == 2 else range(samples, 0, -1)
+    return [np.zeros((size, size), np.float32) for size in sizes]
 
 
 def _add_products(totals: list[NDArray[np.float32]], rows: NDArray[np.float32], order: int) -> None:
@@ -106,10 +121,65 @@ def sample_peaks(fixed: Moments, random: Moments) -> Peaks:
 
 
 def product_peaks(fixed: list[Moments], random: list[Moments], order: int) -> Peaks:
-    samples = len(fixed[0].mean)
+    t = (np.abs(welch(*pair)) for pair in zip(fixed, random, strict=True))
+    return _strongest(t, len(fixed[0].mean), order)
+
+
+def paired_peaks(batches: Iterable[Batch], means: Floats, order: int) -> Peaks:
+    """Of the covariance of each statistic between neighbouring traces, which share a secret.
+
+    It equals the variance, over all secrets, of the statistic's mean. So it is zero exactly if no
+    fixed secret would leak, and needs no lucky choice of one.
+    """
+    if order == 1:
+        t = _paired_samples(batches, means).astype(np.float64)
+        return Peaks(t, np.arange(len(means))[:, None])
+    singles, sums, squares = (_no_products(len(means), order) for _ in range(3))
+    pairs = 0
+    for batch in batches:
+        centred, joint = _pair_up(np.concatenate([*batch]), means)
+        pairs += joint.shape[1]
+        _add_products(singles, centred, order)
+        _add_products(sums, joint, order)
+        _add_products(squares, np.square(joint, out=joint), order)
+    totals = zip(singles, sums, squares, strict=True)
+    return _strongest((_covariance_t(a, b, c, pairs) for a, b, c in totals), len(means), order)
+
+
+def _paired_samples(batches: Iterable[Batch], means: Floats) -> Floats:
+    singles, sums, squares = np.zeros((3, len(means)))
+    pairs = 0
+    for batch in batches:
+        first = 0
+        for block in batch:
+            span = slice(first, first + len(block))
+            centred, joint = _pair_up(block, means[span])
+            singles[span] += centred @ np.ones(centred.shape[1], np.float32)
+            sums[span] += joint @ np.ones(joint.shape[1], np.float32)
+            squares[span] += np.vecdot(joint, joint)
+            first = span.stop
+        pairs += joint.shape[1]
+    return _covariance_t(singles, sums, squares, pairs)
+
+
+def _pair_up(rows: NDArray[np.uint8], means: Floats) -> tuple[Floats, Floats]:
+    """The centred traces without an odd last one, and the product of each two."""
+    centred = rows[:, : rows.shape[1] & -2].astype(np.float32)
+    centred -= means.astype(np.float32)[:, None]
+    return centred, centred[:, ::2] * centred[:, 1::2]
+
+
+def _covariance_t(singles: Floats, sums: Floats, squares: Floats, pairs: int) -> Floats:
+    """One-sided: no leak makes it negative, but rare events that never coincide do."""
+    joint = Moments(sums / pairs, squares / pairs, pairs)
+    covariance = joint.mean - (singles / (2 * pairs)) ** 2
+    t: Floats = np.maximum(covariance, 0) / np.sqrt(joint.variance_of_mean())
+    return t
+
+
+def _strongest(matrices: Iterable[Floats], samples: int, order: int) -> Peaks:
     peaks = Peaks(np.zeros(samples), np.zeros((samples, order), np.intp))
-    for first, pair in enumerate(zip(fixed, random, strict=True)):
-        t = np.abs(welch(*pair))
+    for first, t in enumerate(matrices):
         rows = np.arange(first, samples)
         columns = [np.full_like(rows, first), rows, first + t.argmax(axis=1)]
         best, members = t.max(axis=1), np.stack(columns[-order:], axis=1)

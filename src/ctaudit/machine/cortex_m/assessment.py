@@ -14,6 +14,11 @@ from ctaudit.stats import tvla
 
 # A word of weight 16 looks like the mean of random words, so one fixed secret is not enough.
 FIXED_SECRETS = ("zeros", "ones", "arbitrary")
+# Each bit takes both values, whatever the seed.
+PUBLIC_INPUTS = ("arbitrary", "complement", "zeros", "ones")
+# Higher orders need far more traces. By default they get them where that takes only seconds.
+_USUAL_TRACES, _TRACES_IF_SHORT = 20_000, 200_000
+_SHORT_SAMPLES, _SHORT_WIRES = {2: 100, 3: 24}, 1000
 
 
 class Peak(NamedTuple):
@@ -21,7 +26,7 @@ class Peak(NamedTuple):
 
     t: float
     members: list[Wire]
-    fixed: Population
+    population: Population
 
 
 class Assessment(NamedTuple):
@@ -42,11 +47,17 @@ class Assessor:
         self._player = Player(recording.tape, recording.samples)
         self._test, self._seed = test, seed
         # Both classes share one public input. A random one would mask whatever it is added to.
-        self._publics = ("arbitrary", "zeros") if recording.has_public else ("arbitrary",)
+        self._publics = PUBLIC_INPUTS if recording.has_public else ("arbitrary",)
+        is_short = (
+            len(recording.samples) <= _SHORT_SAMPLES.get(test.order, 0)
+            and len(recording.tape.wires) <= _SHORT_WIRES
+        )
+        self.traces_per_class = test.traces or (_TRACES_IF_SHORT if is_short else _USUAL_TRACES)
         self._moments: dict[Population, tvla.Moments] = {}
 
     def traces(self) -> int:
-        return self._test.traces * len(self._publics) * (len(FIXED_SECRETS) + 1)
+        """Of the fixed classes, the random one, and both halves of the pairs."""
+        return self.traces_per_class * len(self._publics) * (len(FIXED_SECRETS) + 3)
 
     def assess(self, order: int) -> Assessment:
         wires = self._player.outputs
@@ -80,6 +91,10 @@ class Assessor:
                     yield fixed, tvla.sample_peaks(self._samples(fixed), self._samples(random))
                 else:
                     yield fixed, tvla.product_peaks(self._products(fixed, order), products, order)
+            # Any few fixed secrets may all give the mean weight, as a narrow S-box often does.
+            paired = random._replace(secret="paired")
+            batches = self._batches(paired, 2 * self.traces_per_class)
+            yield paired, tvla.paired_peaks(batches, self._samples(random).mean, order)
 
     def _samples(self, population: Population) -> tvla.Moments:
         if population not in self._moments:
@@ -91,7 +106,7 @@ class Assessor:
         means = self._samples(population._replace(secret="random")).mean
         return tvla.product_moments(self._batches(population), means, order)
 
-    def _batches(self, population: Population) -> Iterator[tvla.Batch]:
+    def _batches(self, population: Population, traces: int | None = None) -> Iterator[tvla.Batch]:
         supply = population.supplier()
-        for lanes in self._player.batches(self._test.traces):
+        for lanes in self._player.batches(traces or self.traces_per_class):
             yield self._player.weights(supply, lanes)

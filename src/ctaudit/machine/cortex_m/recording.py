@@ -45,9 +45,9 @@ class Recording:
     # How many instructions ran inside CT_RUN, and which.
     steps: int = 0
     executed: dict[int, Instruction] = field(default_factory=dict)
-    # The arguments of ct_secret, and those of ct_classify that none of them reaches.
+    # The arguments of ct_secret, and those of ct_classify with their bytes.
     secrets: dict[str, None] = field(default_factory=dict)
-    unvaried: dict[str, None] = field(default_factory=dict)
+    classified: list[tuple[str, list[Value]]] = field(default_factory=list)
     has_public: bool = False
 
 
@@ -161,6 +161,5 @@ class _Recorder(Core):
             self.recording.secrets[call.text] = None
 
     def _classify(self, call: Call) -> None:
-        values = [self.memory.load(address, 1) for address in self._buffer()]
-        if values and not any(isinstance(v, Wire) and v.roles & Role.SECRET for v in values):
-            self.recording.unvaried[call.text or "a buffer"] = None
+        if values := [self.memory.load(address, 1) for address in self._buffer()]:
+            self.recording.classified.append((call.text or "a buffer", values))

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ctaudit.machine.cortex_m.wires import Lanes, Operation, Role, Tape, Wire
+from ctaudit.machine.cortex_m.wires import MASK, Lanes, Operation, Role, Tape, Wire
 from ctaudit.machine.cpu import UndecidedError
 
 # Gives an input its value in so many traces.
@@ -87,7 +87,11 @@ class Player:
 
 
 class Population(NamedTuple):
-    """The inputs of one class of traces. Each kind is zeros, ones, arbitrary or random."""
+    """The inputs of one class of traces.
+
+    Each kind is zeros, ones, arbitrary, complement (of arbitrary), random, or paired: random, but
+    the same in each two neighbouring traces.
+    """
 
     secret: str
     public: str
@@ -98,11 +102,17 @@ class Population(NamedTuple):
         fresh = np.random.default_rng([self.seed, *f"{self.secret} {self.public}".encode()])
         kinds = {Role.SECRET: self.secret, Role.PUBLIC: self.public, Role.RANDOM: "random"}
 
+        def draw(lanes: int) -> Lanes:
+            return fresh.bit_generator.random_raw((lanes + 1) // 2).view(np.uint32)[:lanes]
+
         def supply(wire: Wire, lanes: int) -> Lanes:
             kind = kinds[Role(wire.roles)]
             if kind == "random":
-                return fresh.bit_generator.random_raw((lanes + 1) // 2).view(np.uint32)[:lanes]
-            word = {"zeros": 0, "ones": 0xFFFF_FFFF, "arbitrary": wire.example}[kind]
-            return np.full(lanes, word, np.uint32)
+                return draw(lanes)
+            if kind == "paired":
+                return draw((lanes + 1) // 2).repeat(2)[:lanes]
+            arbitrary = wire.example
+            words = {"zeros": 0, "ones": MASK, "arbitrary": arbitrary, "complement": ~arbitrary}
+            return np.full(lanes, words[kind] & MASK, np.uint32)
 
         return supply
