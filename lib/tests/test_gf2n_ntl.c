@@ -124,6 +124,7 @@ int main(void) {
         several += check_roots(&rng, &(spec_gf2n){{41, 3}}, 33, s) > 1;
         several += check_roots(&rng, &(spec_gf2n){{41, 3}}, 34, s) > 1;
     }
+    for (int i = 0; i < 40; i++) several += check_roots(&rng, &(spec_gf2n){{41, 3}}, 9, 0) > 1;
     if (char2_cpu_has(FAST)) check_roots(&rng, specialised_modulus(174), 130, 3);
     CHECK(several >= 3, "only %zu polynomials had several roots", several);
     return 0;

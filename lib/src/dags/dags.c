@@ -1,17 +1,11 @@
 /* The parameter sets and the public functions: arguments, randomness and wiping. */
 #include "../common/random.h"
+#include "../common/stack.h"
 #include "scheme.h"
 
-/* Each size is more than the calls before it take, even unoptimised. A volatile pointer keeps the
- * function from being inlined, which would put its array above their frames. */
-#define DEFINE_WIPE(name, size)            \
-    static void name##_frames(void) {      \
-        uint8_t frames[size];              \
-        char2_wipe(frames, sizeof frames); \
-    }                                      \
-    static void (*const volatile name)(void) = name##_frames;
-DEFINE_WIPE(wipe_key_generation, 96 * 1024)
-DEFINE_WIPE(wipe_kem, 56 * 1024)
+/* Each size is more than the calls before it take. */
+CHAR2_DEFINE_STACK_WIPE(wipe_key_generation, 96 * 1024);
+CHAR2_DEFINE_STACK_WIPE(wipe_kem, 56 * 1024);
 
 static int verdict(uint64_t valid) {
     return CHAR2_DAGS_REJECTED & (int)~valid;

@@ -1,19 +1,13 @@
 /* The exported functions: they check arguments, draw randomness and clean the stack. */
 #include "../common/random.h"
+#include "../common/stack.h"
 #include "format.h"
 #include "scheme.h"
 
 #include <string.h>
 
-/* Zeroes the stack below the caller, where the arithmetic has left its operands. */
-#if defined(__GNUC__)
-__attribute__((noinline))
-#endif
-static void
-wipe_stack(void) {
-    uint8_t frames[16384];
-    char2_wipe(frames, sizeof frames);
-}
+/* The arithmetic leaves its operands there. */
+CHAR2_DEFINE_STACK_WIPE(wipe_stack, 16 * 1024);
 
 static int public_key(char2_hfe_set set, uint8_t *pk, const uint8_t *sk) {
     if (!pk || !sk) return CHAR2_HFE_MISUSE;
