@@ -2,8 +2,8 @@
 #include "poly.h"
 
 static size_t trimmed(const uint64_t *p, size_t length, size_t words) {
-    while (length > 0 && !nonzero_mask(p + (length - 1) * words, words))
-        length--; /* LEAK: branch */
+    for (; length > 0; length--)
+        if (nonzero_mask(p + (length - 1) * words, words)) break; /* LEAK: branch */
     return length;
 }
 
