@@ -3,6 +3,7 @@
 #define CHAR2_GF2N_POLY_INTERNAL_H
 
 #include "../common/barrier.h"
+#include "../common/bytes.h"
 #include "../common/workspace.h"
 #include "char2/gf2n_poly.h"
 #include "field.h"
@@ -33,10 +34,6 @@ CHAR2_INLINE uint64_t nonzero_mask(const uint64_t *words, size_t count) {
 /* r = a where the mask is set. a may lie above r in the same array. */
 CHAR2_INLINE void copy_if(uint64_t mask, uint64_t *r, const uint64_t *a, size_t count) {
     for (size_t i = 0; i < count; i++) r[i] ^= (r[i] ^ a[i]) & mask;
-}
-
-CHAR2_INLINE void add_words(uint64_t *r, const uint64_t *a, size_t count) {
-    for (size_t i = 0; i < count; i++) r[i] ^= a[i];
 }
 
 /* r += a * b. */

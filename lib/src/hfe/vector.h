@@ -5,6 +5,7 @@
 #ifndef CHAR2_HFE_VECTOR_H
 #define CHAR2_HFE_VECTOR_H
 
+#include "../common/bytes.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,10 +27,6 @@ static inline uint64_t get_bit(const uint64_t *vector, size_t position) {
 
 static inline void add_bit(uint64_t *vector, size_t position, uint64_t bit) {
     vector[position / 64] ^= bit << position % 64;
-}
-
-static inline void add_words(uint64_t *sum, const uint64_t *term, size_t words) {
-    for (size_t i = 0; i < words; i++) sum[i] ^= term[i];
 }
 
 /* Adds `count` bits of `term`, from `term_start` on, to those of `sum` from `sum_start` on. */
