@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ctaudit.report.files import read_run
+from ctaudit.report.saved import read_run
 
 HARNESS = Path(__file__).with_name("masked_products.c")
 MEASURE_ONE = "--one"

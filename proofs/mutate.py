@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctaudit import config
-from ctaudit.report.files import read_run
+from ctaudit.report.saved import read_run
 from ctaudit.results import Verdict, first_verdict
 from ctaudit.toolchain.build import INCLUDE
 

@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from ctaudit.report.files import read_run
+from ctaudit.report.saved import read_run
 from ctaudit.results import Result, Run, Verdict
 
 CORPUS = Path(__file__).resolve().parent

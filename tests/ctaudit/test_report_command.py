@@ -13,7 +13,7 @@ from support import check as check_source
 
 from ctaudit.errors import UsageError
 from ctaudit.report import terminal
-from ctaudit.report.files import read_run
+from ctaudit.report.saved import read_run
 from ctaudit.results import Shard
 
 CLEAN = run(result("aes", check("taint", "clean")), commit="abc123")

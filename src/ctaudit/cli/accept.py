@@ -9,6 +9,7 @@ from ctaudit import baseline, config
 from ctaudit.audit.project import baseline_of
 from ctaudit.errors import UsageError
 from ctaudit.report import files
+from ctaudit.report.saved import read_run
 from ctaudit.report.text import printable
 
 
@@ -28,7 +29,7 @@ def accept(
     if not reason.strip():
         raise UsageError("--reason is empty")
     path = file or baseline_of(Path(config.FILE_NAME))
-    proposed = baseline.propose(files.read_run(results).results, target, status, reason.strip())
+    proposed = baseline.propose(read_run(results).results, target, status, reason.strip())
     wanted = [entry for entry in proposed if config.matches(entry.function or "", function)]
     text, added = baseline.extend(path, wanted)
     if not added:

@@ -10,6 +10,7 @@ from ctaudit.errors import UsageError
 from ctaudit.report import files
 from ctaudit.report.compare import groups, tables
 from ctaudit.report.compare.model import Comparer
+from ctaudit.report.saved import read_run
 
 _PICTURES = ("svg", "png", "pdf")
 
@@ -46,7 +47,7 @@ def compare(
         wanted = groups.load(groups_file)
     else:
         wanted = groups.Groups(group=[*map(groups.from_option, group or ["all targets=*"])])
-    run = files.read_run(results)
+    run = read_run(results)
     comparer = Comparer(run, wanted)
     if not allow_missing and (unmatched := next(comparer.unmatched(), None)):
         raise UsageError(f"{results}: {unmatched}")

@@ -9,7 +9,7 @@ from ctaudit import gate
 from ctaudit.audit import shards
 from ctaudit.cli.outputs import Outputs, with_outputs
 from ctaudit.errors import UsageError
-from ctaudit.report.files import read_run
+from ctaudit.report.saved import read_run
 
 
 @with_outputs

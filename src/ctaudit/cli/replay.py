@@ -10,7 +10,8 @@ from ctaudit import config
 from ctaudit.audit.replay import replay_finding
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.gate import Status, names_build
-from ctaudit.report import files, terminal
+from ctaudit.report import terminal
+from ctaudit.report.saved import read_run
 
 
 def replay(
@@ -24,7 +25,7 @@ def replay(
     ] = "",
 ) -> None:
     """Run each leak's two inputs on the real binary again, and show where they part."""
-    run = files.read_run(results)
+    run = read_run(results)
     chosen = [r for r in run.results if r.target and config.matches(r.target, target)]
     if not chosen:
         raise UsageError(

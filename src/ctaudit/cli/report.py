@@ -8,7 +8,8 @@ import typer
 from ctaudit import gate
 from ctaudit.cli.outputs import Outputs, with_outputs
 from ctaudit.errors import UsageError
-from ctaudit.report import changes, files
+from ctaudit.report import changes
+from ctaudit.report.saved import read_run
 
 
 @with_outputs
@@ -27,9 +28,9 @@ def report(
     for name, path in outputs.paths.items():
         if name != "json" and path.resolve() in sources:
             raise UsageError(f"--{name} would overwrite the results in {path}")
-    run = files.read_run(results)
+    run = read_run(results)
     if against:
-        earlier = files.read_run(against)
+        earlier = read_run(against)
         run.changes = changes.compare(run, earlier)
         run.compared_with = changes.describe(earlier, str(against))
     outputs.publish(run)
