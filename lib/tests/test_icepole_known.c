@@ -124,8 +124,8 @@ static void check_tag(const example *e, const uint8_t *tag, const char *hex) {
     CHECK(same(tag, expected, TAG), WHICH(e));
 }
 
-/* Users store these formats, so the tags below must never change. docs/icepole.md lists them, and
- * tests/char2/test_icepole_formats.py derives them from its text. */
+/* Users store these formats, so the tags below must never change. docs/library/icepole.md lists
+ * them, and tests/char2/test_icepole_formats.py derives them from its text. */
 static void test_own_formats(void) {
     static const struct {
         const char *name;

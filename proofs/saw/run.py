@@ -49,7 +49,7 @@ def main() -> int:
     parser.add_argument("--allow-late", action="store_true", help="exit with 0 instead of 3")
     arguments = parser.parse_args()
     if not shutil.which("saw"):
-        parser.error("SAW is not on PATH; docs/saw.md says where to get it")
+        parser.error("SAW is not on PATH; docs/engines/saw.md says where to get it")
     work = [
         (name, run)
         for script in sorted(arguments.folder.glob("*.saw"))

@@ -1,4 +1,4 @@
-# The proofs for SAW; docs/saw.md lists what SAW_FLAGS takes.
+# The proofs for SAW; docs/engines/saw.md lists what SAW_FLAGS takes.
 .PHONY: saw saw-bitcode saw-scripts
 
 saw: saw-bitcode

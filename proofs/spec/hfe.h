@@ -1,5 +1,5 @@
 /* HFEv- signatures by their definition, written to be read. It is slow and wipes nothing.
- * The formats are in docs/hfe.md. It shares only the hash functions with the library. */
+ * The formats are in docs/library/hfe.md. It shares only the hash functions with the library. */
 #ifndef SPEC_HFE_H
 #define SPEC_HFE_H
 

@@ -1,7 +1,7 @@
 /* What ICEPOLE computes, written to be read. It is slow and wipes nothing.
  *
  * The source is section 2 of Morawiecki et al., "ICEPOLE: High-speed, Hardware-oriented
- * Authenticated Encryption". Segments and the parallel format are defined in docs/icepole.md. */
+ * Authenticated Encryption". docs/library/icepole.md defines segments and the parallel format. */
 #ifndef SPEC_ICEPOLE_H
 #define SPEC_ICEPOLE_H
 

@@ -1,4 +1,4 @@
-"""A model of the formats in docs/icepole.md that shares no code or method with the C.
+"""A model of the formats in docs/library/icepole.md that shares no code or method with the C.
 
 It works slice by slice, with the S-box as a table, and must give the tags that the page lists and
 that the C tests pin.
@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/icepole.md").read_text()
+PAGE = (ROOT / "docs/library/icepole.md").read_text()
 PINNED = (ROOT / "lib/tests/test_icepole_known.c").read_text()
 
 SBOX = bytes.fromhex("1f09120b050c160f0a0318010d041e0714150617111002131a1b08191d1c0e00")

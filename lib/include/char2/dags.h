@@ -2,7 +2,7 @@
  *
  * DAGS IS BROKEN, AND IS HERE FOR STUDY ONLY. An algebraic attack recovers the secret key from the
  * public key in seconds. The ciphertext also holds most of the shared secret's first 32 bytes in
- * clear, and all but a few symbols of the message that it is hashed from. See docs/dags.md.
+ * clear, and all but a few symbols of the message that it is hashed from. See docs/library/dags.md.
  *
  * Secret: secret keys, seeds, shared secrets, and the result of _dec and _public_key. Public:
  * public keys, ciphertexts and pointers. Key generation also shows how often it starts again.

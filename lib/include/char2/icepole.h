@@ -38,7 +38,7 @@ enum {
  * must not overlap otherwise. A rejected message leaves zeros in m, nsec and *mlen.
  *
  * icepole256a has the paper's 120-byte blocks; the designers' v1 code has 128 by mistake.
- * The _parallel functions use this library's own four-stream format: see docs/icepole.md. */
+ * The _parallel functions use this library's own 4-stream format: see docs/library/icepole.md. */
 typedef int char2_icepole_encrypt_fn(uint8_t *c, unsigned long long *clen, const uint8_t *m,
                                      unsigned long long mlen, const uint8_t *ad,
                                      unsigned long long adlen, const uint8_t *nsec,

@@ -2,7 +2,7 @@
  *
  * A masked word is `shares` words in a row, whose XOR is its value. With d shares, any d - 1 values
  * that the C code computes are independent of the secrets. A CPU also leaks the difference between
- * values that follow each other in a register, which can halve that: see docs/masking.md.
+ * values that follow each other in a register, which can halve that: see docs/library/masking.md.
  *
  * Secret: all shares and all randomness. Public: `shares`, `rounds` and pointers.
  * Results: 0; or -1, with nothing written, if a pointer is null or a count is out of range. */

@@ -1,6 +1,6 @@
 /* Masked S-box layers that are not bitsliced: the two methods against which Goudarzi and Rivain
  * measure theirs, in "On the Multiplicative Complexity of Boolean Functions and Bitsliced
- * Higher-Order Masking". They are here for that comparison: see docs/masking-baselines.md.
+ * Higher-Order Masking". They are here for that comparison: see docs/library/masking.md.
  *
  * Each applies 16 S-boxes in place. The state is 2 masked words of eight nibbles for PRESENT, and 4
  * of four bytes for AES. What masking.h says of masked words, secrets and results holds here too.

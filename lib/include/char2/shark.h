@@ -4,7 +4,7 @@
  *
  * THESE CIPHERS ARE NEW AND UNANALYSED: study them, but protect nothing with them. They are not
  * SHARK itself. Augot, Fouque and Karpman outline them; the key schedule and other details are this
- * library's own, and docs/diffusion.md defines them.
+ * library's own, and docs/library/diffusion.md defines them.
  *
  * Secret: keys and blocks. Public: the number of rounds, the count and the pointers. */
 #ifndef CHAR2_SHARK_H

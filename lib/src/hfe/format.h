@@ -1,5 +1,5 @@
 /* What signer and verifier must agree on: the hashing of a message, and where each bit of a
- * signature and of a public key lies. docs/hfe.md describes the formats. */
+ * signature and of a public key lies. docs/library/hfe.md describes the formats. */
 #ifndef CHAR2_HFE_FORMAT_H
 #define CHAR2_HFE_FORMAT_H
 
