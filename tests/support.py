@@ -3,9 +3,10 @@
 import json
 import re
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+import warm_start
 
 ROOT = Path(__file__).resolve().parent.parent
 PRELUDE = """\
@@ -60,14 +61,9 @@ class Checked:
 
 
 def ctaudit(folder, *arguments, env=None):
-    done = subprocess.run(
-        [sys.executable, "-m", "ctaudit", *map(str, arguments)],
-        cwd=folder,
-        env=env,
-        capture_output=True,
-        text=True,
-    )
+    done = warm_start.run([*map(str, arguments)], folder, env)
     assert "Traceback" not in done.stderr, done.stderr
+    assert "a fault in ctaudit" not in done.stderr, done.stderr
     return done
 
 

@@ -18,6 +18,7 @@ from pathlib import Path
 from ctaudit.audit.plan import SuitePlan, plan
 from ctaudit.audit.programs import build_all
 from ctaudit.audit.progress import Progress
+from ctaudit.audit.threads import thread_pool
 from ctaudit.config import FILE_NAME, Options, Selection, load_suites, matches
 from ctaudit.engines.saw import sample
 from ctaudit.errors import BuildError, CtauditError
@@ -51,7 +52,8 @@ def all_claims(cache: Cache) -> Iterator[Claims]:
     suites = load_suites(ROOT / FILE_NAME, ["proofs"])
     plans = plan({name: suite.narrowed(build) for name, suite in suites.items()}, ROOT)
     wanted = [(Recipe(), suite.builds[0]) for suite in plans]
-    built = build_all(Builder(cache), wanted, os.cpu_count() or 1, Progress())
+    with thread_pool(os.cpu_count() or 1) as pool:
+        built = build_all(Builder(cache), wanted, pool, Progress())
     for suite, key in zip(plans, wanted, strict=True):
         for file, failure in built[key].failures.items():
             raise BuildError(f"{file} {failure}")

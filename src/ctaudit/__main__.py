@@ -1,6 +1,7 @@
 """The command's entry point, which sets the interpreter up before anything is imported."""
 
 import gc
+import signal
 
 # Imports and results make many objects that live to the end. Looking among them for cycles, every
 # 700 objects and again at exit, would take a sixth of a cached run.
@@ -9,12 +10,20 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _unwind)
     from ctaudit import cli
 
     try:
         cli.main()
     finally:
         gc.freeze()
+
+
+def _unwind(number: int, frame: object) -> None:
+    """On the way out, the run ends its programs and removes its drafts."""
+    raise SystemExit(128 + number)
 
 
 if __name__ == "__main__":

@@ -55,6 +55,8 @@ class Options:
     inputs: int = 8
     # Multiplies each budget of the provers.
     budget: float = 1.0
+    # In GiB, for any one process.
+    memory: float = 8.0
     # The targets in which every leak must be listed, as patterns.
     exhaustive: tuple[str, ...] = ()
     # Each suite has its own.

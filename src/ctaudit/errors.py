@@ -1,6 +1,8 @@
 """The faults that ctaudit reports as a message instead of a traceback."""
 
 import difflib
+import os
+import traceback
 from collections.abc import Iterable
 
 
@@ -18,6 +20,13 @@ class BuildError(CtauditError):
 
 class ProgramError(CtauditError):
     """A built program does not start, or its server process died."""
+
+
+def describe_fault(fault: Exception) -> str:
+    """Words an exception that nothing expected."""
+    if os.environ.get("CTAUDIT_DEBUG"):
+        traceback.print_exception(fault)
+    return f"a fault in ctaudit ({fault!r}); CTAUDIT_DEBUG=1 shows where"
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:

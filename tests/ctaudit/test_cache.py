@@ -32,10 +32,10 @@ def project(tmp_path):
     return tmp_path
 
 
-def compile_it(project, *flags, source="a.c"):
+def compile_it(project, *flags, source="a.c", recipe=Counting):
     arguments = sort_arguments(project, [source], ["-I", "first", "-Ise cond", *flags])
     build = Build(find_compiler("gcc"), "O2", None, arguments)
-    return Builder(Cache(project / "cache")).compile(Counting(), build, source)
+    return Builder(Cache(project / "cache")).compile(recipe(), build, source)
 
 
 def test_unchanged_content_is_not_compiled_again(project):
@@ -79,3 +79,18 @@ def test_a_damaged_entry_is_made_again(project, damaged):
     for path in (project / "cache").rglob(damaged):
         path.write_text("[1")
     assert compile_it(project).read_bytes() == good
+
+
+@dataclass(frozen=True)
+class Edited(Counting):
+    """The header is saved again just after the compiler has read it."""
+
+    def compile(self, compiler, flags, source, output, cwd):
+        super().compile(compiler, flags, source, output, cwd)
+        if len(self.compiled) == 1:
+            (cwd / "se cond/sub/name.h").write_text("#define NAME bbb\n")
+
+
+def test_a_file_saved_during_the_build_is_not_taken_for_what_was_compiled(project):
+    assert "aaa" in read_elf(compile_it(project, recipe=Edited)).defined
+    assert "bbb" in read_elf(compile_it(project, recipe=Edited)).defined

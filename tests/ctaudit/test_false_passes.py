@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support import TABLE, check, keyed
+from support import TABLE, check, check_files, keyed
 
 PASSES = {"taint": "clean", "prove": "proved"}
 each_engine = pytest.mark.parametrize("engine", PASSES)
@@ -206,3 +206,14 @@ def test_a_prototype_inside_a_target_cannot_turn_optimisation_off(tmp_path):
     (tmp_path / "apart.c").write_text(definition)
     checked = check(tmp_path, source, "apart.c", engine="prove", cc="gcc", opt="O2")
     assert checked.verdicts() == {"inner": "proved"}
+
+
+def test_a_prototype_inside_a_cxx_target_cannot_turn_optimisation_off(tmp_path):
+    target = keyed("inner", "uint8_t triple(uint8_t); CT_RUN(out[0] = triple(key[0]))")
+    definition = "uint8_t triple(uint8_t x) { return 3 * x; }\n"
+    for name, text in {"after.cpp": target + definition, "before.cpp": definition + target}.items():
+        (tmp_path / name).write_text("#include <ctaudit.h>\n" + text)
+    options = "--engine=prove", "--cc=gcc", "--opt=O2"
+    checked = check_files(tmp_path, "after.cpp", "before.cpp", *options)
+    assert checked.verdicts() == {None: "error", "inner": "proved"}
+    assert "after.cpp: triple is declared inside a target" in checked.output

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import TABLE, check, keyed
 
-from ctaudit.toolchain.compilers import newest_on_path
+from ctaudit.toolchain.tools import newest_on_path
 
 NEWEST = newest_on_path("clang")
 BUILDS = [(NEWEST, "O2"), ("clang-14", "O0")]

@@ -10,7 +10,7 @@ from x86_machine import CPU, FEATURES, Lifted, Recorder, differences, shadow, st
 from ctaudit.machine.compile import forget_terms
 from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.memory import PAGE, Image, Layer
-from ctaudit.toolchain.compilers import newest_on_path
+from ctaudit.toolchain.tools import newest_on_path
 
 SOURCE = r"""
 #define _GNU_SOURCE

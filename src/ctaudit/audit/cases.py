@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from ctaudit.machine.session import Style, Target
 from ctaudit.results import Binary, Check, Result, Verdict
 from ctaudit.toolchain.build import Build, Executable, Recipe
 from ctaudit.toolchain.cache import Cache
+
+MOST_TARGETS = 10_000
 
 
 @dataclass(eq=False)
@@ -51,14 +53,13 @@ def find_cases(
     built: Mapping[tuple[Recipe, Build], Built],
     options: Options,
     cache: Cache,
-    jobs: int,
+    pool: Executor,
 ) -> list[Case]:
-    with ThreadPoolExecutor(jobs) as pool:
-        programs = [
-            (plan, build, file, p if isinstance(p, str) else pool.submit(survey, p, options))
-            for plan in plans
-            for build, file, p in _programs(plan, built)
-        ]
+    programs = [
+        (plan, build, file, p if isinstance(p, str) else pool.submit(survey, p, options))
+        for plan in plans
+        for build, file, p in _programs(plan, built)
+    ]
     cases = [case for program in programs for case in _cases(*program, cache)]
     if all(case.target for case in cases):
         names = {p: {str(case.result.target) for case in cases if case.plan is p} for p in plans}
@@ -116,6 +117,10 @@ def _usable(program: Future[Survey] | str) -> Survey:
     found = program.result()
     if not found.targets:
         raise ProgramError("has no target: a harness defines one with CT_TARGET")
+    if len(found.targets) > MOST_TARGETS:
+        raise ProgramError(
+            f"has {len(found.targets):,} targets, and the limit is {MOST_TARGETS:,}; split the file"
+        )
     for name, count in Counter(target.name for target in found.targets).items():
         if count > 1:
             raise ProgramError(f"defines the target {name} {count} times")

@@ -1,7 +1,7 @@
 """Builds every program of a plan, sharing the objects that several of them need."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,8 @@ class Built:
 
 
 def build_all(
-    builder: Builder, wanted: Sequence[tuple[Recipe, Build]], jobs: int, progress: Progress
+    builder: Builder, wanted: Sequence[tuple[Recipe, Build]], pool: Executor, progress: Progress
 ) -> dict[tuple[Recipe, Build], Built]:
-    pool = ThreadPoolExecutor(jobs)
     started: dict[tuple[Any, ...], Future[Any]] = {}
 
     def once(step: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -63,24 +62,21 @@ def build_all(
             )
         return links
 
-    try:
-        compiling = {
-            (recipe, build): (
-                runtime(recipe, build),
-                {s: once(builder.compile, recipe, build, s) for s in build.arguments.sources},
-            )
-            for recipe, build in wanted
-        }
-        built = {key: Built() for key in compiling}
-        linking = {}
-        for key, (parts, sources) in compiling.items():
-            objects = _successes(sources, built[key], "does not compile")
-            linking[key] = link_all(*key, objects, tuple(part.result() for part in parts))
-        for key, links in linking.items():
-            built[key].programs = _successes(links, built[key], "does not link")
-        return built
-    finally:
-        pool.shutdown(cancel_futures=True)
+    compiling = {
+        (recipe, build): (
+            runtime(recipe, build),
+            {s: once(builder.compile, recipe, build, s) for s in build.arguments.sources},
+        )
+        for recipe, build in wanted
+    }
+    built = {key: Built() for key in compiling}
+    linking = {}
+    for key, (parts, sources) in compiling.items():
+        objects = _successes(sources, built[key], "does not compile")
+        linking[key] = link_all(*key, objects, tuple(part.result() for part in parts))
+    for key, links in linking.items():
+        built[key].programs = _successes(links, built[key], "does not link")
+    return built
 
 
 def _successes(steps: dict[str, Future[Any]], built: Built, failure: str) -> dict[str, Any]:

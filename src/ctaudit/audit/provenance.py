@@ -12,7 +12,7 @@ from ctaudit.audit.plan import SuitePlan
 from ctaudit.config import Options
 from ctaudit.errors import BuildError
 from ctaudit.results import Flags, Run
-from ctaudit.toolchain.compilers import run_tool
+from ctaudit.toolchain.tools import run_tool
 
 
 def empty_run(plans: Sequence[SuitePlan], options: Options) -> Run:

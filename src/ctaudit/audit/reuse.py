@@ -1,27 +1,23 @@
 """Answers from earlier runs, filed under everything that could change them."""
 
-import contextlib
-import functools
 import os
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
 from ctaudit.audit.provenance import cpu_fact
+from ctaudit.audit.shelf import Shelf
 from ctaudit.config import Options
 from ctaudit.engines import Engine
 from ctaudit.machine.native import Rehearsal, Survey
 from ctaudit.results import Check, Declassification, Verdict
 from ctaudit.toolchain.build import PACKAGE
 from ctaudit.toolchain.cache import Cache, digest_of
-from ctaudit.toolchain.compilers import tool_identity
 from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.tools import tool_identity
 
-T = TypeVar("T")
 _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy", "pyelftools")
 _LASTING = (Verdict.LEAK, Verdict.DIFFERS, Verdict.PROVED, Verdict.CLEAN, Verdict.SKIPPED)
 # The shell sets it to the command's own path, and so short a name is in every binary.
@@ -41,29 +37,6 @@ class Answer(BaseModel):
         return check.verdict in _LASTING
 
 
-class Shelf(Generic[T]):
-    """One file of the cache, which holds something for each of several names."""
-
-    def __init__(self, path: Path, adapter: TypeAdapter[dict[str, T]]) -> None:
-        self._path, self._adapter = path, adapter
-
-    def read(self) -> dict[str, T]:
-        try:
-            return self._adapter.validate_json(self._path.read_bytes())
-        except (OSError, ValidationError):
-            return {}
-
-    def add(self, entries: Mapping[str, T]) -> None:
-        """A write that fails, or that another run overtakes, only costs a later run its time."""
-        if not entries:
-            return
-        with contextlib.suppress(OSError):
-            self._path.parent.mkdir(exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as draft:
-                draft.write(self._adapter.dump_json({**self.read(), **entries}))
-            Path(draft.name).replace(self._path)
-
-
 class Reuse:
     def __init__(self, cache: Cache, options: Options) -> None:
         self._cache = cache
@@ -77,15 +50,19 @@ class Reuse:
                 [options.timeout, options.seed, options.inputs, options.budget],
             ]
         )
-        self._search = Shelf(self._file(sorted(os.environ)), _adapter(list[str]))
+        self._search = Shelf(self._file(sorted(os.environ)), list[str])
         self._variable_names = self._search.read()
 
     def rehearsals(self, survey: Survey) -> Shelf[Rehearsal]:
-        return Shelf(self._path([survey]), _adapter(Rehearsal))
+        return Shelf(self._path([survey]), Rehearsal)
 
     def answers(self, engine: type[Engine], plain: Survey, own: Survey) -> Shelf[Answer]:
         tools = [tool_identity(name) for name in engine.tools]
-        return Shelf(self._path([plain, own], engine.name, tools), _adapter(Answer))
+        return Shelf(self._path([plain, own], engine.name, tools), Answer)
+
+    def may_keep(self, survey: Survey) -> bool:
+        """Not if a library was rebuilt meanwhile: the answer may be about either one."""
+        return not self._cache.changed_meanwhile(map(str, survey.modules))
 
     def _path(self, surveys: Iterable[Survey], *more: object) -> Path:
         programs = [
@@ -114,8 +91,3 @@ class Reuse:
             ]
             self._search.add({content: self._variable_names[content]})
         return [(name, os.environ[name]) for name in self._variable_names[content]]
-
-
-@functools.cache
-def _adapter(entry: Any) -> TypeAdapter[dict[str, Any]]:
-    return TypeAdapter(dict[str, entry])

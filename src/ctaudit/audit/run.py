@@ -4,8 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from ctaudit import baseline, gate
 from ctaudit.audit import shards
@@ -16,7 +15,9 @@ from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built, build_all
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.provenance import empty_run
-from ctaudit.audit.reuse import Answer, Reuse, Shelf
+from ctaudit.audit.reuse import Answer, Reuse
+from ctaudit.audit.shelf import Shelf
+from ctaudit.audit.threads import thread_pool
 from ctaudit.audit.workers import Lost, run_jobs
 from ctaudit.config import Options
 from ctaudit.engines import ENGINES, Engine
@@ -37,10 +38,19 @@ _DECIDES = {name: engine.decides for name, engine in ENGINES.items()}
 
 
 @dataclass
-class _Batch:
-    engine: type[Engine]
+class _Group:
+    """Cases of one program, which go to one worker."""
+
     survey: Survey
     cases: list[Case]
+
+    def singly(self) -> list[Self]:
+        return [dataclasses.replace(self, cases=[case]) for case in self.cases]
+
+
+@dataclass
+class _Batch(_Group):
+    engine: type[Engine]
     shelf: Shelf[Answer] | None
 
 
@@ -84,8 +94,9 @@ class Audit:
             )
         ]
         builder = Builder(self._cache)
-        self._built = build_all(builder, list(dict.fromkeys(wanted)), self._jobs, self._progress)
-        return find_cases(self._plans, self._built, self._options, self._cache, self._jobs)
+        with thread_pool(self._jobs) as pool:
+            self._built = build_all(builder, list(dict.fromkeys(wanted)), pool, self._progress)
+            return find_cases(self._plans, self._built, self._options, self._cache, pool)
 
     def check(self, cases: Sequence[Case]) -> Run:
         """Each case may be checked once."""
@@ -108,28 +119,30 @@ class Audit:
         return self._blank.model_copy(update={"results": results, "controls": controls})
 
     def _rehearse(self, cases: Sequence[Case]) -> None:
-        work: list[tuple[Survey, list[Case]]] = []
+        work: list[_Group] = []
         for plain, own in _by_program(cases).items():
             # Beside a measurement, the cycles should be of the same moment.
             is_timed = any(engine.exclusive for engine in own[0].engines())
             known = self._reuse.rehearsals(plain).read() if self._reuse and not is_timed else {}
             for case in (case for case in own if _name(case) in known):
                 self._adopt(case, known[_name(case)])
-            work += [(plain, part) for part in _split([c for c in own if _name(c) not in known])]
+            pending = [case for case in own if _name(case) not in known]
+            work += [_Group(plain, part) for part in _split(pending)]
 
-        self._progress.expect("rehearsing", sum(len(own) for _, own in work))
-        rehearse = partial(rehearse_targets, options=self._options, seal=bool(self._reuse))
-        jobs = [partial(rehearse, s, [c.target for c in own if c.target]) for s, own in work]
-        for number, answer in run_jobs(jobs, self._jobs):
-            plain, own = work[number]
+        def job(group: _Group) -> list[Rehearsal]:
+            targets = [case.target for case in group.cases if case.target]
+            return rehearse_targets(group.survey, targets, self._options, seal=bool(self._reuse))
+
+        self._progress.expect("rehearsing", sum(len(group.cases) for group in work))
+        for group, answer in run_jobs(job, work, _Group.singly, self._jobs, self._options.memory):
             if isinstance(answer, Lost):
-                answer = [Rehearsal(c.target, error=answer.cause) for c in own if c.target]
-            for case, rehearsal in zip(own, answer, strict=True):
+                answer = [Rehearsal(c.target, error=answer.cause) for c in group.cases if c.target]
+            for case, rehearsal in zip(group.cases, answer, strict=True):
                 self._adopt(case, rehearsal)
-            if self._reuse:
+            if self._reuse and self._reuse.may_keep(group.survey):
                 lasting = {r.target.name: r for r in answer if r.is_self_contained}
-                self._reuse.rehearsals(plain).add(lasting)
-            self._progress.advance("rehearsing", len(own))
+                self._reuse.rehearsals(group.survey).add(lasting)
+            self._progress.advance("rehearsing", len(group.cases))
 
     def _adopt(self, case: Case, rehearsal: Rehearsal) -> None:
         case.result.cycles, case.result.notes = rehearsal.cycles, rehearsal.notes
@@ -161,7 +174,7 @@ class Audit:
         shelf = self._reuse.answers(engine, plain, own) if self._reuse and engine.repeats else None
         known = shelf.read() if shelf else {}
         pending = [case for case in pending if not self._recall(case, known.get(_name(case)))]
-        return [_Batch(engine, own, part, shelf) for part in _split(pending)]
+        return [_Batch(own, part, engine, shelf) for part in _split(pending)]
 
     def _survey_for(self, engine: type[Engine], plain: Survey) -> Survey:
         if engine.recipe == Recipe():
@@ -188,12 +201,12 @@ class Audit:
         return True
 
     def _check(self, batches: list[_Batch], width: int) -> None:
-        jobs = [
-            partial(check_targets, b.engine, b.survey, [*map(_name, b.cases)], self._options_of(b))
-            for b in batches
-        ]
-        for number, answer in run_jobs(jobs, width):
-            batch = batches[number]
+        def job(batch: _Batch) -> tuple[bool | None, list[Check]]:
+            names, power = [*map(_name, batch.cases)], batch.cases[0].plan.suite.power_test()
+            options = dataclasses.replace(self._options, power=power)
+            return check_targets(batch.engine, batch.survey, names, options)
+
+        for batch, answer in run_jobs(job, batches, _Batch.singly, width, self._options.memory):
             if isinstance(answer, Lost):
                 answer = None, [batch.engine.unknown(answer.cause) for _ in batch.cases]
             seen, checks = answer
@@ -201,12 +214,9 @@ class Audit:
                 case.result.checks.append(check)
             if seen is not None:
                 self._note_control(batch.engine, batch.cases[0], seen)
-            if seen and batch.shelf:
+            if seen and batch.shelf and self._reuse and self._reuse.may_keep(batch.survey):
                 batch.shelf.add(self._lasting(zip(batch.cases, checks, strict=True)))
             self._progress.advance("checking", len(checks))
-
-    def _options_of(self, batch: _Batch) -> Options:
-        return dataclasses.replace(self._options, power=batch.cases[0].plan.suite.power_test())
 
     def _lasting(self, answered: Iterable[tuple[Case, Check]]) -> dict[str, Answer]:
         is_exhaustive = self._options.is_exhaustive

@@ -4,14 +4,19 @@ import ctypes
 import multiprocessing
 import os
 import signal
-import traceback
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
-from typing import TypeVar, cast
+from typing import Generic, TypeVar, cast
 
+import psutil
+
+from ctaudit.errors import describe_fault
+from ctaudit.toolchain import processes
+
+Work = TypeVar("Work")
 T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
 
@@ -23,58 +28,101 @@ class Lost:
     cause: str
 
 
-def run_jobs(jobs: Sequence[Callable[[], T]], width: int) -> Iterator[tuple[int, T | Lost]]:
-    """Yields each job's number and answer as it ends."""
-    context = multiprocessing.get_context("fork")
-    waiting = deque(enumerate(jobs))
-    running: dict[Connection, tuple[int, BaseProcess]] = {}
+def run_jobs(
+    job: Callable[[Work], T],
+    work: Iterable[Work],
+    divide: Callable[[Work], Sequence[Work]],
+    width: int,
+    memory_gib: float,
+) -> Iterator[tuple[Work, T | Lost]]:
+    """Yields each piece of work with its answer, as it ends.
+
+    A lost piece is done again in the parts that `divide` makes of it, if those are several.
+    """
+    waiting = deque(work)
+    running: dict[Connection, _Worker[Work]] = {}
     try:
         while waiting or running:
             while waiting and len(running) < width:
-                number, job = waiting.popleft()
-                receiver, sender = context.Pipe(duplex=False)
-                process = context.Process(target=_work, args=(job, sender))
-                process.start()
-                sender.close()
-                running[receiver] = number, process
-            for receiver in cast(list[Connection], wait(running)):
-                number, worker = running[receiver]
-                answer = _receive(receiver, worker)
-                del running[receiver]
-                yield number, cast(T | Lost, answer)
+                worker = _Worker(job, waiting.popleft())
+                running[worker.receiver] = worker
+            for receiver in cast(list[Connection], wait(running, processes.WATCH_SECONDS)):
+                answer = cast(T | Lost, running[receiver].answer())
+                piece = running.pop(receiver).piece
+                if isinstance(answer, Lost) and len(parts := divide(piece)) > 1:
+                    waiting.extend(parts)
+                else:
+                    yield piece, answer
+            for worker in running.values():
+                worker.watch(memory_gib)
     finally:
-        for _, worker in running.values():
-            worker.terminate()
-        for _, worker in running.values():
-            worker.join()
+        processes.end([each for worker in running.values() for each in worker.family()])
+        for worker in running.values():
+            worker.process.join()
 
 
-def _receive(receiver: Connection, worker: BaseProcess) -> object:
-    with receiver:
-        try:
-            answer: object = receiver.recv()
-        except (EOFError, OSError):
-            worker.join()
-            return Lost(f"its worker process was ended (status {worker.exitcode})")
-    worker.join()
-    return answer
+@dataclass
+class _Sighting:
+    at: float
+    family: set[psutil.Process] = field(default_factory=set)
 
 
-def _work(job: Callable[[], object], sender: Connection) -> None:
-    # The parent alone answers Ctrl-C. SIGTERM unwinds the job, which ends its programs.
+class _Worker(Generic[Work]):
+    def __init__(self, job: Callable[[Work], object], piece: Work) -> None:
+        context = multiprocessing.get_context("fork")
+        self.piece = piece
+        self.receiver, sender = context.Pipe(duplex=False)
+        self.process = context.Process(target=_work, args=(job, piece, sender, os.getpid()))
+        with sender:
+            self.process.start()
+        self._last = _Sighting(time.monotonic())
+        self._stopped: Lost | None = None
+
+    def family(self) -> set[psutil.Process]:
+        """With those last seen, since a worker that is killed leaves orphans."""
+        is_reaped = self.process.exitcode is not None
+        return self._last.family | (set() if is_reaped else processes.family(self._pid()))
+
+    def watch(self, memory_gib: float) -> None:
+        if time.monotonic() < self._last.at + processes.WATCH_SECONDS:
+            return
+        self._last = _Sighting(time.monotonic(), processes.family(self._pid()) or self._last.family)
+        if processes.most_memory(self._last.family) > memory_gib * processes.GIB:
+            self._stopped = Lost(f"it took more than {memory_gib:g} GiB of memory; see --memory")
+            processes.end(self._last.family)
+
+    def answer(self) -> object:
+        with self.receiver:
+            try:
+                answer: object = self.receiver.recv()
+            except (EOFError, OSError):
+                processes.end(self.family())
+                self.process.join()
+                answer = Lost(f"its worker process was ended (status {self.process.exitcode})")
+        self.process.join()
+        return self._stopped or answer
+
+    def _pid(self) -> int:
+        assert self.process.pid
+        return self.process.pid
+
+
+def _work(job: Callable[[Work], object], piece: Work, sender: Connection, parent: int) -> None:
+    # The parent alone answers Ctrl-C. SIGTERM unwinds the job.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _unwind)
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    if os.getppid() != parent:
+        return
     try:
-        answer = job()
+        answer = job(piece)
     except OSError as error:
         answer = Lost(str(error))
     except Exception as error:
-        if os.environ.get("CTAUDIT_DEBUG"):
-            traceback.print_exc()
-        answer = Lost(f"a fault in ctaudit ({error!r}); CTAUDIT_DEBUG=1 shows where")
+        answer = Lost(describe_fault(error))
     sender.send(answer)
 
 
 def _unwind(number: int, frame: object) -> None:
+    processes.end(processes.descendants())
     raise SystemExit(128 + number)

@@ -16,7 +16,7 @@ from ctaudit.cli.merge import merge
 from ctaudit.cli.replay import replay
 from ctaudit.cli.report import report
 from ctaudit.cli.runtime import runtime
-from ctaudit.errors import CtauditError
+from ctaudit.errors import CtauditError, describe_fault
 from ctaudit.gate import Status
 
 app = typer.Typer(
@@ -54,4 +54,7 @@ def main() -> None:
         app(words[:split], prog_name="ctaudit", obj=words[split + 1 :])
     except (CtauditError, OSError) as error:
         print(f"ctaudit: error: {error}", file=sys.stderr)
+        sys.exit(Status.BROKEN)
+    except Exception as fault:  # Python's own exit status would say that there is a leak.
+        print(f"ctaudit: error: {describe_fault(fault)}", file=sys.stderr)
         sys.exit(Status.BROKEN)

@@ -69,6 +69,9 @@ def check(
     timeout: Annotated[
         float, typer.Option(min=0.01, max=86400, help="Seconds before a native run has hung.")
     ] = _DEFAULTS.timeout,
+    memory: Annotated[
+        float, typer.Option(min=0.25, max=1e6, help="GiB that any one process of a check may hold.")
+    ] = _DEFAULTS.memory,
     inputs: Annotated[
         int, typer.Option(min=1, help="Inputs for each target, edge values among them.")
     ] = _DEFAULTS.inputs,
@@ -121,7 +124,7 @@ def check(
     accepted, plans = project.accepted(), plan(suites, project.root)
     if selection.tunes_power() and not any(ENGINES["power"] in each.engines for each in plans):
         raise UsageError("--order, --model and --traces go with --engine power")
-    options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget)
+    options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget, memory=memory)
     with Bars() as bars:
         width = jobs or len(os.sched_getaffinity(0))
         run = Audit(plans, options, width, bars, accepted, reuse=cache).run(part)

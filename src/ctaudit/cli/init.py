@@ -8,6 +8,7 @@ import typer
 
 from ctaudit import config
 from ctaudit.errors import UsageError
+from ctaudit.report.files import write
 from ctaudit.toolchain.arguments import sort_arguments
 
 _HARNESS = "ct_harness.c"
@@ -54,5 +55,5 @@ def init(
         if Path(name).exists() or Path(name).is_symlink():
             raise UsageError(f"{name} exists already; nothing was written")
     for name, text in texts.items():
-        Path(name).write_text(text, encoding="utf-8")
+        write(Path(name), text)
     print(f"wrote {' and '.join(texts)}: put your function in {_HARNESS}, and run `ctaudit check`")

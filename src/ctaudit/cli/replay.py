@@ -7,7 +7,6 @@ import typer
 from rich.console import Console
 
 from ctaudit import config
-from ctaudit.audit.replay import replay_finding
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.gate import Status, names_build
 from ctaudit.report import terminal
@@ -25,6 +24,8 @@ def replay(
     ] = "",
 ) -> None:
     """Run each leak's two inputs on the real binary again, and show where they part."""
+    from ctaudit.audit.replay import replay_finding  # It loads pyvex, which is slow.
+
     run = read_run(results)
     chosen = [r for r in run.results if r.target and config.matches(r.target, target)]
     if not chosen:

@@ -75,6 +75,7 @@ class Equiv(SymbolicEngine):
 
     @classmethod
     def prepare(cls, cache: Cache, compiler: Compiler) -> None:
+        super().prepare(cache, compiler)
         cls._library = shared_library(cache, compiler, "deciders.so", NATIVE_SOURCES)
 
     def start(self) -> Session:

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from ctaudit.engines.base import Engine
+from ctaudit.errors import ProgramError
 from ctaudit.machine.locate import distinct
 from ctaudit.machine.session import Outcome, Target
 from ctaudit.results import Check, Finding, Kind, Verdict
@@ -32,7 +33,7 @@ class ShadowEngine(Engine):
         """Adds what only this tracker knows about the run: its scope and its blind spots."""
 
     def check(self, target: Target) -> Check:
-        outcome = self._run(target, "all", _EVERY_SECRET)
+        outcome = self.run(target, "all", _EVERY_SECRET)
         check = self._judge(target, outcome) if outcome.is_done() else self.unfinished(outcome)
         check.cpu_features = self.session.cpu_features
         return self.conclude(outcome, check)
@@ -42,15 +43,22 @@ class ShadowEngine(Engine):
         count = len(outcome.all("ran"))
         return "one input" if count == 1 else f"{count} inputs"
 
-    def _run(self, target: Target, watch: str, only: int) -> Outcome:
+    def run(self, target: Target, watch: str, only: int) -> Outcome:
         seed, inputs = self.options.seed, self.options.inputs
         return self.session.run(self.name, target, seed=seed, inputs=inputs, watch=watch, only=only)
+
+    def _rerun(self, target: Target, only: int) -> Outcome:
+        """One that is cut short would list only some of the alarms."""
+        outcome = self.run(target, "run", only)
+        if not outcome.is_done():
+            raise ProgramError(f"a further run of the target {self.session.explain(outcome)}")
+        return outcome
 
     def _judge(self, target: Target, outcome: Outcome) -> Check:
         counts = outcome.only("alarms")
         if counts["in_run"]:
             # A tracker reports a place once, so an alarm in set-up could hide the same in CT_RUN.
-            judged = self._run(target, "run", _EVERY_SECRET) if counts["outside"] else outcome
+            judged = self._rerun(target, _EVERY_SECRET) if counts["outside"] else outcome
             secrets = [event["name"] for event in outcome.all("secret")]
             check = self._explain(target, self.alarms(judged), secrets)
             if check.findings and counts["unrepaired"]:
@@ -89,7 +97,7 @@ class ShadowEngine(Engine):
         return check
 
     def _alarmed_places(self, target: Target, only: int) -> set[int]:
-        return {alarm.addresses[0] for alarm in self.alarms(self._run(target, "run", only))}
+        return {alarm.addresses[0] for alarm in self.alarms(self._rerun(target, only))}
 
     def _finding(self, alarm: Alarm, secrets: list[str]) -> Finding:
         assert alarm.kind

@@ -1,5 +1,6 @@
 """What the provers share: exploring a target's machine code from a snapshot."""
 
+import functools
 import gc
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,15 +11,16 @@ from ctaudit.logic.solver import Solver
 from ctaudit.logic.words import term_count
 from ctaudit.machine.code import Code
 from ctaudit.machine.compile import forget_terms
-from ctaudit.machine.cpu import UndecidedError
+from ctaudit.machine.cpu import Cpu, UndecidedError
 from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.evaluator import Evaluator, Judge
 from ctaudit.machine.explore import Budget, Explorer
 from ctaudit.machine.inputs import Precision
 from ctaudit.machine.paths import Paths
 from ctaudit.machine.session import Session, Target
-from ctaudit.machine.x86 import X86
 from ctaudit.results import Check, Verdict
+from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.compilers import Compiler
 
 # What --budget multiplies. None is a time, so a verdict does not depend on the machine's load.
 _INSTRUCTIONS = 50_000_000
@@ -29,10 +31,21 @@ _STEPS_FOR_ONE_QUESTION = 20_000
 _STEPS = 200_000
 
 
+@functools.cache
+def _host() -> Cpu:
+    """pyvex is slow to load, and a run whose answers are all cached does without it."""
+    from ctaudit.machine.x86 import X86
+
+    return X86()
+
+
 class SymbolicEngine(Engine):
-    cpu = X86()
+    @classmethod
+    def prepare(cls, cache: Cache, compiler: Compiler) -> None:
+        _host()
 
     def start(self) -> Session:
+        self.cpu = _host()
         self._code = Code(self.cpu)
         environment = {**self.survey.environment, **self.cpu.environment}
         return Session(self.survey.program, self.options.timeout, (), environment)

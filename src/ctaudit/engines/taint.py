@@ -1,13 +1,14 @@
 """ctgrind's method: secrets are undefined bytes, and Valgrind's Memcheck runs the real binary."""
 
+import fcntl
+import os
 import re
 import shutil
-import tempfile
-from pathlib import Path
 
 from ctaudit.engines.base import Skip
 from ctaudit.engines.shadow import Alarm, ShadowEngine
-from ctaudit.machine.session import Outcome, Session
+from ctaudit.errors import ProgramError
+from ctaudit.machine.session import Outcome, Session, Target
 from ctaudit.results import Check, Kind, Verdict
 from ctaudit.toolchain.compilers import Compiler
 
@@ -34,7 +35,7 @@ _FLAGS = (
     "--error-markers=@begin,@end",
 )
 _TRANSLATED = re.compile(r"^==== SB \d+ .*?\] 0x([0-9a-f]+)", re.MULTILINE)
-_ERROR = re.compile(r"@begin\n(?:==\d+== Thread .*\n)?==\d+== (.*)\n((?:==\d+== +(?:at|by) .*\n)*)")
+_ERROR = re.compile(r"@begin\n(?:Thread .*\n)?(.*)\n((?: +(?:at|by) .*\n)*)")
 _CONDITION = "Conditional jump or move depends on uninitialised value"
 _VALUE = "Use of uninitialised value"
 
@@ -50,16 +51,28 @@ class Taint(ShadowEngine):
         )
 
     def start(self) -> Session:
-        self._logs = Path(self.resources.enter_context(tempfile.TemporaryDirectory()))
-        folder = str(self._logs).replace("%", "%%")
-        launcher = ["valgrind", *_FLAGS, f"--log-file={folder}/%p.log"]
+        # In memory, since Valgrind would drop alarms in silence if the disk were full.
+        log = os.memfd_create("valgrind")
+        self._log = self.resources.enter_context(os.fdopen(log, "r+b", buffering=0))
+        fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
+        launcher = ["valgrind", *_FLAGS, f"--log-fd={log}"]
         patience = self.options.timeout * _SLOWDOWN
-        return Session(self.survey.program, patience, launcher, self.survey.environment)
+        return Session(self.survey.program, patience, launcher, self.survey.environment, [log])
+
+    def run(self, target: Target, watch: str, only: int) -> Outcome:
+        self._log.truncate(0)
+        outcome = super().run(target, watch, only)
+        self._log.seek(0)
+        outcome.log = self._log.readall().decode(errors="replace")
+        if outcome.is_done() and f"=={outcome.pid}== ERROR SUMMARY" not in outcome.log:
+            raise ProgramError("Valgrind's log was cut short")
+        return outcome
 
     def alarms(self, outcome: Outcome) -> list[Alarm]:
+        own = "".join(re.findall(rf"=={outcome.pid}== (.*\n)", outcome.log))
         return [
             self._interpret(error, [int(a, 16) for a in re.findall(r" (?:at|by) 0x(\w+):", stack)])
-            for error, stack in _ERROR.findall(self._log(outcome))
+            for error, stack in _ERROR.findall(own)
         ]
 
     def _interpret(self, error: str, stack: list[int]) -> Alarm:
@@ -78,7 +91,7 @@ class Taint(ShadowEngine):
         return Alarm(None, addresses, f"Memcheck cannot follow a secret through `{instruction}`")
 
     def conclude(self, outcome: Outcome, check: Check) -> Check:
-        translated = (int(text, 16) for text in _TRANSLATED.findall(self._log(outcome)))
+        translated = (int(text, 16) for text in _TRANSLATED.findall(outcome.log))
         check.functions = self.session.locator.function_names(translated)
         if check.verdict is Verdict.CLEAN:
             check.scope = (
@@ -91,7 +104,3 @@ class Taint(ShadowEngine):
         if crashed and (instruction := self.session.locator.instruction(crashed["address"])):
             check.reason = f"Valgrind cannot run `{instruction}`: {check.reason}"
         return check
-
-    def _log(self, outcome: Outcome) -> str:
-        path = self._logs / f"{outcome.pid}.log"
-        return path.read_text(errors="replace") if path.exists() else ""

@@ -1,6 +1,7 @@
 """The native run that comes before any engine: does the target end, and does it check anything?"""
 
 import contextlib
+import signal
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -140,7 +141,9 @@ def claim_sites(session: Session, target: Target) -> list[int]:
 def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:
     outcome = session.run("twins", rehearsal.target)
     twins = outcome.first("twins")
-    if twins is None or not twins["steps"]:
+    if outcome.status == -signal.SIGKILL and outcome.hung_after is None:
+        rehearsal.error = session.explain(outcome)
+    elif twins is None or not twins["steps"]:
         rehearsal.notes.append("It could not be confirmed that CT_RUN reads a secret.")
     elif not twins["reads_secret"] and twins["partial"] and rehearsal.target.style is Style.WHOLE:
         # It has no ct_output that could show a use past the twins' last step.

@@ -64,6 +64,8 @@ class Outcome:
     # The seconds of silence after which it was killed.
     hung_after: float | None = None
     output: str = ""
+    # What a launcher wrote about it.
+    log: str = ""
 
     def all(self, name: str) -> list[Event]:
         return [event for event in self.events if event["event"] == name]
@@ -80,7 +82,10 @@ class Outcome:
 
 
 class Session:
-    """A running program. `launcher` goes before it on the command line, as Valgrind does."""
+    """A running program. `launcher` goes before it on the command line, as Valgrind does.
+
+    It inherits `descriptors`.
+    """
 
     def __init__(
         self,
@@ -88,6 +93,7 @@ class Session:
         patience: float,
         launcher: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
+        descriptors: Sequence[int] = (),
     ) -> None:
         self.program = program
         self.locator = Locator(program)
@@ -114,7 +120,7 @@ class Session:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[theirs.fileno(), *descriptors],
                     start_new_session=True,
                 )
             except OSError as error:

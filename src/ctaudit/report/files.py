@@ -29,15 +29,25 @@ def prepare(path: Path) -> None:
 
 
 def write(path: Path, content: str | bytes) -> None:
-    # A pipe or a device, such as /dev/stdout, cannot be replaced.
-    direct = path.is_symlink() or (path.exists() and not path.is_file())
-    draft = path if direct else path.with_name(f".{path.name}.{os.getpid()}")
+    direct, final = _is_stream(path), path.resolve()
+    draft = path if direct else final.with_name(f".ctaudit.{os.getpid()}")
     try:
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         if not direct:
-            draft.replace(path)
+            draft.replace(final)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
     finally:
         if not direct:
             draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device cannot be replaced, nor may the file that /dev/stdout leads to."""
+    if path.exists() and not path.is_file():
+        return True
+    while path.is_symlink() and path.exists():
+        if path.parent.resolve().is_relative_to("/proc"):
+            return True
+        path = path.parent / path.readlink()
+    return False

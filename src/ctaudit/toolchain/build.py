@@ -11,9 +11,10 @@ from ctaudit.toolchain.arguments import CXX_SUFFIXES, Arguments
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.callees import explain_missing, find_callee
 from ctaudit.toolchain.calls import Call, write_harness
-from ctaudit.toolchain.compilers import Compiler, run_tool
+from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.inner_prototypes import refuse_inner_prototypes
+from ctaudit.toolchain.tools import run_tool
 
 PACKAGE = Path(__file__).resolve().parent.parent
 INCLUDE = PACKAGE / "include"

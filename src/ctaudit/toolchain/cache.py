@@ -4,11 +4,13 @@ An entry lists the files that its maker read, with their hashes. It is used only
 are unchanged and no new file would be found ahead of one of them.
 """
 
+import contextlib
 import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ctaudit.errors import UsageError
@@ -32,6 +34,7 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._started = time.time_ns()
         self._hashes: dict[str, str | None] = {}
         self._listings: dict[str, frozenset[str]] = {}
         try:
@@ -47,6 +50,14 @@ class Cache:
             self._hashes[name] = hash_file(name)
         return self._hashes[name]
 
+    def changed_meanwhile(self, names: Iterable[str]) -> bool:
+        """Whether a file was written during this run, so that its hash may not be of what was read.
+
+        The cache's own files are filed by hash, and cannot change.
+        """
+        own = f"{self.folder}/"
+        return any(_last_change(n) > self._started for n in names if not n.startswith(own))
+
     def fetch(self, key: object, name: str, search: Sequence[Path], make: Maker) -> Path:
         """The product called `name` for this key. `search` is where the maker looks for files."""
         entry = self.folder / digest_of([key, name])
@@ -61,9 +72,11 @@ class Cache:
             product = entry / str(hash_file(made)) / name
             product.parent.mkdir(exist_ok=True)
             made.replace(product)
-            state = self._state(inputs, search)
-            manifest.write_text(json.dumps([product.parent.name, inputs, state]))
-            manifest.replace(entry / manifest.name)
+            rivals = self._rivals(inputs, search)
+            state = self._state(inputs, rivals)
+            if not self.changed_meanwhile(inputs + rivals):
+                manifest.write_text(json.dumps([product.parent.name, inputs, state]))
+                manifest.replace(entry / manifest.name)
         self._hashes[str(product)] = product.parent.name
         return product
 
@@ -71,13 +84,18 @@ class Cache:
         try:
             content, inputs, state = json.loads((entry / "manifest.json").read_text())
             product: Path = entry / content / name
-            if state == self._state(inputs, search) and self.file_hash(product) == content:
+            is_current = state == self._state(inputs, self._rivals(inputs, search))
+            if is_current and self.file_hash(product) == content:
                 return product
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, AttributeError):
             pass  # A damaged entry is made again.
         return None
 
-    def _state(self, inputs: list[str], search: Sequence[Path]) -> str:
+    def _state(self, inputs: list[str], rivals: list[str]) -> str:
+        return digest_of([[self.file_hash(name) for name in inputs], rivals])
+
+    def _rivals(self, inputs: list[str], search: Sequence[Path]) -> list[str]:
+        """The files that could be found in the place of an input."""
         parts = (name.split("/") for name in inputs)
         tails = [path[-n:] for path in parts for n in range(1, min(len(path), 5))]
         folders = {str(folder) for folder in search}
@@ -89,7 +107,7 @@ class Cache:
             rivals += [f"{folder}/{n}" for n in sorted(listing) if n.endswith((".h", ".a", ".so"))]
             named = ("/".join([folder, *tail]) for tail in tails if tail[0] in listing)
             rivals += [name for name in named if os.access(name, os.F_OK)]
-        return digest_of([[self.file_hash(name) for name in inputs], rivals])
+        return rivals
 
     def _is_fixed(self, name: str) -> bool:
         return name.startswith(("/usr/", "/lib", str(self.folder)))
@@ -101,6 +119,15 @@ class Cache:
             except OSError:
                 self._listings[folder] = frozenset()
         return self._listings[folder]
+
+
+def _last_change(name: str) -> int:
+    """A file that is missing may have gone when its folder last changed."""
+    path = Path(name)
+    for each in (path, path.parent):
+        with contextlib.suppress(OSError):
+            return max(each.stat().st_ctime_ns, each.lstat().st_ctime_ns)
+    return 0
 
 
 def hash_file(path: str | Path) -> str | None:

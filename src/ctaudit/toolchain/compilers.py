@@ -1,18 +1,14 @@
-"""Finds compilers and runs tools."""
+"""Finds compilers."""
 
 import functools
 import os
 import re
 import shutil
-import subprocess
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.errors import BuildError, UsageError
-from ctaudit.toolchain.cache import hash_file
-
-_MESSAGE_LINES = 30
+from ctaudit.toolchain.tools import newest_on_path, run_tool
 
 
 @dataclass(frozen=True)
@@ -24,54 +20,6 @@ class Compiler:
     major: int
     # Changes whenever the program does.
     identity: str
-
-
-def run_tool(command: Sequence[str | Path], cwd: Path | None = None) -> str:
-    """Returns what a build tool prints, or raises BuildError with its complaint."""
-    try:
-        done = subprocess.run(
-            command,
-            cwd=cwd,
-            env={**os.environ, "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-    except OSError as error:
-        raise BuildError(f"cannot run {command[0]}: {error.strerror}") from None
-    if done.returncode != 0:
-        lines = done.stderr.strip().splitlines() or [f"{command[0]} failed and said nothing"]
-        first = next((i for i, line in enumerate(lines) if "error" in line), 0)
-        start = 0 if len(lines) <= _MESSAGE_LINES else max(first - 5, 0)
-        raise BuildError("\n".join(lines[start : start + _MESSAGE_LINES]))
-    return done.stdout
-
-
-@functools.cache
-def tool_identity(name: str) -> str | None:
-    """Changes whenever the program of this name on PATH does."""
-    path = shutil.which(name)
-    if path is None:
-        return None
-    try:
-        version = run_tool([path, "--version"])
-    except BuildError as error:
-        version = str(error)
-    return f"{path} {version} {hash_file(path)}"
-
-
-def newest_on_path(program: str) -> str | None:
-    """The name of the highest PROGRAM-NN on PATH, or else of PROGRAM itself."""
-    numbered = {
-        int(found[1]): found[0]
-        for folder in os.get_exec_path()
-        for path in Path(folder).glob(f"{program}-[0-9]*")
-        if (found := re.fullmatch(rf"{program}-(\d+)", path.name)) and shutil.which(path.name)
-    }
-    if numbered:
-        return numbered[max(numbered)]
-    return program if shutil.which(program) else None
 
 
 @functools.cache

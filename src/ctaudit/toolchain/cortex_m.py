@@ -11,7 +11,8 @@ from pathlib import Path
 from ctaudit.errors import BuildError
 from ctaudit.toolchain.build import COMPILE_FLAGS, RUNTIME, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache
-from ctaudit.toolchain.compilers import Compiler, run_tool, tool_identity
+from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.tools import run_tool, tool_identity
 
 # It also links what Clang compiles, and supplies libgcc.
 CROSS_GCC = "arm-none-eabi-gcc"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctaudit.errors import BuildError
-from ctaudit.toolchain.compilers import run_tool
+from ctaudit.toolchain.tools import run_tool
 
 _LOOK_BACK = 64
 

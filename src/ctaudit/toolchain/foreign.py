@@ -9,7 +9,8 @@ from pathlib import Path
 from ctaudit.errors import UsageError
 from ctaudit.toolchain.build import Builder, Executable, Recipe
 from ctaudit.toolchain.cache import Cache
-from ctaudit.toolchain.compilers import Compiler, run_tool
+from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.tools import run_tool
 
 # runtime/server.c holds the last. The first does not tell where a target declassifies.
 PROTOCOLS = (1, 2)

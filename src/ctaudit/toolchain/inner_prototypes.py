@@ -4,41 +4,53 @@ If that file also defines the function, every engine would judge unoptimised cod
 an optimised build.
 """
 
-import os
 import re
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctaudit.errors import BuildError
+from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, CXX_SUFFIXES
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.tools import run_tool, warnings_of
 
-_ASK = ("-fsyntax-only", "-Wnested-externs", "-fdiagnostics-color=never")
-_DECLARATION = re.compile(r"^(.*?): \w+: nested extern declaration of '(\w+)'", re.MULTILINE)
+_WARN = ("-Wnested-externs", "-Wno-error", "-fdiagnostics-color=never")
+_WARNING = re.compile(r"^(.*?): \w+: nested extern declaration of '(\w+)'", re.MULTILINE)
+_DECLARATION = re.compile(r"^ +extern [^=;(]*?(\w+) \(", re.MULTILINE)
 
 
 def refuse_inner_prototypes(
     compiler: Compiler, flags: Sequence[str], source: str, compiled: Path, cwd: Path
 ) -> None:
-    if compiler.is_clang or not source.endswith(".c"):
+    if compiler.is_clang or source.endswith(ASSEMBLY_SUFFIXES):
         return
     elf = read_elf(compiled)
     if "ctaudit_register" not in elf.undefined:
         return
-    warnings = subprocess.run(
-        [compiler.path, *(flag for flag in flags if flag != "-w"), *_ASK, source],
-        cwd=cwd,
-        env={**os.environ, "LC_ALL": "C"},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    ).stderr
-    for section in warnings.split("In function '"):
-        for place, name in _DECLARATION.findall(section):
-            if section.startswith("ctaudit_target_") and name in elf.defined:
-                raise BuildError(
-                    f"{place}: {name} is declared inside a target, so gcc would compile it "
-                    "unoptimised; move the declaration out of the target"
-                )
+    parse = [compiler.path, *(flag for flag in flags if flag != "-w"), "-fsyntax-only", source]
+    if source.endswith(CXX_SUFFIXES):
+        found = [(source, name) for name in _in_cxx(parse, cwd)]
+    else:
+        found = [(place, name) for place, name in _in_c(parse, cwd) if name in elf.defined]
+    if found:
+        place, name = found[0]
+        raise BuildError(
+            f"{place}: {name} is declared inside a target, so gcc would compile it "
+            "unoptimised; move the declaration out of the target"
+        )
+
+
+def _in_c(parse: list[str], cwd: Path) -> Iterator[tuple[str, str]]:
+    for section in warnings_of([*parse, *_WARN], cwd).split("In function '"):
+        if section.startswith("ctaudit_target_"):
+            yield from _WARNING.findall(section)
+
+
+def _in_cxx(parse: list[str], cwd: Path) -> Iterator[str]:
+    """C++ has no such warning. Its parse tree lists the functions in the order of their bodies."""
+    declared: set[str] = set()
+    for function in run_tool([*parse, "-fdump-tree-original=stdout"], cwd).split(";; Function "):
+        heading = function.partition("\n")[0]
+        yield from declared.intersection(re.findall(r"(\w+)\(", heading))
+        if "ctaudit_target_" in heading:
+            declared.update(_DECLARATION.findall(function))

@@ -13,9 +13,10 @@ from pathlib import Path
 from ctaudit.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
 from ctaudit.toolchain.build import RUNTIME, Recipe
-from ctaudit.toolchain.compilers import Compiler, run_tool
+from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.msan_hooks import add_hooks
 from ctaudit.toolchain.msan_prepare import prepare
+from ctaudit.toolchain.tools import run_tool
 
 _OLDEST_CLANG = 14
 _EMIT_IR = ("-S", "-emit-llvm")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ctaudit.config import read_text
 from ctaudit.errors import BuildError, UsageError
-from ctaudit.toolchain.compilers import run_tool
+from ctaudit.toolchain.tools import run_tool
 
 _FOLDERS = ("-I", "-isystem", "-iquote", "-idirafter")
 _FILES = ("-include", "-imacros")

@@ -5,9 +5,6 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from elftools.common.exceptions import DWARFError, ELFError
-from elftools.elf.elffile import ELFFile
-
 _SEE_THROUGH = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
 _BOOLEAN, _SIGNED, _UNSIGNED = 2, (5, 6), (7, 8, 16)
 
@@ -39,6 +36,10 @@ def integer(bits: int, signed: bool) -> Type:
 
 def read_prototype(path: Path, function: str) -> Prototype | None:
     """None for assembly, and for code that was built without -g."""
+    # pyelftools is slow to load, and only --call needs it.
+    from elftools.common.exceptions import DWARFError, ELFError
+    from elftools.elf.elffile import ELFFile
+
     found = []
     try:
         file = ELFFile(io.BytesIO(path.read_bytes()))

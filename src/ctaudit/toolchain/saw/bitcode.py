@@ -15,10 +15,11 @@ from ctaudit.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
 from ctaudit.toolchain.build import INCLUDE, RUNTIME, Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache
-from ctaudit.toolchain.compilers import Compiler, run_tool
+from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.saw.module import Module, Outside
 from ctaudit.toolchain.saw.rewrite import rewrite
+from ctaudit.toolchain.tools import run_tool
 
 _RUNTIME = RUNTIME / "saw"
 _NO_PASSES = ("-w", "-emit-llvm", "-Xclang", "-disable-llvm-passes")

@@ -1,0 +1,43 @@
+"""Past a limit of docs/limits.md, the answer names it."""
+
+import sys
+
+import pytest
+from support import check, keyed
+
+from ctaudit.audit.cases import MOST_TARGETS
+from ctaudit.errors import BuildError
+from ctaudit.toolchain import tools
+
+
+def test_a_target_that_takes_too_much_memory_fails_alone(tmp_path):
+    hog = keyed("hog", "char *p = malloc(1 << 29); memset(p, 1, 1 << 29); ct_output(p, 1); pause()")
+    source = "#include <unistd.h>\n" + hog + keyed("modest", "CT_RUN(out[0] = key[0])")
+    checked = check(tmp_path, source, "--memory=0.4", "--timeout=1000", engine="prove")
+    assert checked.verdicts() == {"hog": "error", "modest": "proved"}
+    assert "more than 0.4 GiB of memory" in checked.result("hog")["reason"]
+
+
+def test_too_many_targets_are_refused_before_any_runs(tmp_path):
+    values = ",".join(map(str, range(MOST_TARGETS + 1)))
+    checked = check(tmp_path, f"CT_TARGET_EACH(t, n, {values}) {{ abort(); }}")
+    assert checked.status == 2
+    assert "has 10,001 targets, and the limit is 10,000" in checked.output
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [("MOST_SECONDS", 0.1, "did not end within 0.1 s"), ("MOST_GIB", 0.001, "more than 0.001 GiB")],
+)
+def test_a_build_tool_is_ended_at_its_limit(monkeypatch, limit, value, message):
+    monkeypatch.setattr(tools, limit, value)
+    with pytest.raises(BuildError, match=message):
+        tools.run_tool([sys.executable, "-c", "import time; time.sleep(1000)"])
+
+
+@pytest.mark.parametrize(
+    ("script", "message"), [("kill $$", "ended by SIGTERM"), ("seq 9 >/dev/full", "disk is full")]
+)
+def test_a_fault_of_the_machine_is_not_taken_for_a_tool_s_answer(script, message):
+    with pytest.raises(OSError, match=message):
+        tools.run_tool(["sh", "-c", script])
