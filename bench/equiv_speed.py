@@ -8,6 +8,7 @@ from pathlib import Path
 from ctaudit import config
 from ctaudit.audit.plan import plan
 from ctaudit.audit.progress import Progress
+from ctaudit.audit.project import load_suites
 from ctaudit.audit.run import Audit
 from ctaudit.config import Options, Selection, Suite
 from ctaudit.engines import ENGINES
@@ -69,7 +70,7 @@ def methods(check: Check) -> str:
 
 
 def main() -> None:
-    suites = config.load_suites(ROOT / config.FILE_NAME, ["proofs"])
+    suites = load_suites(ROOT / config.FILE_NAME, ["proofs"])
     suites["karatsuba"] = Suite(files=["bench/karatsuba.c"])
     print("\nequiv, CPU seconds for one claim from cold, gcc -O2")
     print(f"{'claim':<30}{'equiv':>8}{'Bitwuzla alone':>16}  method")

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctaudit import config
+from ctaudit.audit.project import load_suites
 from ctaudit.report.saved import read_run
 from ctaudit.results import Verdict, first_verdict
 from ctaudit.toolchain.build import INCLUDE
@@ -174,7 +175,7 @@ def mutants(kernel: Kernel, count: int, rare_count: int, chance: random.Random) 
 def judge(mutant: Mutant) -> str:
     kernel = mutant.kernel
     name, unit = f"proofs/{kernel.suite}", Path("lib/src", kernel.unit)
-    suite = config.load_suites(ROOT / config.FILE_NAME, [name])[name]
+    suite = load_suites(ROOT / config.FILE_NAME, [name])[name]
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(ROOT / "lib/src", Path(scratch, "lib/src"))
         path = Path(scratch, unit.parent, kernel.file)

@@ -15,6 +15,7 @@ LAYERS = [
     {"machine"},
     {"toolchain", "logic", "stats"},
     {"config"},
+    {"reading", "patterns"},
     {"results", "errors", "__init__", "__version__"},
 ]
 PACKAGE = ROOT / "src" / "ctaudit"

@@ -5,13 +5,15 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from ctaudit.config import matches, read_model, read_text
 from ctaudit.errors import UsageError
+from ctaudit.patterns import Patterns, matches
+from ctaudit.reading.text import TOML_LIMIT, read_text
+from ctaudit.reading.toml import one_of, read_toml
 from ctaudit.results import Acceptance, Finding, Kind, Result
 
 FILE_NAME = "ctaudit-baseline.toml"
@@ -24,7 +26,9 @@ _TOKEN = re.compile(r"""//.*|/\*.*?(?:\*/|$)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*
 class _Entry(Acceptance):
     model_config = ConfigDict(extra="forbid")
 
-    count: int = Field(default=1, ge=1)
+    kind: Annotated[Kind, one_of("kind", Kind)]
+    count: int = Field(default=1, ge=1, le=1 << 64)
+    status: Annotated[Standing, one_of("status", get_args(Standing))]
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
     @model_validator(mode="after")
@@ -42,23 +46,34 @@ class _File(BaseModel):
 
 
 def load(path: Path) -> list[Acceptance]:
-    entries = read_model(path, _File, _Entry.model_fields).accept
+    entries = read_toml(path, _File).accept
     return [Acceptance(**entry.model_dump()) for entry in entries]
 
 
-def apply(result: Result, entries: Sequence[Acceptance]) -> None:
-    """An entry accepts none of its lines if more of them leak than it counts, or other secrets."""
-    own = [entry for entry in entries if result.target and matches(result.target, entry.target)]
-    if not own:
-        return
-    for findings in _by_identity(result):
-        wanted = _identity(_describe(findings[0]))
-        fitting = (e for e in own if _identity(e.model_dump()) == wanted)
-        entry = next((e for e in fitting if _allows(e, _lines(findings), _secrets(findings))), None)
-        for finding in findings:
-            finding.accepted = entry
-    found = result.findings()
-    result.accepted = bool(found) and all(finding.accepted for finding in found)
+class Baseline:
+    def __init__(self, entries: Sequence[Acceptance]) -> None:
+        self._by_place: dict[_Identity, list[Acceptance]] = defaultdict(list)
+        for entry in entries:
+            self._by_place[_identity(entry.model_dump())].append(entry)
+        self._targets = {
+            place: Patterns(entry.target for entry in own) for place, own in self._by_place.items()
+        }
+
+    def apply(self, result: Result) -> None:
+        """An entry accepts none of its lines if more leak than it counts, or other secrets do."""
+        for findings in _by_identity(result):
+            fitting = self._fitting(_identity(_describe(findings[0])), result.target)
+            lines, secrets = _lines(findings), _secrets(findings)
+            entry = next((each for each in fitting if _allows(each, lines, secrets)), None)
+            for finding in findings:
+                finding.accepted = entry
+        found = result.findings()
+        result.accepted = bool(found) and all(finding.accepted for finding in found)
+
+    def _fitting(self, place: _Identity, target: str | None) -> list[Acceptance]:
+        if not target or place not in self._targets:
+            return []
+        return [self._by_place[place][number] for number in self._targets[place].matching(target)]
 
 
 def propose(
@@ -70,12 +85,17 @@ def propose(
         for findings in (f for f in _by_identity(result) if not f[0].accepted):
             by_target = failing[_identity(_describe(findings[0]))]
             by_target.setdefault(str(result.target), []).append(findings)
-    names = {str(result.target) for result in results}
+    families: dict[str, set[str]] = defaultdict(set)
+    for name in (str(result.target) for result in results):
+        families[name.partition("/")[0]].add(name)
     entries = []
     for by_target in failing.values():
         shared: dict[str, list[list[Finding]]] = defaultdict(list)
         for target, groups in by_target.items():
-            shared[_widest_name(target, names, {*by_target})] += groups
+            stem = target.partition("/")[0]
+            # The lengths of a CT_TARGET_EACH share an entry, unless one of them is sound.
+            is_whole = len(families[stem]) > 1 and by_target.keys() >= families[stem]
+            shared[stem if is_whole else target] += groups
         entries += [
             Acceptance(
                 target=re.sub(r"[*?[]", r"[\g<0>]", target),
@@ -90,20 +110,19 @@ def propose(
     return entries
 
 
-def _widest_name(target: str, names: set[str], failing: set[str]) -> str:
-    """The lengths of a CT_TARGET_EACH share an entry, unless it would cover one that is sound."""
-    stem = target.partition("/")[0]
-    family = {name for name in names if name.partition("/")[0] == stem}
-    return stem if len(family) > 1 and family <= failing else target
-
-
 def extend(path: Path, entries: Sequence[Acceptance]) -> tuple[str, list[Acceptance]]:
     """The baseline's text, comments and all, with the entries that it lacks; and those entries."""
-    text, present = (read_text(path), load(path)) if path.exists() else ("schema = 1\n", [])
-    added = [entry for entry in entries if not any(_covers(old, entry) for old in present)]
-    for entry in added:
-        table = entry.model_dump(mode="json", exclude_defaults=True)
-        text = f"{text.rstrip()}\n\n[[accept]]\n{tomli_w.dumps(table)}"
+    text, old = (read_text(path, TOML_LIMIT), load(path)) if path.exists() else ("schema = 1", [])
+    present: dict[object, list[Acceptance]] = defaultdict(list)
+    for entry in old:
+        present[_subject(entry)].append(entry)
+    added = [
+        new
+        for new in entries
+        if not any(_allows(each, new.count, new.secrets or ()) for each in present[_subject(new)])
+    ]
+    tables = (tomli_w.dumps(new.model_dump(mode="json", exclude_defaults=True)) for new in added)
+    text = text.rstrip() + "\n" + "".join(f"\n[[accept]]\n{table}" for table in tables)
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError:
@@ -111,9 +130,8 @@ def extend(path: Path, entries: Sequence[Acceptance]) -> tuple[str, list[Accepta
     return text, added
 
 
-def _covers(old: Acceptance, new: Acceptance) -> bool:
-    is_same_place = _identity(old.model_dump()) == _identity(new.model_dump())
-    return is_same_place and old.target == new.target and _allows(old, new.count, new.secrets or ())
+def _subject(entry: Acceptance) -> tuple[str, _Identity]:
+    return entry.target, _identity(entry.model_dump())
 
 
 def _allows(entry: Acceptance, lines: int, secrets: Iterable[str]) -> bool:

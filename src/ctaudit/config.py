@@ -1,16 +1,12 @@
 """What to check: suites, from the command line or from ctaudit.toml."""
 
-import codecs
-import glob
-import re
+import math
 import shlex
-import tomllib
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,14 +14,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
+    PrivateAttr,
     model_validator,
 )
 
 from ctaudit.errors import UsageError, unknown_name
+from ctaudit.patterns import Patterns
+from ctaudit.reading.toml import one_of, read_toml
 from ctaudit.results import Kind
 
-Model = TypeVar("Model", bound=BaseModel)
 FILE_NAME = "ctaudit.toml"
 LEVELS = ("O0", "O1", "O2", "O3", "Os", "Oz", "Og", "Ofast")
 
@@ -62,8 +59,17 @@ class Options:
     # Each suite has its own.
     power: PowerTest = PowerTest()
 
+    def __post_init__(self) -> None:
+        for name in "timeout", "budget":
+            if math.isnan(getattr(self, name)):
+                raise UsageError(f"--{name}: nan is not a number")
+
     def is_exhaustive(self, target: str) -> bool:
-        return any(matches(target, pattern) for pattern in self.exhaustive)
+        return bool(self._exhaustive.matching(target))
+
+    @cached_property
+    def _exhaustive(self) -> Patterns:
+        return Patterns(self.exhaustive)
 
 
 def split_names(value: Any) -> Any:
@@ -82,23 +88,24 @@ def normal_levels(names: list[str]) -> list[str]:
     return list(dict.fromkeys(levels))
 
 
-def known_models(names: list[str]) -> list[str]:
-    choices = [*Leakage, "both"]
-    for name in names:
-        if name.lower() not in choices:
-            raise ValueError(unknown_name("leakage model", name, choices))
-    return [name.lower() for name in names]
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("no name or flag can hold a NUL character")
+    return text
 
 
-def matches(name: str, pattern: str) -> bool:
-    """NAME also stands for every NAME/PART, such as the targets of a CT_TARGET_EACH."""
-    return fnmatchcase(name, pattern) or fnmatchcase(name.partition("/")[0], pattern)
-
-
-Names = Annotated[list[str], BeforeValidator(split_names), Field(min_length=1)]
+_Text = Annotated[str, AfterValidator(_without_nul)]
+_Path = Annotated[_Text, Field(min_length=1)]
+_SPLIT, _NOT_EMPTY = BeforeValidator(split_names), Field(min_length=1)
+Names = Annotated[list[_Text], _SPLIT, _NOT_EMPTY]
+Engines = Annotated[list[Annotated[str, AfterValidator(str.lower)]], _SPLIT, _NOT_EMPTY]
+_Model = Annotated[str, one_of("leakage model", [*Leakage, "both"])]
+Models = Annotated[list[_Model], _SPLIT, _NOT_EMPTY]
 Levels = Annotated[Names, AfterValidator(normal_levels)]
-Flags = Annotated[list[str], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
-Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Flags = Annotated[
+    list[_Text], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)
+]
+Paths = Annotated[list[_Path], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class _Table(BaseModel):
@@ -109,21 +116,21 @@ class Control(_Table):
     """Targets that leak on purpose. Each named engine must find the leak in each named build."""
 
     target: Names
-    kind: Kind
-    engines: Names
+    kind: Annotated[Kind, one_of("kind", Kind)]
+    engines: Engines
     builds: Names = ["*"]
 
 
 class Selection(_Table):
     """The part of a suite that a tier or the command line may replace."""
 
-    engines: Names | None = None
+    engines: Engines | None = None
     cc: Names | None = None
     opt: Levels | None = None
     targets: Names | None = None
     enabled: bool | None = None
     order: Annotated[int, Field(ge=1, le=3, strict=True)] | None = None
-    model: Annotated[Names, AfterValidator(known_models)] | None = None
+    model: Models | None = None
     traces: Annotated[int, Field(ge=1000, le=10**9, strict=True)] | None = None
 
     def tunes_power(self) -> bool:
@@ -139,12 +146,13 @@ class Suite(Selection):
     files: Paths = []
     calls: Paths = []
     binaries: Paths = []
-    compile_commands: str | None = None
-    pkg_config: Annotated[list[str], BeforeValidator(split_names)] = []
+    compile_commands: _Path | None = None
+    pkg_config: Annotated[list[_Text], BeforeValidator(split_names)] = []
     flags: Flags = []
     flag_sets: dict[str, Flags] = {}
     control: list[Control] = []
     tier: dict[str, Selection] = {}
+    _overridden: frozenset[str] = PrivateAttr(frozenset())
 
     @model_validator(mode="after")
     def _has_subject(self) -> Self:
@@ -161,102 +169,27 @@ class Suite(Selection):
             }
         )
 
+    def in_tier(self, name: str) -> "Suite":
+        return self._with(self.tier.get(name, Selection()))
+
     def narrowed(self, selection: Selection) -> "Suite":
+        """With the command line's choices, which are made for all suites at once."""
+        suite = self._with(selection)
+        suite._overridden |= {key for key, value in selection if value is not None}
+        return suite
+
+    def is_overridden(self, key: str) -> bool:
+        return key in self._overridden
+
+    def _with(self, selection: Selection) -> "Suite":
         return self.model_copy(update=selection.model_dump(exclude_none=True))
 
 
 class Configuration(_Table):
     format: Literal[1] = Field(default=1, alias="schema")
-    baseline: str | None = None
+    baseline: _Text | None = None
     suite: Annotated[dict[str, Suite], Field(min_length=1)]
 
 
-def load_suites(
-    path: Path, patterns: list[str] | None = None, tier: str | None = None
-) -> dict[str, Suite]:
-    """The suites that a run covers, each with its tier applied and its file patterns expanded."""
-    suites = load(path).suite
-    tiers = {name for suite in suites.values() for name in suite.tier}
-    if tier and tier not in tiers:
-        raise UsageError(unknown_name("tier", tier, tiers))
-    for pattern in patterns or ():
-        if not any(matches(name, pattern) for name in suites):
-            raise UsageError(unknown_name("suite", pattern, suites))
-    chosen = {}
-    for name, whole in suites.items():
-        suite = whole.narrowed(whole.tier.get(tier or "", Selection()))
-        wanted = any(matches(name, pattern) for pattern in patterns or ["*"])
-        if wanted and (suite.enabled is not False or name in (patterns or ())):
-            paths = {key: _expand(path, name, getattr(suite, key)) for key in ("files", "binaries")}
-            chosen[name] = suite.model_copy(update=paths)
-    if not chosen:
-        raise UsageError(f"{path}: no suite is enabled")
-    return chosen
-
-
 def load(path: Path) -> Configuration:
-    return read_model(path, Configuration, [*Suite.model_fields, *Control.model_fields])
-
-
-def read_model(path: Path, model: type[Model], inner_keys: Iterable[str]) -> Model:
-    """A TOML file, with its faults told by line."""
-    text = read_text(path)
-    known = {*inner_keys, *(field.alias or name for name, field in model.model_fields.items())}
-    try:
-        return model.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: {error}") from None
-    except ValidationError as error:
-        raise UsageError(
-            "\n".join(_explain(path, text, e, known) for e in error.errors())
-        ) from None
-
-
-def read_text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise UsageError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
-
-
-def _explain(path: Path, text: str, error: Any, known: set[str]) -> str:
-    keys = [str(key) for key in error["loc"] if isinstance(key, str)]
-    where = f"{path}{_line_of(text, error['loc'])}"
-    if error["type"] == "extra_forbidden":
-        return f"{where}: {unknown_name('key', keys[-1], known - {keys[-1]})}"
-    if keys == ["schema"]:
-        return f"{where}: this ctaudit reads schema 1, not {error['input']!r}"
-    return f"{where}: {'.'.join(keys)}: {error['msg'].removeprefix('Value error, ')}"
-
-
-def _line_of(text: str, keys: Sequence[str | int]) -> str:
-    """Finds each key of a path after the one before it; TOML readers keep no positions."""
-    position, end = None, len(text)
-    for previous, key in zip(("", *keys), keys, strict=False):
-        if isinstance(key, int):
-            header = re.compile(rf"{re.escape(str(previous))} *\]\]")
-            starts = [found.start() for found in header.finditer(text, position or 0)]
-            if key < len(starts):
-                position, end = starts[key], [*starts, end][key + 1]
-            continue
-        pattern = re.compile(rf"(?m)(?:^[ \t]*|[.\[{{,] *)[\"']?({re.escape(key)})[\"']? *[=.\]]")
-        if found := pattern.search(text, position or 0, end):
-            position = found.start(1)
-    return "" if position is None else f":{text.count(chr(10), 0, position) + 1}"
-
-
-def _expand(path: Path, suite: str, patterns: list[str]) -> list[str]:
-    files: list[str] = []
-    for pattern in patterns:
-        if (path.parent / pattern).is_file():
-            files.append(pattern)
-        elif found := glob.glob(pattern, root_dir=path.parent, recursive=True):  # noqa: PTH207
-            files += sorted(found)
-        else:
-            raise UsageError(f"{path}: suite '{suite}': no file matches '{pattern}'")
-    return list(dict.fromkeys(files))
+    return read_toml(path, Configuration)

@@ -32,8 +32,25 @@ def describe_fault(fault: Exception) -> str:
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
     """Words the error for a misspelt name, with the nearest right one."""
     choices = sorted(set(known))
-    if close := difflib.get_close_matches(name, choices, n=1):
-        return f"unknown {what} '{name}'; did you mean '{close[0]}'?"
+    if close := nearest(name, choices):
+        return f"unknown {what} '{name}'; did you mean '{close}'?"
     if not 0 < len(choices) <= 12:
         return f"unknown {what} '{name}'"
     return f"unknown {what} '{name}'; choose from {', '.join(choices)}"
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_lower_case = {choice.lower(): choice for choice in known}
+    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    return by_lower_case[close[0]] if close else None
+
+
+def is_slip(first: str, second: str) -> bool:
+    """Whether two names differ only by case and one lost, added, changed or swapped character."""
+    one, other = first.lower(), second.lower()
+    for _ in "from the front", "from the back":
+        agree = (a == b for a, b in zip(one, other, strict=False))
+        shared = [*agree, False].index(False)
+        one, other = one[shared:][::-1], other[shared:][::-1]
+    is_swap = len(one) == 2 and one == other[::-1]
+    return first != second and (is_swap or max(len(one), len(other)) <= 1)

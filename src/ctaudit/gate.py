@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
-from ctaudit.config import Control, matches
+from ctaudit.config import Control
+from ctaudit.patterns import Patterns, matches
 from ctaudit.results import (
     Acceptance,
     Check,
@@ -140,21 +141,19 @@ def names_build(pattern: str, build: str) -> bool:
 def stale_entries(run: Run) -> list[Acceptance]:
     """The entries of the baseline that accepted nothing, although they had their chance."""
     used = {finding.accepted for result in run.results for finding in result.findings()}
-    judged = {str(r.target) for r in run.results if r.verdict not in _UNJUDGED}
-    known = {str(result.target) for result in run.results}
+    patterns = Patterns(entry.target for entry in run.baseline)
+    decided = {str(r.target) for r in run.results if r.verdict not in _UNJUDGED}
+    judged = {*patterns.matching(*decided)}
+    known = {*patterns.matching(*{str(result.target) for result in run.results})}
     # A target that is gone cannot be told from one that was left out, or that did not build.
     is_whole = not run.narrowed and all(result.target for result in run.results)
     return [
         entry
-        for entry in run.baseline
+        for place, entry in enumerate(run.baseline)
         if entry not in used
         and not run.shard
-        and (_names_any(entry, judged) or (is_whole and not _names_any(entry, known)))
+        and (place in judged or (is_whole and place not in known))
     ]
-
-
-def _names_any(entry: Acceptance, targets: set[str]) -> bool:
-    return any(matches(target, entry.target) for target in targets)
 
 
 def exit_status(run: Run) -> Status:

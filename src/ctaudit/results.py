@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 SCHEMA = 1
+MAX_SHARDS = 999_999
 
 
 class Verdict(StrEnum):
@@ -253,8 +254,8 @@ class Flags(BaseModel):
 class Shard(BaseModel):
     """Part `number`, from 1, of `count`. The shards of one run have the same `plan`."""
 
-    number: int
-    count: int
+    number: int = Field(ge=1)
+    count: int = Field(ge=1, le=MAX_SHARDS)
     plan: str
 
 

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from report_support import leaky
 from support import ROOT, TABLE, check, check_files, ctaudit, keyed
 
 from ctaudit import baseline
@@ -132,6 +133,34 @@ def test_a_named_baseline_must_exist(tmp_path):
     run = gate(tmp_path, LOOK_UP, "--baseline", "gone.toml")
     assert run.status == 2
     assert "cannot read gone.toml" in run.output
+
+
+def test_an_entry_may_be_saved_on_windows_and_in_capitals(tmp_path):
+    text = ENTRY.replace("address", "ADDRESS").replace("known-leak", "Known-Leak")
+    (tmp_path / BASELINE).write_text(text, encoding="utf-16", newline="\r\n")
+    (entry,) = baseline.load(tmp_path / BASELINE)
+    assert (entry.kind, entry.status, entry.source) == ("address", "known-leak", LOOK_UP.strip())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "accepted"),
+    [
+        ("f", ["f", "f/1"]),
+        ("f/1", ["f/1"]),
+        ("f?", ["ff"]),
+        ("f[[]1]", ["f[1]"]),
+        ("f[1]", []),
+        ("F", []),
+        ("", []),
+    ],
+)
+def test_an_entry_accepts_only_in_the_targets_that_it_names(pattern, accepted):
+    results = [leaky(name) for name in ("f", "f/1", "ff", "f[1]")]
+    (entry,) = baseline.propose(results[2:3], "*", "public", "why not")
+    entries = baseline.Baseline([entry.model_copy(update={"target": pattern})])
+    for result in results:
+        entries.apply(result)
+    assert [result.target for result in results if result.accepted] == accepted
 
 
 @pytest.mark.parametrize(

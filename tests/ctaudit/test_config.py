@@ -3,7 +3,7 @@
 import pytest
 from support import PRELUDE, TABLE, check_files, keyed
 
-from ctaudit import config
+from ctaudit.audit.project import load_suites
 from ctaudit.errors import UsageError
 
 SUITE = """\
@@ -13,6 +13,13 @@ files = ["*.c"]
 engines = ["taint"]
 cc = ["gcc"]
 opt = ["O2"]
+"""
+INLINE_CONTROLS = """\
+control = [
+    # Two.
+    { target = "f", kind = "address", engines = "taint" },
+    { target = "f", kind = "brunch", engines = "taint" },
+]
 """
 SWITCHED = """
 #ifdef BY_TABLE
@@ -76,17 +83,21 @@ def test_the_command_line_beats_a_tier_which_beats_the_suite(project):
 def test_a_disabled_suite_runs_only_by_name_or_tier(project):
     path = project / "ctaudit.toml"
     path.write_text(SUITE + '[suite.two]\nfiles = "h.c"\nenabled = false\ntier.full.enabled = true')
-    assert list(config.load_suites(path)) == ["one"]
-    assert list(config.load_suites(path, ["two"])) == ["two"]
-    assert list(config.load_suites(path, tier="full")) == ["one", "two"]
+    assert list(load_suites(path)) == ["one"]
+    assert list(load_suites(path, ["two"])) == ["two"]
+    assert list(load_suites(path, tier="full")) == ["one", "two"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_files_saved_on_windows_read_the_same(project, encoding):
-    path = project / "ctaudit.toml"
-    path.write_bytes(SUITE.replace("O2", "-o2").replace("\n", "\r\n").encode(encoding))
-    suite = config.load_suites(path)["one"]
-    assert (suite.files, suite.opt) == (["h.c"], ["O2"])
+    text = (SUITE + control(kind="Address")).replace("O2", "-o2").replace("taint", "TAINT")
+    text = text.replace('"*.c"', r"'my sources\é*.c'").replace("\n", "\r\n")
+    (project / "my sources").mkdir()
+    (project / "my sources/é1.c").touch()
+    (project / "ctaudit.toml").write_bytes(text.encode(encoding))
+    suite = load_suites(project / "ctaudit.toml")["one"]
+    assert (suite.files, suite.opt, suite.engines) == (["my sources/é1.c"], ["O2"], ["taint"])
+    assert (suite.control[0].kind, suite.control[0].engines) == ("address", ["taint"])
 
 
 @pytest.mark.parametrize(
@@ -100,11 +111,28 @@ def test_files_saved_on_windows_read_the_same(project, encoding):
         (SUITE.replace('["gcc"]', "[]"), r"toml:5: suite.one.cc"),
         (SUITE.replace("*.c", "*.cc"), r"no file matches '\*.cc'"),
         (SUITE.replace("= 1", "= 2"), r"toml:1: this ctaudit reads schema 1, not 2"),
-        (SUITE + "opt = [", r"line 7|end of document"),
+        (SUITE + "opt = [", r"toml:7: not TOML: .*end of document"),
+        (SUITE.replace('"gcc"', "“gcc”"), r"toml:5: .*use straight quotes"),
+        (SUITE.replace("cc =", "cc\u00a0="), r"toml:5: .*no-break space"),
+        (SUITE.replace("*.c", "src\\aes.c"), r"toml:3: .*write paths with /"),
+        (SUITE.replace("*.c", "src\\table.c"), r"no file matches .*write paths with /"),
+        (SUITE + "enabled = False", r"toml:7: .*lower case"),
+        (SUITE.replace("opt", "OPT"), r"toml:6: unknown key 'OPT'; did you mean 'opt'"),
+        (SUITE + "tier.a.flags = []", r"toml:7: unknown key 'flags'; choose from cc, enabled"),
+        (SUITE + "targets = []", r"toml:7: suite.one.targets: it is empty"),
+        (SUITE + "targets = ' ,'", r"toml:7: suite.one.targets: it is empty"),
+        (SUITE + "compile_commands = ''", r"toml:7: suite.one.compile_commands: it is empty"),
+        (SUITE + 'flags = ["-D\\u0000"]', r"toml:7: suite.one.flags: .*NUL"),
+        (SUITE + control(kind="adress"), r"toml:10: .*'adress'; did you mean 'address'"),
+        (SUITE + INLINE_CONTROLS, r"toml:10: .*'brunch'; did you mean 'branch'"),
+        ("a = " + "[" * 5000, "nested too deeply"),
+        ("schema = " + "9" * 5000, "a number is too long"),
+        ("schema = 0x" + "9" * 5000, "toml:1: this ctaudit reads schema 1"),
         ("", r"suite: Field required"),
     ],
+    ids=lambda value: value[-24:],
 )
 def test_a_bad_configuration_names_line_and_cause(project, text, message):
     (project / "ctaudit.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
-        config.load_suites(project / "ctaudit.toml")
+        load_suites(project / "ctaudit.toml")

@@ -23,6 +23,7 @@ from report_support import (
 )
 
 from ctaudit import config, gate
+from ctaudit.patterns import matches
 from ctaudit.report import coverage, html
 from ctaudit.results import Binary, Flags
 
@@ -164,8 +165,8 @@ def test_commands_survive_the_shell_and_select_their_target(show):
     pattern, build = replay[4], replay[6]
     assert replay == ["ctaudit", "replay", "results.json", "--target", pattern, "--build", build]
     assert config.split_names(pattern) == [pattern]
-    assert config.matches(name, pattern)
-    assert not config.matches(name.replace("*", "other"), pattern)
+    assert matches(name, pattern)
+    assert not matches(name.replace("*", "other"), pattern)
     assert gate.names_build(build, "gcc -O2 no;simd")
     assert again[:8] == [
         "ctaudit",

@@ -1,12 +1,13 @@
 """From suites to the builds and engines that they ask for."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctaudit.config import Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES, Engine
-from ctaudit.errors import UsageError, unknown_name
+from ctaudit.errors import UsageError, nearest, unknown_name
 from ctaudit.toolchain.arguments import Arguments, sort_arguments
 from ctaudit.toolchain.build import Build, Executable
 from ctaudit.toolchain.calls import parse_calls
@@ -38,11 +39,9 @@ def plan(suites: Mapping[str | None, Suite], root: Path) -> list[SuitePlan]:
 
 
 def _plan_suite(name: str | None, suite: Suite, root: Path) -> SuitePlan:
-    asked = [engine.lower() for engine in suite.engines or ()]
+    asked = suite.engines or []
     required = tuple(engine for engine in asked if engine != "all")
-    for engine in (*required, *(e for control in suite.control for e in control.engines)):
-        if engine not in ENGINES:
-            raise UsageError(unknown_name("engine", engine, [*ENGINES, "all"]))
+    _check_engines(name, suite)
     # All code that is not masked leaks power, so `all` needs a sign that this code is.
     every = [name for name in ENGINES if name != "power" or suite.tunes_power()]
     chosen = (*every, *required) if "all" in asked else required or DEFAULT_ENGINES
@@ -52,8 +51,28 @@ def _plan_suite(name: str | None, suite: Suite, root: Path) -> SuitePlan:
     return SuitePlan(name, suite, root, engines, required, builds, binaries)
 
 
+def _check_engines(name: str | None, suite: Suite) -> None:
+    where = f"suite '{name}': " if name and not suite.is_overridden("engines") else ""
+    controlled = [engine for control in suite.control for engine in control.engines]
+    for engines, known in (suite.engines or [], [*ENGINES, "all"]), (controlled, [*ENGINES]):
+        for engine in engines:
+            if engine not in known:
+                raise UsageError(where + unknown_name("engine", engine, known))
+
+
+def _compiler(name: str) -> Compiler:
+    if shutil.which(name):
+        return find_compiler(name)
+    try:
+        return find_compiler(name if "/" in name else name.lower())
+    except UsageError as error:
+        close = nearest(name, ["gcc", "clang", *(each.name for each in default_compilers())])
+        advice = f"; did you mean '{close}'?" if close and close != name else ""
+        raise UsageError(f"{error}{advice}") from None
+
+
 def _builds(suite: Suite, root: Path, engines: tuple[type[Engine], ...]) -> tuple[Build, ...]:
-    compilers = [find_compiler(cc) for cc in suite.cc] if suite.cc else _useful_defaults(engines)
+    compilers = [_compiler(cc) for cc in suite.cc] if suite.cc else _useful_defaults(engines)
     packages, calls = package_flags(suite.pkg_config), parse_calls(suite.calls)
     database = CompileCommands(root / suite.compile_commands) if suite.compile_commands else None
 

@@ -72,6 +72,7 @@ class Audit:
         self._reuse = Reuse(self._cache, options) if reuse else None
         self._built: dict[tuple[Recipe, Build], Built] = {}
         self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
+        self._baseline = baseline.Baseline(accepted)
         self._rehearsals: dict[Case, Rehearsal] = {}
         self._justifier = Justifier()
         self._controls: dict[tuple[str, str, bool], ControlOutcome] = {}
@@ -256,7 +257,7 @@ class Audit:
         gate.settle(result.checks, _DECIDES)
         result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
-        baseline.apply(result, self._blank.baseline)
+        self._baseline.apply(result)
         return gate.apply_controls(result, case.plan.suite.control, _DECIDES)
 
 

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from itertools import product
 
 from ctaudit.audit.plan import SuitePlan
-from ctaudit.config import LEVELS, matches
+from ctaudit.config import LEVELS
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.gate import names_build
+from ctaudit.patterns import matches
 
 TargetNames = Mapping[SuitePlan, set[str]]
+_FAMILIES = ("gcc", "clang")
+# As /opt/bin/gcc-13 or x86_64-linux-gnu-gcc.
+_COMPILER = re.compile(r"(.*[-/])?(gcc|clang)(-[0-9.]+)?")
 
 
 def is_selected(plan: SuitePlan, target: str) -> bool:
@@ -22,20 +27,57 @@ def check_patterns(names: TargetNames) -> None:
             raise UsageError(
                 f"no target in {where}: name a function with --call, or define one with CT_TARGET"
             )
+        # A pattern from the command line goes to every suite, and need match in only one.
+        is_shared = plan.suite.is_overridden("targets")
+        known = set().union(*names.values()) if is_shared else own
         for pattern in plan.suite.targets or ():
-            # A pattern from the command line goes to every suite, and need match in only one.
-            known = {n for p, ns in names.items() if pattern in (p.suite.targets or ()) for n in ns}
             if not any(matches(name, pattern) for name in known):
-                raise UsageError(unknown_name("target", pattern, known))
+                where = "" if is_shared else f"suite '{plan.name}': "
+                raise UsageError(where + unknown_name("target", pattern, known))
 
 
 def check_controls(names: TargetNames) -> None:
     for plan, own in names.items():
-        for pattern in (pattern for control in plan.suite.control for pattern in control.target):
-            if not any(matches(name, pattern) for name in own):
-                raise UsageError(f"suite '{plan.name}': {unknown_name('control', pattern, own)}")
-        # A run may leave a control's builds out, so its words are held against all that could be.
-        words = [*LEVELS, *plan.suite.flag_sets, *(build.compiler.name for build in plan.builds)]
-        for word in (w for c in plan.suite.control for build in c.builds for w in build.split()):
-            if not names_build(word, " ".join(words)) and not re.search("gcc|clang", word):
-                raise UsageError(f"suite '{plan.name}': {unknown_name('build', word, words)}")
+        for control in plan.suite.control:
+            for pattern in control.target:
+                if not any(matches(name, pattern) for name in own):
+                    cause = unknown_name("control", pattern, own)
+                    raise UsageError(f"suite '{plan.name}': {cause}")
+            for pattern in control.builds:
+                if fault := _build_fault(plan, pattern) or _version_fault(plan, pattern):
+                    raise UsageError(f"suite '{plan.name}': {fault}")
+
+
+def _build_fault(plan: SuitePlan, pattern: str) -> str | None:
+    """A run may leave a control's builds out, so the pattern is held against all that could be."""
+    suite, words = plan.suite, pattern.split()
+    compilers = [
+        *(build.compiler.name for build in plan.builds),
+        *(name for tier in suite.tier.values() for name in tier.cc or ()),
+        *_FAMILIES,
+        *["prebuilt"] * bool(suite.binaries),
+    ]
+    possible = [
+        *dict.fromkeys(compilers),
+        *(f"{family}-{version}" for family in _FAMILIES for version in range(4, 50)),
+        *filter(_COMPILER.fullmatch, (word.strip("*") for word in words)),
+    ]
+    parts = possible, LEVELS, [*suite.flag_sets] or [""]
+    if any(names_build(pattern, " ".join(build)) for build in product(*parts)):
+        return None
+    for word in words:
+        if not any(names_build(word, " ".join(part)) for part in parts):
+            return unknown_name("build", word, [*compilers, *LEVELS, *suite.flag_sets])
+    return f"no build is all of '{pattern}' at once; put commas between builds"
+
+
+def _version_fault(plan: SuitePlan, pattern: str) -> str | None:
+    """The default Clang is often called clang-19, which a control for `clang` would pass over."""
+    if plan.suite.is_overridden("cc"):
+        return None
+    used = [build.compiler.name for build in plan.builds]
+    for family in (word for word in pattern.split() if word in _FAMILIES):
+        numbered = next((name for name in used if name.startswith(f"{family}-")), None)
+        if numbered and family not in (*used, *plan.suite.flag_sets):
+            return f"the build '{family}' does not match {numbered}; did you mean '{family}*'?"
+    return None

@@ -7,10 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from ctaudit.audit.cases import Case
 from ctaudit.errors import UsageError
-from ctaudit.results import Run, Shard
+from ctaudit.results import MAX_SHARDS, Run, Shard
 from ctaudit.toolchain.cache import Cache, digest_of
 
 T = TypeVar("T")
+_MOST_LISTED = 10
 
 
 class Part(NamedTuple):
@@ -20,8 +21,11 @@ class Part(NamedTuple):
 
 def parse_part(text: str) -> Part:
     found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text.strip())
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise UsageError(f"--shard takes K/N with K from 1 to N, such as 2/4, not '{text}'")
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
+        raise UsageError(
+            f"--shard takes K/N, such as 2/4, with K from 1 to N and N up to {MAX_SHARDS}, "
+            f"not '{text}'"
+        )
     return Part(int(found[1]), int(found[2]))
 
 
@@ -50,6 +54,10 @@ def merge(runs: Mapping[str, Run]) -> Run:
     if shards:
         _check_complete(shards, [name for name in runs if name not in shards])
         parts = [runs[name] for name in sorted(shards, key=lambda name: shards[name].number)]
+        sizes = [len(run.results) for run in parts]
+        if sizes != sorted(sizes, reverse=True) or sizes[0] - sizes[-1] > 1:
+            short = min(shards, key=lambda name: (len(runs[name].results), shards[name].number))
+            raise UsageError(f"{short} holds fewer results than its shard was dealt")
         dealt = zip_longest(*(run.results for run in parts))
         results = [result for turn in dealt for result in turn if result]
     else:
@@ -91,7 +99,8 @@ def _check_complete(shards: Mapping[str, Shard], whole_runs: Sequence[str]) -> N
         if holders.setdefault(shard.number, name) != name:
             raise UsageError(f"{holders[shard.number]} and {name} are both shard {shard.number}")
     if missing := [f"{n}/{first.count}" for n in range(1, first.count + 1) if n not in holders]:
-        raise UsageError(f"missing shard: {', '.join(missing)}")
+        more = f" and {len(missing) - _MOST_LISTED} more" * (len(missing) > _MOST_LISTED)
+        raise UsageError(f"missing shard: {', '.join(missing[:_MOST_LISTED])}{more}")
 
 
 def _union(lists: Sequence[Sequence[T]]) -> list[T]:

@@ -8,6 +8,7 @@ import typer
 from ctaudit import baseline, config
 from ctaudit.audit.project import baseline_of
 from ctaudit.errors import UsageError
+from ctaudit.patterns import matches
 from ctaudit.report import files
 from ctaudit.report.saved import read_run
 from ctaudit.report.text import printable
@@ -30,7 +31,7 @@ def accept(
         raise UsageError("--reason is empty")
     path = file or baseline_of(Path(config.FILE_NAME))
     proposed = baseline.propose(read_run(results).results, target, status, reason.strip())
-    wanted = [entry for entry in proposed if config.matches(entry.function or "", function)]
+    wanted = [entry for entry in proposed if matches(entry.function or "", function)]
     text, added = baseline.extend(path, wanted)
     if not added:
         raise UsageError(f"{results} has no such finding that {path} does not accept already")

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from ctaudit import config
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.gate import Status, names_build
+from ctaudit.patterns import matches
 from ctaudit.report import terminal
 from ctaudit.report.saved import read_run
 
@@ -27,7 +27,7 @@ def replay(
     from ctaudit.audit.replay import replay_finding  # It loads pyvex, which is slow.
 
     run = read_run(results)
-    chosen = [r for r in run.results if r.target and config.matches(r.target, target)]
+    chosen = [r for r in run.results if r.target and matches(r.target, target)]
     if not chosen:
         raise UsageError(
             unknown_name("target", target, (r.target for r in run.results if r.target))

@@ -1,12 +1,12 @@
 """Sorts the user's files and flags by the build step that they belong to."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.errors import UsageError
+from ctaudit.reading.text import read_flags
 from ctaudit.toolchain.calls import Call
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".C")
@@ -22,6 +22,9 @@ _REFUSED = {
     r"-O.*": "levels are chosen with --opt, so that each result names its own",
     r"-(o|c|S|E|s|shared|m32)": "ctaudit builds a 64-bit program with symbols",
     r"-fsanitize=.*": "a sanitizer adds branches that do not ship",
+    # The compiler would take the second for part of the first, and say nothing.
+    r"""-[DU]\w+\s+-.*|-[DUI][^"']*\s-[DU][A-Za-z_].*""": "give each flag as a word of its own",
+    "[\u2010-\u2015\u2212].*": "it starts with a typographic dash, not with -",
 }
 
 
@@ -69,13 +72,11 @@ def sort_arguments(root: Path, files: Sequence[str], flags: Sequence[str]) -> Ar
             compile_flags += group
         else:
             inputs += group
-    unique = {(root / name).resolve(): name for name in reversed(inputs)}
-    inputs = [name for name in dict.fromkeys(inputs) if name in unique.values()]
+    by_path: dict[Path, str] = {}
     for name in inputs:
-        if not (root / name).is_file():
-            raise UsageError(
-                f"{name}: " + ("not a file" if (root / name).exists() else "no such file")
-            )
+        by_path.setdefault(_existing(root, name), name)
+    inputs = list(by_path.values())
+    for name in inputs:
         if not name.endswith(_SOURCE_SUFFIXES) and not _PREBUILT.fullmatch(name):
             raise UsageError(f"{name}: not a C, C++ or assembly source, an object or a library")
     return Arguments(
@@ -87,15 +88,20 @@ def sort_arguments(root: Path, files: Sequence[str], flags: Sequence[str]) -> Ar
     )
 
 
+def _existing(root: Path, name: str) -> Path:
+    path = root / name
+    try:
+        if path.is_file():
+            return path.resolve()
+        cause = "not a file" if path.exists() else "no such file"
+    except OSError as error:
+        cause = str(error.strerror)
+    raise UsageError(f"{name}: {cause}")
+
+
 def _without_response_files(root: Path, flags: Sequence[str]) -> Iterator[str]:
     for flag in flags:
-        if not flag.startswith("@"):
-            yield flag
-            continue
-        try:
-            yield from shlex.split((root / flag[1:]).read_text())
-        except (OSError, ValueError) as error:
-            raise UsageError(f"cannot read the flags in {flag[1:]}: {error}") from None
+        yield from read_flags(root / flag[1:]) if flag.startswith("@") else [flag]
 
 
 def _grouped(flags: Iterator[str]) -> Iterator[list[str]]:

@@ -17,6 +17,8 @@ _MARKED = re.compile(r"([A-Za-z_]\w*)\s*(?:\[\s*(\w+)\s*\]|:\s*([ui])(8|16|32|64
 _FORMS = "secret[N], public[N], random[N], out[N], secret, public, secret:u32, a number or NULL"
 _PAGE = 4096
 _MAX_BUFFER = 1 << 26
+# Static data must lie within 2 GiB of the code.
+_MAX_BUFFERS = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -56,15 +58,18 @@ def _parse(text: str) -> Call:
     if not found:
         raise _fault(text, "write it as a C call, such as 'encrypt(out[16], secret[32])'")
     words = [word.strip() for word in found[2].split(",")] if found[2].strip() else []
-    return Call(text, found[1], tuple(_argument(text, word) for word in words))
+    arguments = tuple(_argument(text, word) for word in words)
+    if sum(argument.size or 0 for argument in arguments) > _MAX_BUFFERS:
+        raise _fault(text, f"its buffers together are over the limit of {_MAX_BUFFERS} bytes")
+    return Call(text, found[1], arguments)
 
 
 def _argument(text: str, word: str) -> Argument:
-    if word == "NULL":
+    if word.lower() in ("null", "nullptr"):
         return Argument(value=0)
     if (value := _number(word)) is not None and -(1 << 63) <= value < 1 << 64:
         return Argument(value=value)
-    found = _MARKED.fullmatch(word)
+    found = _MARKED.fullmatch(word.lower())
     if not found:
         raise _fault(text, f"'{word}' is none of {_FORMS}")
     role, size, sign, bits = found.groups()

@@ -1,15 +1,17 @@
 """Flags that a project already keeps elsewhere: compile_commands.json and pkg-config."""
 
 import json
+import os
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from ctaudit.config import read_text
 from ctaudit.errors import BuildError, UsageError
+from ctaudit.reading.text import COMMANDS_LIMIT, read_flags, read_text
 from ctaudit.toolchain.tools import run_tool
 
 _FOLDERS = ("-I", "-isystem", "-iquote", "-idirafter")
@@ -57,13 +59,23 @@ class CompileCommands:
                     raise ValueError("it has neither `arguments` nor `command`")
                 flags = [*_kept(_plain(words[1:], folder), folder)]
                 self._commands.setdefault((folder / command.file).resolve(), []).append(flags)
-            except (ValueError, RecursionError) as error:
+            except RecursionError:
+                raise UsageError(
+                    f"{self._path}: the response files of {command.file} include each other"
+                ) from None
+            # RuntimeError is a loop of symbolic links.
+            except (ValueError, OSError, RuntimeError) as error:
                 raise UsageError(f"{self._path}: the command of {command.file}: {error}") from None
+
+        # A database from Windows has its own separator.
+        self._namesakes: dict[str, list[Path]] = defaultdict(list)
+        for listed in self._commands:
+            self._namesakes[PureWindowsPath(listed).name].append(listed)
 
     def _read(self) -> list[_Command]:
         try:
             commands = TypeAdapter(list[_Command]).validate_python(
-                json.loads(read_text(self._path))
+                json.loads(read_text(self._path, COMMANDS_LIMIT))
             )
         except json.JSONDecodeError as error:
             raise UsageError(f"{self._path}:{error.lineno}: not JSON: {error.msg}") from None
@@ -72,6 +84,10 @@ class CompileCommands:
             where = "".join(f"[{key}]" for key in first["loc"])
             raise UsageError(
                 f"{self._path}: not a compilation database: {where} {first['msg']}"
+            ) from None
+        except (RecursionError, ValueError):
+            raise UsageError(
+                f"{self._path}: it is nested too deeply, or a number is too long"
             ) from None
         if not commands:
             raise UsageError(f"{self._path} lists no command")
@@ -97,7 +113,7 @@ class CompileCommands:
     def _own_flags(self, root: Path, source: str) -> _Flags | None:
         path = (root / source).resolve()
         if path not in self._commands:
-            for moved in (p for p in self._commands if p.name == path.name and not p.exists()):
+            for moved in (p for p in self._namesakes[path.name] if not os.path.lexists(p)):
                 raise UsageError(
                     f"{self._path} lists {moved}, which does not exist, and not {source}; "
                     "make it again in this folder"
@@ -123,7 +139,7 @@ def _plain(command: Sequence[str], folder: Path) -> Iterator[str]:
     for word in words:
         name, _, value = word.partition("=")
         if word.startswith("@"):
-            yield from _plain(shlex.split(read_text(folder / word[1:])), folder)
+            yield from _plain(read_flags(folder / word[1:]), folder)
         elif word.startswith("-Wp,"):
             yield from word.split(",")[1:]
         elif word in ("-Xclang", "-Xpreprocessor"):

@@ -1,13 +1,15 @@
 """Which targets are variants of one operation: from the command line, or from a TOML file."""
 
-import tomllib
+from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from ctaudit.config import Names, matches, read_text, split_names
-from ctaudit.errors import UsageError, unknown_name
+from ctaudit.config import Names, split_names
+from ctaudit.errors import UsageError
+from ctaudit.patterns import matches
+from ctaudit.reading.toml import read_toml
 
 _Amount = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
 _Work = Annotated[
@@ -71,8 +73,8 @@ class Groups(BaseModel):
 
     def expanded(self) -> list[Group]:
         groups = [each for g in self.group for each in ([*map(g.instance, g.each)] or [g])]
-        names = [group.name for group in groups]
-        if twice := next((name for name in names if names.count(name) > 1), None):
+        names = Counter(group.name for group in groups)
+        if twice := next((name for name, count in names.items() if count > 1), None):
             raise UsageError(f"two groups are called '{twice}'")
         return groups
 
@@ -86,20 +88,4 @@ def from_option(text: str) -> Group:
 
 
 def load(path: Path) -> Groups:
-    try:
-        return Groups.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: {error}") from None
-    except ValidationError as error:
-        raise UsageError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from None
-
-
-def _explain(error: Any) -> str:
-    keys = [str(key + 1) if isinstance(key, int) else key for key in error["loc"]]
-    if keys == ["schema"]:
-        return f"this ctaudit reads schema 1, not {error['input']!r}"
-    if error["type"] == "extra_forbidden":
-        *table, key = keys
-        known = Group.model_fields if table else ("schema", "pool_suites", "group")
-        return f"{' '.join(table)}: " * bool(table) + unknown_name("key", key, known)
-    return f"{' '.join(keys)}: {error['msg']}"
+    return read_toml(path, Groups)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ctaudit import gate
-from ctaudit.config import matches
 from ctaudit.errors import UsageError, unknown_name
+from ctaudit.patterns import matches
 from ctaudit.report.compare.groups import Group, Groups
 from ctaudit.report.coverage import METHODS
 from ctaudit.results import Check, Kind, Property, Result, Run, Verdict, first_verdict
