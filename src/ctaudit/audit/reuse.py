@@ -13,7 +13,7 @@ from ctaudit.config import Options
 from ctaudit.engines import Engine
 from ctaudit.machine.native import Rehearsal, Survey
 from ctaudit.results import Check, Declassification, Verdict
-from ctaudit.toolchain.build import PACKAGE
+from ctaudit.toolchain.build import own_code
 from ctaudit.toolchain.cache import Cache, digest_of
 from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.tools import tool_identity
@@ -40,10 +40,9 @@ class Answer(BaseModel):
 class Reuse:
     def __init__(self, cache: Cache, options: Options) -> None:
         self._cache = cache
-        code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".c", ".h"))
         self._salt = digest_of(
             [
-                [cache.file_hash(path) for path in code],
+                own_code(cache),
                 [metadata.version(name) for name in _LIBRARIES],
                 tool_identity("addr2line"),
                 [cpu_fact("model name"), cpu_fact("flags")],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctaudit.errors import BuildError
 from ctaudit.toolchain.arguments import CXX_SUFFIXES, Arguments
-from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.cache import Cache, digest_of
 from ctaudit.toolchain.callees import explain_missing, find_callee
 from ctaudit.toolchain.calls import Call, write_harness
 from ctaudit.toolchain.compilers import Compiler
@@ -93,11 +93,11 @@ class Builder:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         # A new ctaudit may build differently from the same flags.
-        code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".c", ".h"))
-        self._salt = [
-            [cache.file_hash(path) for path in code if _shapes_builds(path)],
+        salt = [
+            [digest for name, digest in own_code(cache).items() if _shapes_builds(name)],
             [os.environ.get(name) for name in _ENVIRONMENT],
         ]
+        self._salt = digest_of(salt)
 
     def compile(self, recipe: Recipe, build: Build, source: str, *extra: str) -> Path:
         arguments = build.arguments
@@ -226,10 +226,15 @@ def shared_library(cache: Cache, compiler: Compiler, name: str, sources: Sequenc
     return cache.fetch([compiler.identity, sources], name, [], make)
 
 
-def _shapes_builds(path: Path) -> bool:
-    return not path.is_relative_to(PACKAGE / "logic") and (
-        path.suffix != ".py" or path.is_relative_to(PACKAGE / "toolchain")
-    )
+def own_code(cache: Cache) -> dict[str, str | None]:
+    """The hash of each of the tool's files, by its path in the package."""
+    paths = (f"{folder}/{name}" for folder, _, names in os.walk(PACKAGE) for name in names)
+    code = sorted(path for path in paths if path.endswith((".py", ".c", ".h")))
+    return {path.removeprefix(f"{PACKAGE}/"): cache.file_hash(path) for path in code}
+
+
+def _shapes_builds(name: str) -> bool:
+    return name.startswith("toolchain/") or not (name.startswith("logic/") or name.endswith(".py"))
 
 
 def _prerequisites(rules: Path) -> list[str]:
