@@ -32,6 +32,30 @@ class Property(StrEnum):
     POWER = "power"
 
 
+class Method(BaseModel):
+    """What reports say about an engine."""
+
+    model_config = ConfigDict(frozen=True)
+
+    decides: Property
+    how: str
+
+
+# For results that were saved without a description of their engines. New engines are not added.
+_UNDESCRIBED = {
+    name: Method(decides=decides, how=how)
+    for name, decides, how in (
+        ("taint", Property.CONSTANT_TIME, "Valgrind Memcheck"),
+        ("msan", Property.CONSTANT_TIME, "MemorySanitizer"),
+        ("timing", Property.CONSTANT_TIME, "measured on this CPU"),
+        ("prove", Property.CONSTANT_TIME, "proof on machine code"),
+        ("equiv", Property.EQUIVALENCE, "proof on machine code"),
+        ("saw", Property.EQUIVALENCE, "SAW on Clang bitcode"),
+        ("power", Property.POWER, "a model of a Cortex-M4, not a chip"),
+    )
+}
+
+
 class Kind(StrEnum):
     BRANCH = "branch"
     ADDRESS = "address"
@@ -162,6 +186,7 @@ class Check(BaseModel):
     """One engine's answer for one target and build."""
 
     engine: str
+    decides: Property | None = None
     verdict: Verdict
     # For `skipped`, "inapplicable" or "unavailable"; for `unknown` and `error`, the cause.
     reason: str | None = None
@@ -185,6 +210,10 @@ class Check(BaseModel):
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
     # What the engine came upon; the result lists it.
     declassified: list[Declassification] = Field(default=[], exclude=True)
+
+    def subject(self) -> Property | None:
+        usual = _UNDESCRIBED.get(self.engine)
+        return self.decides or (usual.decides if usual else None)
 
 
 SkipReason = Literal["inapplicable", "unavailable"]
@@ -289,6 +318,8 @@ class Run(BaseModel):
     # The command line left out some of the suites or targets.
     narrowed: bool = False
     shard: Shard | None = None
+    # Every engine that the tool had, asked for or not.
+    engines: dict[str, Method] = _UNDESCRIBED
     # Engines that were asked for by name, and so may not be unavailable.
     required_engines: list[str] = []
     results: list[Result] = []

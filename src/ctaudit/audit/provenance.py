@@ -10,8 +10,9 @@ from pathlib import Path
 from ctaudit import __version__
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.config import Options
+from ctaudit.engines import ENGINES
 from ctaudit.errors import BuildError
-from ctaudit.results import Flags, Run
+from ctaudit.results import Flags, Method, Run
 from ctaudit.toolchain.tools import run_tool
 
 
@@ -29,6 +30,7 @@ def empty_run(plans: Sequence[SuitePlan], options: Options) -> Run:
         options={
             k: v for k, v in dataclasses.asdict(options).items() if isinstance(v, int | float)
         },
+        engines={name: Method(decides=e.decides, how=e.how) for name, e in ENGINES.items()},
         required_engines=sorted({name for plan in plans for name in plan.required}),
     )
 

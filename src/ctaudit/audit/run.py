@@ -248,6 +248,8 @@ class Audit:
     def _conclude(self, case: Case) -> list[ControlOutcome]:
         result, rehearsal = case.result, self._rehearsals.pop(case, None)
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
+        for check in result.checks:
+            check.decides = _DECIDES[check.engine]
         if rehearsal and rehearsal.doubt:
             gate.withhold_passes(result.checks, rehearsal.doubt)
         if rehearsal and rehearsal.declassified is not None:

@@ -20,6 +20,8 @@ class Skip(NamedTuple):
 
 class Engine(ABC):
     name: ClassVar[str]
+    # Its method in a few words, for reports.
+    how: ClassVar[str]
     decides: ClassVar[Property] = Property.CONSTANT_TIME
     # The built-in target (runtime/controls.c) that it must find in every program, and as what.
     control: ClassVar[tuple[str, Kind]]

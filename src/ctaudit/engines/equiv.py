@@ -64,6 +64,7 @@ class _Collector(Judge):
 
 class Equiv(SymbolicEngine):
     name = "equiv"
+    how = "proof on machine code"
     decides = Property.EQUIVALENCE
     control = ("mismatch", Kind.MISMATCH)
     methods: Sequence[str] = METHODS

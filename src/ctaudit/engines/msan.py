@@ -39,6 +39,7 @@ _BLIND_SPOTS = {
 
 class Msan(ShadowEngine):
     name = "msan"
+    how = "MemorySanitizer"
     recipe = MsanRecipe()
 
     @classmethod

@@ -31,6 +31,7 @@ _PLOTTED_POINTS = 240
 
 class Power(Engine):
     name = "power"
+    how = "a model of a Cortex-M4, not a chip"
     decides = Property.POWER
     control = ("power", Kind.POWER)
     repeats = False

@@ -25,6 +25,7 @@ _SPARE_DOUBTS = 10
 
 class Prove(SymbolicEngine):
     name = "prove"
+    how = "proof on machine code"
     control = ("address", Kind.ADDRESS)
 
     def check(self, target: Target) -> Check:

@@ -51,6 +51,7 @@ def sample(session: Session, target: Target, options: Options) -> Goal | Finding
 
 class Saw(Engine):
     name = "saw"
+    how = "SAW on Clang bitcode"
     decides = Property.EQUIVALENCE
     repeats = False
     control = ("mismatch", Kind.MISMATCH)

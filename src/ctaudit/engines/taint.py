@@ -42,6 +42,7 @@ _VALUE = "Use of uninitialised value"
 
 class Taint(ShadowEngine):
     name = "taint"
+    how = "Valgrind Memcheck"
     tools = ("valgrind",)
 
     @classmethod

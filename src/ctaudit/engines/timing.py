@@ -62,6 +62,7 @@ class Classes:
 
 class Timing(Engine):
     name = "timing"
+    how = "measured on this CPU"
     control = ("branch", Kind.TIMING)
     exclusive = True
     repeats = False

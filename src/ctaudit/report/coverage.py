@@ -2,28 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ctaudit import gate
 from ctaudit.report import summary
 from ctaudit.report.text import counted, some
 from ctaudit.results import Property, Run, Verdict
 
-
-class Method(NamedTuple):
-    decides: Property
-    how: str
-
-
-METHODS = {
-    "taint": Method(Property.CONSTANT_TIME, "Valgrind Memcheck"),
-    "msan": Method(Property.CONSTANT_TIME, "MemorySanitizer"),
-    "timing": Method(Property.CONSTANT_TIME, "measured on this CPU"),
-    "prove": Method(Property.CONSTANT_TIME, "proof on machine code"),
-    "equiv": Method(Property.EQUIVALENCE, "proof on machine code"),
-    "saw": Method(Property.EQUIVALENCE, "SAW on Clang bitcode"),
-    "power": Method(Property.POWER, "a model of a Cortex-M4, not a chip"),
-}
 _FAULTS = {
     gate.Status.FOUND: "with a finding that is not accepted",
     gate.Status.BROKEN: "with an error",
@@ -81,9 +65,9 @@ def _unused(run: Run) -> Iterator[str]:
     checks = [check for result in run.results for check in result.checks]
     asked = {check.engine for check in checks}
     idle = (Verdict.SKIPPED, Verdict.ERROR, Verdict.UNKNOWN)
-    answered = {check.engine for check in checks if check.verdict not in idle}
+    answered = {check.subject() for check in checks if check.verdict not in idle}
     for wanted in (Property.CONSTANT_TIME, Property.EQUIVALENCE):
-        if not any(METHODS[engine].decides is wanted for engine in answered & METHODS.keys()):
+        if wanted not in answered:
             yield f"{wanted.capitalize()}: no engine decided it for any target."
-    if unasked := [engine for engine in METHODS if engine not in asked]:
+    if unasked := [engine for engine in run.engines if engine not in asked]:
         yield f"Engines that were not asked for: {', '.join(unasked)}."

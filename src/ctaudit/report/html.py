@@ -98,7 +98,7 @@ def render(run: Run) -> str:
             for row in table.rows.values()
             if row.is_up_to_the_compiler()
         ],
-        engines=_states_by_engine(tables),
+        engines=_states_by_engine(run, tables),
         anchors=_Anchors(run, findings),
         changes=changes.grouped(run.changes),
         check_state=matrix.check_state,
@@ -113,12 +113,12 @@ def render(run: Run) -> str:
     return printable_lines(environment.get_template("report.html").render())
 
 
-def _states_by_engine(tables: list[matrix.Table]) -> dict[str, dict[State, int]]:
+def _states_by_engine(run: Run, tables: list[matrix.Table]) -> dict[str, dict[State, int]]:
     states = defaultdict(list)
     for cell in (cell for table in tables for cell in table.cells()):
         for engine, state in cell.by_engine.items():
             states[engine].append(state)
-    order = dict.fromkeys([*coverage.METHODS, *states])
+    order = dict.fromkeys([*run.engines, *states])
     return {engine: matrix.worst_first(states[engine]) for engine in order if engine in states}
 
 

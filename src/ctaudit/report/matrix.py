@@ -7,7 +7,6 @@ from enum import Enum
 from itertools import groupby
 
 from ctaudit import gate
-from ctaudit.report.coverage import METHODS
 from ctaudit.report.summary import FOUND
 from ctaudit.results import Check, Kind, Result, Run, Verdict, first_verdict
 
@@ -118,7 +117,7 @@ def _has_findings(check: Check) -> bool:
 
 
 def _property(check: Check) -> str:
-    return METHODS[check.engine].decides if check.engine in METHODS else check.engine
+    return check.subject() or check.engine
 
 
 @dataclass

@@ -8,7 +8,6 @@ from ctaudit import gate
 from ctaudit.errors import UsageError, unknown_name
 from ctaudit.patterns import matches
 from ctaudit.report.compare.groups import Group, Groups
-from ctaudit.report.coverage import METHODS
 from ctaudit.results import Check, Kind, Property, Result, Run, Verdict, first_verdict
 
 # A leak that the baseline accepts as public by design.
@@ -154,7 +153,7 @@ class Comparer:
             )
 
     def _verdict(self, result: Result, wanted: Property) -> str | None:
-        return self._standing(result, [c for c in result.checks if _decides(c) is wanted])
+        return self._standing(result, [c for c in result.checks if c.subject() is wanted])
 
     def _worst(self, results: list[Result], wanted: Property) -> Worst | None:
         """A build that gave no verdict counts against those that did."""
@@ -190,12 +189,8 @@ class Comparer:
         return Verdict.UNKNOWN if is_doubted and verdict in _CONSTANT_TIME else verdict
 
 
-def _decides(check: Check) -> Property | None:
-    return METHODS[check.engine].decides if check.engine in METHODS else None
-
-
 def _seeks_leaks(check: Check) -> bool:
-    return _decides(check) is not Property.EQUIVALENCE
+    return check.subject() is not Property.EQUIVALENCE
 
 
 def _is_variant(result: Result) -> bool:
