@@ -1,4 +1,4 @@
-"""A quick slice of the leak corpus, and the examples on other people's libraries."""
+"""A quick slice of the leak corpus, and an example on a prebuilt library."""
 
 import json
 
@@ -23,23 +23,8 @@ def test_every_leak_is_found_and_all_else_is_proved(tmp_path, cc, opt):
         assert all(finding["witness"] for finding in findings)
 
 
-def test_the_examples(tmp_path):
-    arguments = [
-        "libsodium.c",
-        "bearssl.c",
-        "--cc",
-        "gcc",
-        "--opt",
-        "O2",
-        "--",
-        "-lsodium",
-        "-lbearssl",
-    ]
+def test_the_example_on_libsodium(tmp_path):
+    """test_docs.py runs the one on BearSSL."""
+    arguments = ["libsodium.c", "--cc", "gcc", "--opt", "O2", "--", "-lsodium"]
     checked = check_files(ROOT / "examples", *arguments, json_in=tmp_path)
-    assert checked.verdicts() == {
-        "chacha20_poly1305": "proved",
-        "x25519": "proved",
-        "aes_big": "leak",
-        "aes_ct64": "proved",
-    }
-    assert "br_aes_big_encrypt" in {f["function"] for f in checked.findings("aes_big", "prove")}
+    assert checked.verdicts() == {"chacha20_poly1305": "proved", "x25519": "proved"}

@@ -12,7 +12,7 @@ import pytest
 import typer
 from manual import NOT_RUN, PAGES, README, Page, play, shows
 from ruamel.yaml import YAML
-from support import ROOT
+from support import ROOT, public_functions
 
 from char2 import cli as char2_cli
 from ctaudit import __version__, baseline, config, results
@@ -50,6 +50,21 @@ def options_of(name):
         for word in (*parameter.opts, *parameter.secondary_opts)
         if word.startswith("-")
     }
+
+
+def declared_options(script):
+    return set(re.findall(r'add(?:option|_argument)\(\s*"(--[\w-]+)', (ROOT / script).read_text()))
+
+
+@cache
+def every_option():
+    scripts = ["src/ctaudit/pytest_plugin.py", "proofs/saw/run.py", "dudect/calibrate.py"]
+    return {"--help"}.union(*map(options_of, COMMANDS), *map(declared_options, scripts))
+
+
+@cache
+def library_names():
+    return {*public_functions(), "random_source"}
 
 
 def rows(section):
@@ -107,12 +122,16 @@ def test_each_command_that_does_not_run_is_still_shown_and_is_rehearsed():
 
 
 @every_page
-def test_commands_and_paths_in_the_prose_exist(page):
+def test_commands_options_paths_and_functions_in_the_prose_exist(page):
     for span in page.spans():
         if re.match(r"(make|python|ctaudit|char2) ", span):
             rehearse(span)
         elif re.fullmatch(r"(lib|src|leakage|proofs|dudect|examples|tests|ci|bench)/\S*", span):
             assert any(ROOT.glob(span.rstrip("/"))), span
+        elif option := re.match(r"--[a-z-]+", span):
+            assert option[0] in every_option(), span
+        elif function := re.fullmatch(r"char2_([a-z0-9_]+)(\(.*)?", span):
+            assert any(name.startswith(function[1]) for name in library_names()), span
 
 
 @pytest.mark.parametrize(
@@ -276,3 +295,15 @@ def test_the_manual_has_every_engine_harness_call_and_input_of_the_action():
     assert listed(doc("engines/README.md").sections()["Engines"]) == set(ENGINES)
     assert listed(doc("harness.md").sections()["The interface"]) == calls
     assert listed(doc("ci.md").sections()["GitHub"]) == set(action["inputs"])
+
+
+@pytest.mark.parametrize(
+    ("page", "heading", "script"),
+    [
+        ("ci.md", "pytest", "src/ctaudit/pytest_plugin.py"),
+        ("engines/saw.md", "proofs/saw/", "proofs/saw/run.py"),
+    ],
+)
+def test_the_manual_has_the_options_of_other_programs(page, heading, script):
+    names = listed(doc(page).sections()[heading])
+    assert {name for name in names if name.startswith("--")} == declared_options(script)
