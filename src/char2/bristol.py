@@ -106,9 +106,10 @@ def _total_width(place: str, words: list[str], side: str) -> int:
 
 
 def _gate(place: str, words: list[str]) -> tuple[Op, list[int], int]:
-    *fields, kind = words
+    *fields, written = words
+    kind = written.upper()
     if not (arity := _ARITY.get(kind)):
-        raise DesignError(f"{place}: a gate ends in XOR, AND or INV, not {kind[:40]!r}")
+        raise DesignError(f"{place}: a gate ends in XOR, AND or INV, not {written[:40]!r}")
     numbers = _numbers(place, fields)
     if numbers[:2] != [arity, 1] or len(numbers) != arity + 3:
         raise DesignError(f"{place}: expected '{arity} 1 {'INPUT ' * arity}OUTPUT {kind}'")

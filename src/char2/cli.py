@@ -1,4 +1,4 @@
-"""The `char2` command. Each subcommand is one module in `char2.commands`."""
+"""The `char2` command. Each subcommand is one module or package in `char2.commands`."""
 
 import sys
 

@@ -1,6 +1,5 @@
 """Reads tables of numbers as people paste or save them: plain, CSV, source code, LaTeX or JSON."""
 
-import codecs
 import json
 import math
 import os
@@ -10,14 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
-from pathlib import Path
 
 from char2.errors import DesignError
+from char2.files import name_of, read_text
 
 SCHEMA = 1
 """The version of the JSON that the commands write and read back."""
 
-_MAX_BYTES = 1 << 22
+_MAX_ENTRIES = 1 << 16
 # A spreadsheet's error value, such as #N/A or #DIV/0!, is no comment.
 _COMMENT = re.compile(r"/\*.*?\*/|(?://|#(?!N/A|[A-Z/0]+[!?]))[^\n]*", re.DOTALL)
 # Terminal colours, Markdown fences and the end-of-file mark of DOS.
@@ -133,20 +132,13 @@ def read_table(source: str, keys: Sequence[str]) -> Table:
 
     In a JSON object, the table is under one of `keys`, or else is the only list.
     """
-    if source == "-":
-        if sys.stdin.isatty():
-            print("Paste the table, then press Ctrl-D.", file=sys.stderr)
-        return parse_table(_decode(sys.stdin.buffer.read(_MAX_BYTES + 1)), "standard input", keys)
+    if source == "-" and sys.stdin.isatty():
+        print("Paste the table, then press Ctrl-D.", file=sys.stderr)
     looks_like_numbers = re.search(r"[0-9][\s,]|^[0-9a-fA-F]{16,}$", source)
     looks_like_file = os.path.lexists(source) or re.search(r"\.[A-Za-z]\w*$", source)
     if looks_like_numbers and not looks_like_file:
         return parse_table(source, "the argument", keys)
-    try:
-        with Path(source).open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise DesignError(f"cannot read {source}: {error.strerror}") from None
-    return parse_table(_decode(data), source, keys)
+    return parse_table(read_text(source), name_of(source), keys)
 
 
 def parse_table(text: str, name: str, keys: Sequence[str]) -> Table:
@@ -163,19 +155,6 @@ def parse_table(text: str, name: str, keys: Sequence[str]) -> Table:
     return table
 
 
-def _decode(data: bytes) -> str:
-    if len(data) > _MAX_BYTES:
-        raise DesignError(f"the input is over {_MAX_BYTES >> 20} MiB, too long for a table")
-    if data.startswith(b"PK\x03\x04"):
-        raise DesignError("the input is a workbook or an archive; save the table as CSV")
-    encoding = json.detect_encoding(data)
-    # Only comments can hold other than ASCII, but for the no-break space of legacy encodings.
-    try:
-        return codecs.decode(data, encoding)
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
-
-
 def _blank(pattern: re.Pattern[str], text: str) -> str:
     """Remove the matches and keep the line numbers."""
     return pattern.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
@@ -188,11 +167,13 @@ def _from_text(text: str, name: str) -> Table:
     first_line = 1 + sum(part.count("\n") for part in declarations)
     bracketed = any(bracket in body for bracket in _OPENING)
     rows: list[list[Entry]] = [[]]
-    depth = 0
+    depth = count = 0
     for number, line in enumerate(body.split("\n"), first_line):
         tokens = _TOKEN.findall(line)
-        if not any(rows) and _is_title(tokens):
+        if not line or (not count and _is_title(tokens)):
             continue
+        count += sum(token not in _OPENING + _CLOSING for token in tokens)
+        _check_count(count)
         if _EMPTY_CELL.search(line):
             raise DesignError(f"line {number} has an empty cell")
         for token in tokens:
@@ -211,6 +192,11 @@ def _from_text(text: str, name: str) -> Table:
         if size != len(table.entries):
             raise DesignError(f"it declares {size} entries and holds {len(table.entries)}")
     return table
+
+
+def _check_count(entries: int) -> None:
+    if entries > _MAX_ENTRIES:
+        raise DesignError(f"it holds more than {_MAX_ENTRIES} entries, the limit for any table")
 
 
 def _is_title(tokens: list[str]) -> bool:
@@ -236,6 +222,7 @@ def _from_json(text: str, name: str, keys: Sequence[str]) -> Table:
     if len(found) != 1 or not isinstance(items := document[found[0]], list):
         raise DesignError(f'expected one list in the JSON object, under "{keys[0]}"')
     nested = all(isinstance(item, list) for item in items)
+    _check_count(sum(map(len, items)) if nested else len(items))
     rows = [
         [
             Entry(str(item).strip(), f"{found[0]}{f'[{i}]' * nested}[{j}]")

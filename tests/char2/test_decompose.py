@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from char2 import bristol, circuits
+from char2.bitmatrix import Span
 from char2.circuit import Circuit, Gate, Op
 from char2.errors import DesignError
 from char2.sbox import bilinear
-from char2.sbox.boolean import Span
+from char2.sbox.boolean import moebius
 from char2.sbox.decompose import Method, Options, decompose
 from char2.sbox.products import basis, minimal_basis
 from char2.sbox.table import SBox
@@ -142,7 +143,7 @@ def test_sharing_keeps_the_xors_of_an_8_bit_box_under_ten_per_and():
 def test_one_product_gives_two_terms_of_a_bilinear_form(bits):
     function = random.Random(bits).getrandbits(1 << bits)
     products = bilinear.decompose(function, bits)
-    assert len(products) == (bilinear.rank(function, bits) + 1) // 2
+    assert len(products) == (bilinear.rank(moebius(function, bits), bits) + 1) // 2
     minimal = Span(basis(bits, minimal_basis(bits)))
     assert all(factor in minimal for product in products for factor in product)
     assert function in Span(basis(bits, minimal_basis(bits) + products))
@@ -292,6 +293,10 @@ def test_bristol_keeps_the_order_of_gates_when_outputs_come_early():
 def test_bristol_joins_values_and_allows_unused_wires_and_loose_spacing():
     text = "\ufeff1 9 \r\n2 1 1\r\n1 1\r\n\r\n2  1 0 1\t8 AND\r\n\r\n"
     assert bristol.read(text, "file").table() == (0, 0, 0, 1)
+
+
+def test_bristol_gates_may_be_in_lower_case():
+    assert bristol.read("1 3\n1 2\n1 1\n2 1 0 1 2 xor", "file").table() == (0, 1, 1, 0)
 
 
 def test_bristol_has_no_refresh():

@@ -54,25 +54,34 @@ def check(library, name, matrix, simd=True):
         for count in COUNTS:
             buffer = ctypes.create_string_buffer(data, len(data))
             library[f"{name}_blocks{suffix}"](buffer, buffer, ctypes.c_size_t(count))
-            assert buffer.raw == expected[: 16 * count] + data[16 * count :], (suffix, count)
+            assert buffer.raw == expected[: 16 * count] + data[16 * count :], (name, suffix, count)
     one = ctypes.create_string_buffer(32)
     library[name](one, data)
     assert one.raw == expected[:16] + bytes(16)
 
 
-@pytest.mark.parametrize("algorithm", [1, 2])
-@pytest.mark.parametrize("kind", MATRICES)
-def test_kernel_multiplies(tmp_path, kind, algorithm):
-    source = emit_kernel(MATRICES[kind], "mix", algorithm)
-    level = "-O2" if kind in ("dense", "zero") else "-O0"
-    check(build(tmp_path, source, "gcc", level), "mix", MATRICES[kind])
+def check_together(directory, kernels, compiler, level):
+    """They share one file, as reading <immintrin.h> takes longer than compiling a kernel."""
+    source = "".join(
+        emit_kernel(MATRICES[kind], name, algorithm) for name, (kind, algorithm) in kernels.items()
+    )
+    library = build(directory, source, compiler, level)
+    for name, (kind, _) in kernels.items():
+        check(library, name, MATRICES[kind])
 
 
-@pytest.mark.parametrize("algorithm", [1, 2])
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_kernel_builds_with_clang(tmp_path, level, algorithm):
-    source = emit_kernel(MATRICES["dense"], "mix", algorithm)
-    check(build(tmp_path, source, "clang-19", level), "mix", MATRICES["dense"])
+@pytest.mark.parametrize(
+    ("compiler", "level", "kinds"),
+    [
+        ("gcc", "-O2", ["dense", "zero"]),
+        ("gcc", "-O0", ["sparse", "identity", "constant_rows"]),
+        ("clang-19", "-O0", ["dense"]),
+        ("clang-19", "-O2", ["dense"]),
+    ],
+)
+def test_kernels_multiply(tmp_path, compiler, level, kinds):
+    kernels = {f"{kind}{algorithm}": (kind, algorithm) for kind in kinds for algorithm in (1, 2)}
+    check_together(tmp_path, kernels, compiler, level)
 
 
 def test_portable_build_has_no_simd(tmp_path):
@@ -81,10 +90,9 @@ def test_portable_build_has_no_simd(tmp_path):
     assert not hasattr(library, "mix_blocks_avx2")
 
 
-@pytest.mark.parametrize("name", ["word", "shuffle", "x", "matrix", "constants", "mask_from_bit"])
-def test_name_may_be_one_that_the_kernel_uses_inside(tmp_path, name):
-    source = emit_kernel(MATRICES["sparse"], name, 1)
-    check(build(tmp_path, source, "gcc"), name, MATRICES["sparse"])
+def test_name_may_be_one_that_the_kernel_uses_inside(tmp_path):
+    names = "word", "shuffle", "x", "matrix", "constants", "mask_from_bit"
+    check_together(tmp_path, dict.fromkeys(names, ("sparse", 1)), "gcc", "-O0")
 
 
 def test_shuffles_are_as_few_as_the_cost_function_says():

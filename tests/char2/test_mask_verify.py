@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -33,6 +34,7 @@ class BruteForce:
         self.shares = points % (1 << self.width)
         self.secrets = sum(sum(wires[w] for w in s) % 2 << i for i, s in enumerate(self.sharings))
         self.outputs = {wire for shares in gadget.outputs.values() for wire in shares}
+        self.needed = cache(self._needed)
 
     def distributions(self, probes, given):
         view = given
@@ -45,12 +47,16 @@ class BruteForce:
         if wanted is Property.PROBING:
             counts = self.distributions(probes, self.secrets)
             return (counts != counts[0]).any()
+        allowed = order if wanted is Property.NI else len(set(probes) - self.outputs)
+        return self.needed(tuple(probes)) > allowed
+
+    def _needed(self, probes):
+        """The most shares of one input that the probes' distribution depends on."""
         counts, values = self.distributions(probes, self.shares), np.arange(1 << self.width)
-        needed = max(
+        return max(
             sum((counts != counts[values ^ 1 << share]).any() for share in sharing)
             for sharing in self.sharings
         )
-        return needed > (order if wanted is Property.NI else len(set(probes) - self.outputs))
 
     def holds(self, wanted, order):
         sets = (s for k in range(order) for s in combinations(range(len(self.wires)), k + 1))

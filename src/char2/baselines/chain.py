@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from char2 import bitmatrix
+from char2.bitmatrix import Coordinates
 from char2.errors import DesignError
 from char2.fields import Field
 
@@ -81,7 +82,7 @@ def fit(
     for factor in factors:
         multiples = [packed([field.mul(y, unit) for y in factor]) for unit in identity(bits)]
         unknowns += [selector & multiple for selector in selectors for multiple in multiples]
-    solution = _subset_with_sum(unknowns, packed(target))
+    solution = Coordinates(unknowns).find(packed(target))
     if solution is None:
         return None
 
@@ -92,21 +93,3 @@ def fit(
         matrices = [[next(elements) for _ in range(bits)] for _ in values]
         maps.append(Affine({i: m for i, m in enumerate(matrices) if any(m)}, constant))
     return maps
-
-
-def _subset_with_sum(vectors: Sequence[int], target: int) -> int | None:
-    # Below each vector lies the set of those that sum to it, so one XOR updates both.
-    count = len(vectors)
-    pivots: dict[int, int] = {}
-
-    def reduced(row: int) -> int:
-        while pivot := pivots.get(row.bit_length()):
-            row ^= pivot
-        return row
-
-    for index, vector in enumerate(vectors):
-        row = reduced(vector << count | 1 << index)
-        if row >> count:
-            pivots[row.bit_length()] = row
-    row = reduced(target << count)
-    return None if row >> count else row

@@ -12,7 +12,11 @@ from char2.tables import SCHEMA, Base
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 NumberBase = Annotated[
     Base | None,
-    typer.Option("--base", help="The base of numbers without 0x, where the input leaves it open."),
+    typer.Option(
+        "--base",
+        case_sensitive=False,
+        help="The base of numbers without 0x, where the input leaves it open.",
+    ),
 ]
 
 

@@ -1,11 +1,11 @@
 """`char2 field`: the flat form of a tower field."""
 
-import json
 from typing import Annotated
 
 import typer
 
 from char2 import bitmatrix
+from char2.commands.common import AsJson, print_json
 from char2.errors import DesignError
 from char2.fields import FlatField, Flattening, TowerField, flatten
 from char2.notation import MAX_DEGREE, format_binary, format_over, parse_binary, parse_over
@@ -21,7 +21,7 @@ def field(
             help="The extension's polynomial, with g a root of GROUND: 'x^2 + g^34 x + g'."
         ),
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Derive a tower's flat polynomial and the matrices that convert both ways."""
     ground_field = FlatField(parse_binary(ground))
@@ -29,22 +29,19 @@ def field(
     if (bits := ground_field.bits * (len(modulus) - 1)) > MAX_DEGREE:
         raise DesignError(f"the tower has {bits} bits, above the limit of {MAX_DEGREE}")
     tower = TowerField(ground_field, modulus)
-    print((_as_json if as_json else _as_text)(tower, flatten(tower)))
-
-
-def _as_json(tower: TowerField, flat: Flattening) -> str:
-    return json.dumps(
-        {
-            "schema": 1,
-            "bits": tower.bits,
-            "ground": tower.ground.polynomial,
-            "extension": tower.modulus,
-            "polynomial": flat.polynomial,
-            "root": flat.root,
-            "order": tower.order(flat.root),
-            "to_flat": bitmatrix.rows(flat.to_flat),
-            "from_flat": bitmatrix.rows(flat.from_flat),
-        }
+    flat = flatten(tower)
+    if not as_json:
+        print(_as_text(tower, flat))
+        return
+    print_json(
+        bits=tower.bits,
+        ground=tower.ground.polynomial,
+        extension=tower.modulus,
+        polynomial=flat.polynomial,
+        root=flat.root,
+        order=tower.order(flat.root),
+        to_flat=bitmatrix.rows(flat.to_flat),
+        from_flat=bitmatrix.rows(flat.from_flat),
     )
 
 

@@ -1,10 +1,7 @@
 """`char2 mask`: exact checks of masked gadgets and circuits."""
 
-import json
 import re
-import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +10,7 @@ from char2 import bristol
 from char2.circuit import Circuit, Op
 from char2.commands.common import AsJson, print_json, progress_bar
 from char2.errors import DesignError
+from char2.files import name_of, read_text
 from char2.mask import probing
 from char2.mask.builtin import BUILTINS
 from char2.mask.composition import find_flaw
@@ -26,7 +24,6 @@ mask = typer.Typer(
 )
 
 _DEFAULT_SHARES = 3
-_MAX_BYTES = 4 << 20
 _MAX_ANDS = 1000
 _MAX_INPUT_BITS = 4096
 _EXIT_STATUS = {Verdict.BROKEN: 1, Verdict.UNKNOWN: 3}
@@ -71,8 +68,11 @@ def verify(
     """
     if shares and source not in BUILTINS:
         raise DesignError(f"--shares is only for the built-in gadgets: {', '.join(BUILTINS)}")
-    name = "standard input" if source == "-" else source
-    text = BUILTINS[source](shares or _DEFAULT_SHARES) if source in BUILTINS else _read(source)
+    name = name_of(source)
+    if source in BUILTINS:
+        text = BUILTINS[source](shares or _DEFAULT_SHARES)
+    else:
+        text = read_text(source, f"; the built-in gadgets are {', '.join(BUILTINS)}")
     if re.match(r"\s*[0-9]", text):
         if properties or order is not None:
             raise DesignError(
@@ -99,18 +99,6 @@ def show(
     if name not in BUILTINS:
         raise DesignError(f"{name!r} is not among the built-in gadgets: {', '.join(BUILTINS)}")
     print(BUILTINS[name](shares or _DEFAULT_SHARES), end="")
-
-
-def _read(source: str) -> str:
-    try:
-        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        hint = f"the built-in gadgets are {', '.join(BUILTINS)}"
-        raise DesignError(f"cannot read {source}: {error.strerror}; {hint}") from None
-    if len(data) > _MAX_BYTES:
-        raise DesignError(f"{source} is over the limit of {_MAX_BYTES >> 20} MiB")
-    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _check(gadget: Gadget, wanted: Iterable[Property], order: int) -> dict[Property, Result]:

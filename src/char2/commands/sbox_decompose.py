@@ -1,7 +1,6 @@
 """`char2 sbox decompose`: from an S-box's table to a circuit and its C."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from char2 import bristol
 from char2.circuit import Op
 from char2.commands.common import AsJson, NumberBase, print_json, progress_bar
 from char2.commands.sbox_arguments import OutputBits, Source
+from char2.csource import check_name
 from char2.errors import DesignError
 from char2.mask.composition import find_flaw
 from char2.mask.refresh import refreshed
@@ -28,7 +28,7 @@ _PERCENT_PER_LINE = 25
 def decompose(
     source: Source = "-",
     method: Annotated[
-        search.Method, typer.Option(help="How to find the ANDs.")
+        search.Method, typer.Option(case_sensitive=False, help="How to find the ANDs.")
     ] = search.Method.IMPROVED,
     parallel: Annotated[
         int, typer.Option(metavar="1|2|4", help="Schedule independent ANDs in groups of this size.")
@@ -54,8 +54,7 @@ def decompose(
     as_json: AsJson = False,
 ) -> None:
     """Find a circuit with few ANDs for an S-box of 4 to 10 input bits."""
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
-        raise DesignError(f"--name must be a C identifier that starts with a letter, not {name!r}")
+    check_name(name)
     _check_paths(source, {"--bristol": bristol_path, "--c": c_path, "--masked-c": masked_path})
     box, base = read_sbox(source, base, output_bits)
     with _progress(quiet or as_json) as progress:

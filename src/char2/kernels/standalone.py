@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from char2.csource import render
+from char2.csource import check_name, render_for_user
 from char2.errors import DesignError
 from char2.kernels.parts import shared_parts
 from char2.kernels.tables import MatrixTables
 
 _RESERVED = re.compile(
-    r"""_.*|CHAR2_.*|.*_t|alignas|alignof|asm|auto|bool|break|case|char|const|constexpr|continue
+    r"""CHAR2_.*|.*_t|alignas|alignof|asm|auto|bool|break|case|char|const|constexpr|continue
     |default|do|double|else|enum|extern|false|float|for|goto|if|inline|int|long|main|memcpy|NULL
     |nullptr|register|restrict|return|short|signed|sizeof|static|static_assert|struct|switch
     |thread_local|true|typedef|typeof|union|unsigned|void|volatile|while""",
@@ -29,8 +29,7 @@ def emit_kernel(matrix: Sequence[Sequence[int]], name: str, algorithm: int = 2) 
     are multiplied separately. Raises DesignError for a bad matrix, name or algorithm.
     """
     tables = MatrixTables(matrix)
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise DesignError(f"the kernel's name must be a C identifier, not {name!r}")
+    check_name(name)
     if _RESERVED.fullmatch(name):
         raise DesignError(f"the kernel cannot be called {name!r}: that name is reserved")
     if algorithm not in (1, 2):
@@ -45,15 +44,13 @@ def emit_kernel(matrix: Sequence[Sequence[int]], name: str, algorithm: int = 2) 
     for cpu, part in ("portable", "words"), ("ssse3", "vectors"), ("avx2", "vectors"):
         source = parts[part] + (parts["slices"] if algorithm == 2 else "")
         code[cpu] = _rename(source, shared | _renaming(source, f"{name}_{cpu}"))
-    return _unmarked(
-        render(
-            "kernels/standalone.c.j2",
-            name=name,
-            algorithm=algorithm,
-            rows=tables.rows,
-            tables=_rename(parts["matrices"], shared),
-            code=code,
-        )
+    return render_for_user(
+        "kernels/standalone.c.j2",
+        name=name,
+        algorithm=algorithm,
+        rows=tables.rows,
+        tables=_rename(parts["matrices"], shared),
+        code=code,
     )
 
 

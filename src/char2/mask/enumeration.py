@@ -6,7 +6,8 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
-from char2.mask.polynomials import Polynomial, TooLargeError, set_bits
+from char2.bitmatrix import set_bits
+from char2.mask.polynomials import Polynomial, TooLargeError
 
 MAX_VARIABLES = 22
 MAX_WORK = 1 << 27

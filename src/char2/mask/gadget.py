@@ -53,7 +53,7 @@ def _split(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
     """Return the directives' words, and the statements with their line numbers."""
     header: dict[str, list[str]] = {}
     statements = []
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         # An unknown directive could change the meaning, as a field would, so it is no comment.
         if directive := re.match(r"\s*#([A-Za-z]\w*)([^#]*)", line):
             key = directive[1].upper()

@@ -4,8 +4,8 @@ A monomial is a number with a bit for each of its variables. Variable i is wire 
 """
 
 from collections import Counter
-from collections.abc import Iterator
 
+from char2.bitmatrix import set_bits
 from char2.circuit import Op
 from char2.mask.gadget import Gadget
 
@@ -16,12 +16,6 @@ MAX_TERMS = 500_000
 
 class TooLargeError(Exception):
     """A limit on work was reached. The message says which."""
-
-
-def set_bits(mask: int) -> Iterator[int]:
-    while mask:
-        yield (mask & -mask).bit_length() - 1
-        mask &= mask - 1
 
 
 def expand(gadget: Gadget) -> list[Polynomial]:

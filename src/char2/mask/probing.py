@@ -17,10 +17,11 @@ from functools import lru_cache, reduce
 from math import comb
 from operator import or_
 
+from char2.bitmatrix import set_bits
 from char2.errors import DesignError
 from char2.mask.enumeration import Enumerator
 from char2.mask.gadget import Gadget
-from char2.mask.polynomials import Polynomial, TooLargeError, expand, set_bits
+from char2.mask.polynomials import Polynomial, TooLargeError, expand
 
 MAX_SETS = 100_000_000
 # Where a proof is out of reach, a short search may still find a small attack.

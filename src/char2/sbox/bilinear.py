@@ -5,23 +5,30 @@ rank of its matrix of coefficients. One product gives two terms, because (u_1 + 
 u_1 v_1 + u_2 v_2 plus a function of x and a function of y.
 """
 
-from char2.sbox.boolean import Coordinates, Function, Span, moebius
+from char2.bitmatrix import Coordinates, Span
+from char2.sbox.boolean import Function, moebius
 from char2.sbox.products import Product, low_half
 
 
-def _rows(function: Function, bits: int) -> list[int]:
+def _rows(form: int, bits: int) -> list[int]:
     """For each monomial in y but 1, its coefficient: a polynomial in x without constant term."""
     width = 1 << low_half(bits)
-    form = moebius(function, bits)
     return [form >> start & (1 << width) - 2 for start in range(width, 1 << bits, width)]
 
 
-def rank(function: Function, bits: int) -> int:
-    return len(Span(_rows(function, bits)))
+def mixed_monomials(bits: int) -> int:
+    """The coefficients that `rank` and `decompose` depend on: those with both an x and a y."""
+    width = 1 << low_half(bits)
+    return sum((1 << width) - 2 << start for start in range(width, 1 << bits, width))
+
+
+def rank(form: int, bits: int) -> int:
+    """Of a function that is given by its algebraic normal form."""
+    return len(Span(_rows(form, bits)))
 
 
 def decompose(function: Function, bits: int) -> list[Product]:
-    rows = _rows(function, bits)
+    rows = _rows(moebius(function, bits), bits)
     independent = Span().extend(rows)
     sums = list(map(Coordinates(independent).of, rows))
     terms = []

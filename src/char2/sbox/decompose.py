@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from random import Random
 
+from char2.bitmatrix import Span
 from char2.circuit import Circuit
 from char2.errors import DesignError
 from char2.sbox import constructive, generic, improved, xors
-from char2.sbox.boolean import Function, Span, affine_basis, output_functions
+from char2.sbox.boolean import Function, affine_basis, output_functions
 from char2.sbox.products import Product, Schedule, flattened, pruned, scheduled
 from char2.sbox.table import SBox
 

@@ -5,7 +5,8 @@ import math
 from collections.abc import Sequence
 from random import Random
 
-from char2.sbox.boolean import Function, Span
+from char2.bitmatrix import Span
+from char2.sbox.boolean import Function
 from char2.sbox.products import Product, basis, flattened, minimal_basis, scheduled
 from char2.sbox.system import Term, columns, random_product, random_sum, rank_bound, solve
 

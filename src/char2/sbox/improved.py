@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from char2.bitmatrix import Span
 from char2.sbox import bilinear
-from char2.sbox.boolean import Function, Span
+from char2.sbox.boolean import Function, moebius
 from char2.sbox.products import Product, basis, flattened, minimal_basis, scheduled
 from char2.sbox.system import Term, columns, random_product, random_sum, rank_bound, solve
 
@@ -71,16 +72,20 @@ class _Step:
 
     def bilinear(self) -> list[Product]:
         """Adding known functions to a target is free, and may lower its rank."""
-        known = basis(self.bits, self.products)
-        targets = list(self.missing)
+        known = [moebius(function, self.bits) for function in basis(self.bits, self.products)]
+        missing = [moebius(function, self.bits) for function in self.missing]
+        targets = list(missing)
         for _ in range(_RANK_TRIALS_PER_TRIAL * _TRIALS[self.bits]):
-            if target := random_sum(self.missing, self.random):
+            if target := random_sum(missing, self.random):
                 targets.append(target ^ random_sum(known, self.random))
-        best = min(targets, key=lambda target: bilinear.rank(target, self.bits))
-        return bilinear.decompose(best, self.bits)
+        mixed = bilinear.mixed_monomials(self.bits)
+        distinct = dict.fromkeys(target & mixed for target in targets)
+        best = min(distinct, key=lambda target: bilinear.rank(target, self.bits))
+        return bilinear.decompose(moebius(best, self.bits), self.bits)
 
     def solved(self, most_terms: int) -> list[Product] | None:
         known = basis(self.bits, self.products)
+        known_span = Span(known)
         monomial_count = len(minimal_basis(self.bits))
         for count in range(1, most_terms + 1):
             usable = [self._usable(position) for position in range(count)]
@@ -88,7 +93,8 @@ class _Step:
             reusable = [_factors(products[monomial_count:]) for products in usable]
             for _ in range(self._trials(len(known), count)):
                 terms = list(map(Term, map(self._factor, reusable, choices), choices))
-                span = Span(columns(terms, known))
+                span = known_span.copy()
+                span.extend(columns(terms, ()))
                 for index, output in enumerate(self.missing):
                     if not span.add(output):
                         return solve(terms, known + self.missing[:index], [output])

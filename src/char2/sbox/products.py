@@ -7,7 +7,8 @@ So do the S-box's outputs, at the end of the list.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from char2.sbox.boolean import Coordinates, Function, Span, affine_basis, monomials
+from char2.bitmatrix import Coordinates, Span
+from char2.sbox.boolean import Function, affine_basis, monomials
 
 
 class Product(NamedTuple):

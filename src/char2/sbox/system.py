@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from char2.bitmatrix import apply
-from char2.sbox.boolean import Coordinates, Function
+from char2.bitmatrix import Coordinates, apply
+from char2.sbox.boolean import Function
 from char2.sbox.products import Product
 
 

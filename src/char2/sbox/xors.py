@@ -5,8 +5,9 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from char2.bitmatrix import Coordinates, set_bits
 from char2.circuit import Circuit, Gate, Op
-from char2.sbox.boolean import Coordinates, Function, set_bits
+from char2.sbox.boolean import Function
 from char2.sbox.products import Schedule, basis, flattened
 
 # A form is a sum of the basis's functions, as a mask: bit 0 for the constant 1, then the inputs,
