@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 SCHEMA = 1
 MAX_SHARDS = 999_999
+_Ticks = Annotated[int, Field(gt=-(1 << 64), lt=1 << 64)]
+_Folder = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
 class Verdict(StrEnum):
@@ -243,9 +245,9 @@ class Result(BaseModel):
     # It has findings, and the baseline accepts them all.
     accepted: bool = False
     # Typical time-stamp counter ticks in CT_RUN.
-    cycles: int | None = None
+    cycles: _Ticks | None = None
     # The middle half of the timed runs lies between these.
-    cycles_interval: tuple[int, int] | None = None
+    cycles_interval: tuple[_Ticks, _Ticks] | None = None
     notes: list[str] = []
     # None if they were not recorded, which is not to say that there are none.
     declassified: list[Declassification] | None = None
@@ -309,8 +311,8 @@ class Run(BaseModel):
     # With "-dirty" appended if tracked files differ from it.
     commit: str | None = None
     # The folder that relative paths start from, and the top of the git work tree around it.
-    root: str | None = None
-    repository: str | None = None
+    root: _Folder | None = None
+    repository: _Folder | None = None
     cpu: str = ""
     compilers: dict[str, str] = {}
     flags: list[Flags] = []

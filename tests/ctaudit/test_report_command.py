@@ -81,6 +81,8 @@ BAD_FIGURES = run(result("t", check("timing", "clean", measurements={"t_by_pairs
         ('{"schema": 2, "results": []}', "schema is 2.*upgrade ctaudit"),
         (CLEAN.model_dump_json().replace("clean", "fine"), "results.0.verdict"),
         (BAD_FIGURES.model_dump_json(), "results.0.checks.0.measurements.t_by_pairs"),
+        (CLEAN.model_dump_json().replace("/project", r"\u0000"), "root"),
+        (CLEAN.model_dump_json().replace('"cycles":null', f'"cycles":{10**400}'), "cycles"),
     ],
     ids=lambda value: value[:24],
 )

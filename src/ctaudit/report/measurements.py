@@ -31,7 +31,7 @@ class Order(BaseModel):
 
     order: PositiveInt
     tests: NonNegativeInt
-    threshold: float = Field(gt=0, allow_inf_nan=False)
+    threshold: float = Field(gt=0, lt=1e9)
     largest_t: float
     t_trace: list[Annotated[float, Field(ge=0, allow_inf_nan=False)]]
 
