@@ -53,18 +53,18 @@ class Taint(ShadowEngine):
 
     def start(self) -> Session:
         # In memory, since Valgrind would drop alarms in silence if the disk were full.
-        log = os.memfd_create("valgrind")
-        self._log = self.resources.enter_context(os.fdopen(log, "r+b", buffering=0))
+        log = self._log = os.memfd_create("valgrind")
+        self.resources.callback(os.close, log)
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         launcher = ["valgrind", *_FLAGS, f"--log-fd={log}"]
         patience = self.options.timeout * _SLOWDOWN
         return Session(self.survey.program, patience, launcher, self.survey.environment, [log])
 
     def run(self, target: Target, watch: str, only: int) -> Outcome:
-        self._log.truncate(0)
+        os.ftruncate(self._log, 0)
         outcome = super().run(target, watch, only)
-        self._log.seek(0)
-        outcome.log = self._log.readall().decode(errors="replace")
+        # Valgrind shares the descriptor's position, and moves it whenever its server writes.
+        outcome.log = os.pread(self._log, os.fstat(self._log).st_size, 0).decode(errors="replace")
         if outcome.is_done() and f"=={outcome.pid}== ERROR SUMMARY" not in outcome.log:
             raise ProgramError("Valgrind's log was cut short")
         return outcome

@@ -35,8 +35,10 @@ def gaps(run: Run) -> list[str]:
 def _left_out(run: Run) -> Iterator[str]:
     if run.shard:
         yield f"The other shards: this is shard {run.shard.number} of {run.shard.count}."
-    if run.narrowed:
+    if run.narrowed and any(result.suite for result in run.results):
         yield "The suites and targets that the command line left out."
+    elif run.narrowed:
+        yield "Anything but the files and targets that the command line names."
     if run.tier:
         yield f"Targets and builds outside the tier “{run.tier}”."
     if files := {result.file for result in run.results if result.target is None}:

@@ -76,7 +76,11 @@ def render(run: Run) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        builds=_builds, counted=counted, grouped="{:,}".format, shell=shlex.join
+        builds=_builds,
+        code_spans=_code_spans,
+        counted=counted,
+        grouped="{:,}".format,
+        shell=shlex.join,
     )
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     findings, tables = summary.merge_findings(run), matrix.tables(run)
@@ -120,6 +124,11 @@ def _states_by_engine(run: Run, tables: list[matrix.Table]) -> dict[str, dict[St
             states[engine].append(state)
     order = dict.fromkeys([*run.engines, *states])
     return {engine: matrix.worst_first(states[engine]) for engine in order if engine in states}
+
+
+def _code_spans(text: str) -> Markup:
+    pieces = enumerate(re.split(r"`([^`]+)`", text))
+    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in pieces)
 
 
 def _builds(builds: Iterable[str]) -> str:
