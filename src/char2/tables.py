@@ -17,8 +17,9 @@ SCHEMA = 1
 """The version of the JSON that the commands write and read back."""
 
 _MAX_ENTRIES = 1 << 16
-# A spreadsheet's error value, such as #N/A or #DIV/0!, is no comment.
-_COMMENT = re.compile(r"/\*.*?\*/|(?://|#(?!N/A|[A-Z/0]+[!?]))[^\n]*", re.DOTALL)
+# A spreadsheet's error value, such as #N/A or #DIV/0!, is no comment. Nor is a /* that never
+# ends, which is matched so that the search for its end is not repeated.
+_COMMENT = re.compile(r"/\*.*?\*/|(?P<unended>/\*.*)|(?://|#(?!N/A|[A-Z/0]+[!?]))[^\n]*", re.DOTALL)
 # Terminal colours, Markdown fences and the end-of-file mark of DOS.
 _DECORATION = re.compile(r"\x1b\[[0-9;]*m|```(?:[a-z+]+$)?|\x1a", re.MULTILINE)
 _FROM_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
@@ -156,8 +157,8 @@ def parse_table(text: str, name: str, keys: Sequence[str]) -> Table:
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
-    """Remove the matches and keep the line numbers."""
-    return pattern.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
+    """Remove the matches, but for those of a named group, and keep the line numbers."""
+    return pattern.sub(lambda m: m[0] if m.lastgroup else " " + "\n" * m[0].count("\n"), text)
 
 
 def _from_text(text: str, name: str) -> Table:
@@ -187,7 +188,7 @@ def _from_text(text: str, name: str) -> Table:
     if depth:
         raise DesignError("its brackets do not match; is part of it missing?")
     table = Table(name, [row for row in rows if row], bracketed)
-    if declared := re.search(r"((?:\[\s*[0-9]{1,9}\s*\]\s*)+)=", text):
+    if declared := re.search(r"((?:\[\s*[0-9]{1,9}\s*\]\s*){1,8})=", text):
         size = math.prod(map(int, re.findall("[0-9]+", declared[1])))
         if size != len(table.entries):
             raise DesignError(f"it declares {size} entries and holds {len(table.entries)}")
@@ -210,7 +211,7 @@ def _is_title(tokens: list[str]) -> bool:
 def _from_json(text: str, name: str, keys: Sequence[str]) -> Table:
     leniency = re.compile(rf'("(?:[^"\\]|\\.)*")|{_COMMENT.pattern}|,(?=\s*[\]}}])', re.DOTALL)
     for _ in "comments", "then the commas that they hid":
-        text = leniency.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+        text = leniency.sub(lambda m: m[1] or m["unended"] or "\n" * m[0].count("\n"), text)
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_whole)
     except (ValueError, RecursionError) as error:

@@ -95,7 +95,6 @@ def _without_nul(text: str) -> str:
 
 
 _Text = Annotated[str, AfterValidator(_without_nul)]
-_Path = Annotated[_Text, Field(min_length=1)]
 _SPLIT, _NOT_EMPTY = BeforeValidator(split_names), Field(min_length=1)
 Names = Annotated[list[_Text], _SPLIT, _NOT_EMPTY]
 Engines = Annotated[list[Annotated[str, AfterValidator(str.lower)]], _SPLIT, _NOT_EMPTY]
@@ -105,7 +104,7 @@ Levels = Annotated[Names, AfterValidator(normal_levels)]
 Flags = Annotated[
     list[_Text], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)
 ]
-Paths = Annotated[list[_Path], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Paths = Annotated[list[_Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class _Table(BaseModel):
@@ -146,7 +145,7 @@ class Suite(Selection):
     files: Paths = []
     calls: Paths = []
     binaries: Paths = []
-    compile_commands: _Path | None = None
+    compile_commands: Annotated[_Text, _NOT_EMPTY] | None = None
     pkg_config: Annotated[list[_Text], BeforeValidator(split_names)] = []
     flags: Flags = []
     flag_sets: dict[str, Flags] = {}

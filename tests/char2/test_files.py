@@ -24,6 +24,11 @@ def test_a_huge_table_is_refused(char2, form):
     assert status == 2 and "more than 65536 entries" in err
 
 
+def test_a_comment_that_never_ends_does_not_shorten_a_table(char2):
+    status, _, err = char2("sbox", "profile", stdin="1 0\n/* 3 2")
+    assert status == 2 and "'/*' (line 2)" in err
+
+
 def test_choices_may_be_in_capitals(char2_json):
     assert char2_json("sbox", "profile", "1 0 3 2", "--base", "HEX")["base"] == "hex"
     assert char2_json("agcode", "build", "Reed-Solomon")["curve"] == "reed-solomon"

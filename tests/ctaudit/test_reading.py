@@ -95,6 +95,16 @@ def test_a_database_from_windows_does_not_lose_a_files_flags_in_silence(tmp_path
         CompileCommands(tmp_path).flags(tmp_path, ["src/aes.c"])
 
 
+@pytest.mark.parametrize(
+    "words", [{"arguments": ["cc -DA a.c"]}, {"command": "cc -c\u00a0-DA a.c"}]
+)
+def test_a_command_whose_words_run_together_is_refused(tmp_path, words):
+    command = {"directory": ".", "file": "a.c", **words}
+    (tmp_path / "compile_commands.json").write_text(json.dumps([command]))
+    with pytest.raises(UsageError, match="its words run together"):
+        CompileCommands(tmp_path)
+
+
 def test_the_words_of_a_call_may_be_in_capitals():
     upper, lower = parse_calls(["f(OUT[0X10], Secret:U8, null)", "f(out[16], secret:u8, NULL)"])
     assert upper.arguments == lower.arguments

@@ -64,6 +64,7 @@ def test_a_configured_pattern_must_match_in_its_own_suite(select):
         ({"b": "engines = 'taint, porve'"}, "suite 'b': unknown engine 'porve'; did you mean"),
         ({"cc": ["gcc", "calng"]}, "'calng' was not found on PATH; did you mean 'clang'"),
         ({"a": "flags = ['\u2013DA']"}, "typographic dash"),
+        ({"a": "flags = '-Isrc\u00a0-mavx2'"}, "no-break space"),
     ],
 )
 def test_a_wrong_or_empty_choice(select, choices, message):

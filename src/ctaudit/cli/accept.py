@@ -17,7 +17,8 @@ from ctaudit.report.text import printable
 def accept(
     results: Annotated[Path, typer.Argument(help="A file that `ctaudit check --json` wrote.")],
     status: Annotated[
-        baseline.Standing, typer.Option(help="Public by design, or a leak that is put up with.")
+        baseline.Standing,
+        typer.Option(case_sensitive=False, help="Public by design, or a leak that is put up with."),
     ],
     reason: Annotated[str, typer.Option(help="Why, for those who read the report.")],
     target: Annotated[str, typer.Option(metavar="GLOB", help="Only in these targets.")] = "*",

@@ -24,6 +24,7 @@ _REFUSED = {
     r"-fsanitize=.*": "a sanitizer adds branches that do not ship",
     # The compiler would take the second for part of the first, and say nothing.
     r"""-[DU]\w+\s+-.*|-[DUI][^"']*\s-[DU][A-Za-z_].*""": "give each flag as a word of its own",
+    ".*\u00a0-.*": "a no-break space does not separate flags",
     "[\u2010-\u2015\u2212].*": "it starts with a typographic dash, not with -",
 }
 

@@ -57,6 +57,8 @@ class CompileCommands:
                 words = command.arguments or shlex.split(command.command)
                 if not words:
                     raise ValueError("it has neither `arguments` nor `command`")
+                if len(words) == 1 or any("\u00a0-" in word for word in words):
+                    raise ValueError("its words run together; separate them with plain spaces")
                 flags = [*_kept(_plain(words[1:], folder), folder)]
                 self._commands.setdefault((folder / command.file).resolve(), []).append(flags)
             except RecursionError:
