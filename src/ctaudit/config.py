@@ -60,7 +60,7 @@ class Options:
     power: PowerTest = PowerTest()
 
     def __post_init__(self) -> None:
-        for name in "timeout", "budget":
+        for name in "timeout", "budget", "memory":
             if math.isnan(getattr(self, name)):
                 raise UsageError(f"--{name}: nan is not a number")
 
@@ -145,7 +145,7 @@ class Suite(Selection):
     files: Paths = []
     calls: Paths = []
     binaries: Paths = []
-    compile_commands: Annotated[_Text, _NOT_EMPTY] | None = None
+    compile_commands: _Text | None = None
     pkg_config: Annotated[list[_Text], BeforeValidator(split_names)] = []
     flags: Flags = []
     flag_sets: dict[str, Flags] = {}

@@ -121,7 +121,6 @@ def test_files_saved_on_windows_read_the_same(project, encoding):
         (SUITE + "tier.a.flags = []", r"toml:7: unknown key 'flags'; choose from cc, enabled"),
         (SUITE + "targets = []", r"toml:7: suite.one.targets: it is empty"),
         (SUITE + "targets = ' ,'", r"toml:7: suite.one.targets: it is empty"),
-        (SUITE + "compile_commands = ''", r"toml:7: suite.one.compile_commands: it is empty"),
         (SUITE + 'flags = ["-D\\u0000"]', r"toml:7: suite.one.flags: .*NUL"),
         (SUITE + control(kind="adress"), r"toml:10: .*'adress'; did you mean 'address'"),
         (SUITE + INLINE_CONTROLS, r"toml:10: .*'brunch'; did you mean 'branch'"),

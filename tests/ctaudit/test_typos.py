@@ -56,8 +56,6 @@ def test_a_configured_pattern_must_match_in_its_own_suite(select):
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"tier": "", "a": "tier.full = {}"}, "unknown tier ''; choose from full"),
-        ({"suites": []}, "--suite: needs a value"),
         ({"suites": ["a", "b*"], "b": "enabled = false"}, r"no suite that matches 'b\*'"),
         ({"targets": ["aes", "shaa"]}, "unknown target 'shaa'; did you mean 'sha'"),
         ({"targets": ["AES"]}, "did you mean 'aes'"),
@@ -67,16 +65,21 @@ def test_a_configured_pattern_must_match_in_its_own_suite(select):
         ({"a": "flags = '-Isrc\u00a0-mavx2'"}, "no-break space"),
     ],
 )
-def test_a_wrong_or_empty_choice(select, choices, message):
+def test_a_wrong_choice(select, choices, message):
     with pytest.raises(UsageError, match=message):
         select(**choices)
+
+
+def test_an_empty_choice_from_a_script_s_unset_variable_narrows_nothing(select):
+    plans = select("tier.quick.enabled = false", "compile_commands = ''", suites=[], tier="")
+    assert list(plans) == ["a", "b"]
 
 
 def test_a_compiler_may_be_in_capitals(select):
     assert {build.compiler.name for build in select(cc=["GCC"])["a"].builds} == {"gcc"}
 
 
-@pytest.mark.parametrize("name", ["timeout", "budget"])
+@pytest.mark.parametrize("name", ["timeout", "budget", "memory"])
 def test_a_bound_that_no_number_exceeds(name):
     with pytest.raises(UsageError, match=f"--{name}"):
         Options(**{name: float("nan")})

@@ -65,11 +65,9 @@ def _chosen(
     path: Path, whole: Configuration, patterns: list[str] | None, tier: str | None
 ) -> dict[str, Suite]:
     suites = whole.suite
-    if tier is not None:
+    if tier:
         _check_tier(path, suites, tier)
         suites = {name: suite.in_tier(tier) for name, suite in suites.items()}
-    if patterns == []:
-        raise UsageError("--suite: needs a value")
     wanted = set()
     for pattern in patterns or ["*"]:
         named = [name for name in suites if matches(name, pattern)]

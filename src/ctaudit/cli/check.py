@@ -99,8 +99,6 @@ def check(
     selection = _selection(
         engines=engine, cc=cc, opt=opt, targets=target, order=order, model=model, traces=traces
     )
-    if pkg_config and not config.split_names(pkg_config):
-        raise UsageError("--pkg-config: needs a value")
     part = None if shard is None else parse_part(shard)
     if not (files or call or binary):
         path = config_file or Path(config.FILE_NAME)
@@ -109,7 +107,7 @@ def check(
                 f"name the files to check, or describe them in {path}: see `ctaudit init`"
             )
         project = configured_project(path, config.split_names(suite), tier)
-    elif suite or tier is not None or config_file:
+    elif suite or tier or config_file:
         raise UsageError("--suite, --tier and --config do not go with files on the command line")
     else:
         if not (files or call) and (cc or opt or compile_commands or pkg_config or context.obj):
