@@ -40,7 +40,7 @@ static void print_table(const char *title, const column columns[COLUMNS]) {
     static contestant contestants[VARIANTS * COLUMNS];
     size_t count = 0;
     for (const diffusion_variant *v = diffusion_variants; v < diffusion_variants + VARIANTS; v++) {
-        if (!cpu_meets(v->need) || (columns->rounds && !v->shark64[0])) continue;
+        if (!can_run(v->needs, v->name) || (columns->rounds && !v->shark64[0])) continue;
         for (const column *c = columns; c < columns + COLUMNS; c++, count++) {
             cells[count] = (cell){.variant = v, .column = c};
             if (c->rounds) either_init(&cells[count].key, c->block_size, data, c->rounds);
@@ -73,7 +73,7 @@ static void print_sboxes(void) {
     contestant contestants[COUNT_OF(aes_sbox_variants)];
     size_t count = 0;
     for (size_t n = 0; n < COUNT_OF(aes_sbox_variants); n++)
-        if (cpu_meets(aes_sbox_variants[n].need))
+        if (can_run(aes_sbox_variants[n].needs, aes_sbox_variants[n].name))
             contestants[count++] = (contestant){.run = run_sbox, .context = &aes_sbox_variants[n]};
     race(contestants, count);
     puts("\nThe AES S-box");

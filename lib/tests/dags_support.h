@@ -2,7 +2,7 @@
 #ifndef CHAR2_TESTS_DAGS_SUPPORT_H
 #define CHAR2_TESTS_DAGS_SUPPORT_H
 
-#include "support.h"
+#include "conditions.h"
 
 #include <char2/dags.h>
 

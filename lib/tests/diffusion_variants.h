@@ -2,22 +2,15 @@
 #ifndef CHAR2_TESTS_DIFFUSION_VARIANTS_H
 #define CHAR2_TESTS_DIFFUSION_VARIANTS_H
 
+#include "conditions.h"
+
 #include <char2.h>
 #include <stdbool.h>
-
-typedef enum { ANY_CPU, SSSE3_CPU, AVX2_CPU } cpu_need;
-
-static inline bool cpu_meets(cpu_need need) {
-#if CHAR2_X86_64
-    if (need == SSSE3_CPU) return char2_cpu_has(CHAR2_CPU_SSSE3);
-#endif
-    return need == ANY_CPU || char2_cpu_has(CHAR2_CPU_AVX2);
-}
 
 /* Index 0 of `product` is for 64 bits and 1 for 128; of the ciphers, encryption and decryption. */
 typedef struct {
     const char *name;
-    cpu_need need;
+    unsigned needs;
     int (*product[2])(char2_diffusion_matrix, uint8_t *, const uint8_t *, size_t);
     int (*shark64[2])(const char2_shark64_key *, uint8_t *, const uint8_t *, size_t);
     int (*shark128[2])(const char2_shark128_key *, uint8_t *, const uint8_t *, size_t);
@@ -30,22 +23,22 @@ typedef struct {
         .shark128 = {char2_shark128_encrypt##suffix, char2_shark128_decrypt##suffix}
 
 static const diffusion_variant diffusion_variants[] = {
-    {"table_var", ANY_CPU, ALL_OF(_table_var)},
-    {"broadcast_portable", ANY_CPU, ALL_OF(_broadcast_portable)},
-    {"shuffle_portable", ANY_CPU, ALL_OF(_shuffle_portable)},
+    {"table_var", 0, ALL_OF(_table_var)},
+    {"broadcast_portable", 0, ALL_OF(_broadcast_portable)},
+    {"shuffle_portable", 0, ALL_OF(_shuffle_portable)},
 #if CHAR2_X86_64
-    {"shuffle_table_var", SSSE3_CPU, PRODUCTS_OF(_shuffle_table_var)},
-    {"broadcast_ssse3", SSSE3_CPU, ALL_OF(_broadcast_ssse3)},
-    {"shuffle_ssse3", SSSE3_CPU, ALL_OF(_shuffle_ssse3)},
-    {"broadcast_avx2", AVX2_CPU, ALL_OF(_broadcast_avx2)},
-    {"shuffle_avx2", AVX2_CPU, ALL_OF(_shuffle_avx2)},
+    {"shuffle_table_var", CHAR2_CPU_SSSE3, PRODUCTS_OF(_shuffle_table_var)},
+    {"broadcast_ssse3", CHAR2_CPU_SSSE3, ALL_OF(_broadcast_ssse3)},
+    {"shuffle_ssse3", CHAR2_CPU_SSSE3, ALL_OF(_shuffle_ssse3)},
+    {"broadcast_avx2", CHAR2_CPU_AVX2, ALL_OF(_broadcast_avx2)},
+    {"shuffle_avx2", CHAR2_CPU_AVX2, ALL_OF(_shuffle_avx2)},
 #endif
-    {"plain name", ANY_CPU, ALL_OF()},
+    {"plain name", 0, ALL_OF()},
 };
 
 typedef struct {
     const char *name;
-    cpu_need need;
+    unsigned needs;
     void (*forward)(uint8_t *, const uint8_t *, size_t);
     void (*inverse)(uint8_t *, const uint8_t *, size_t);
 } aes_sbox_variant;
@@ -53,13 +46,13 @@ typedef struct {
 #define BOXES_OF(suffix) char2_aes_sbox##suffix, char2_aes_inverse_sbox##suffix
 
 static const aes_sbox_variant aes_sbox_variants[] = {
-    {"table_var", ANY_CPU, BOXES_OF(_table_var)},
-    {"bitsliced", ANY_CPU, BOXES_OF(_bitsliced)},
+    {"table_var", 0, BOXES_OF(_table_var)},
+    {"bitsliced", 0, BOXES_OF(_bitsliced)},
 #if CHAR2_X86_64
-    {"shuffle_ssse3", SSSE3_CPU, BOXES_OF(_shuffle_ssse3)},
-    {"shuffle_avx2", AVX2_CPU, BOXES_OF(_shuffle_avx2)},
+    {"shuffle_ssse3", CHAR2_CPU_SSSE3, BOXES_OF(_shuffle_ssse3)},
+    {"shuffle_avx2", CHAR2_CPU_AVX2, BOXES_OF(_shuffle_avx2)},
 #endif
-    {"plain name", ANY_CPU, BOXES_OF()},
+    {"plain name", 0, BOXES_OF()},
 };
 
 /* Both ciphers behind one interface. */

@@ -4,7 +4,7 @@
 
 #include "../../proofs/spec/gf2n.h"
 #include "../src/gf2n/moduli.h"
-#include "support.h"
+#include "conditions.h"
 
 #include <char2.h>
 
@@ -90,6 +90,40 @@ static inline void run_variant(const gf2n_variant *v, const char2_gf2n *field, u
         v->mul(field, r, a, b);
     else
         (v->sqr ? v->sqr : v->inv)(field, r, a);
+}
+
+/* An inverse is checked by its product, which is far cheaper than the specification's power. */
+static inline int is_right(const spec_gf2n *modulus, const gf2n_variant *v, const uint64_t *r,
+                           const uint64_t *a, const uint64_t *b) {
+    const size_t size = spec_gf2n_words(modulus) * sizeof *r;
+    const uint64_t zero[MAX_WORDS] = {0}, one[MAX_WORDS] = {1};
+    uint64_t expected[MAX_WORDS];
+    spec_gf2n_mul(modulus, expected, v->inv ? r : a, v->mul ? b : v->sqr ? a : one);
+    if (memcmp(r, expected, size) != 0) return 0;
+    if (!v->inv) return 1;
+    spec_gf2n_mul(modulus, expected, a, one);
+    if (memcmp(expected, zero, size) == 0) return memcmp(r, zero, size) == 0;
+    spec_gf2n_mul(modulus, expected, a, r);
+    return memcmp(expected, one, size) == 0;
+}
+
+static inline void check_repetitions(test_rng *rng, const spec_gf2n *modulus) {
+    const char2_gf2n field = field_of(modulus);
+    const size_t words = char2_gf2n_words(&field);
+    uint64_t *a = random_elements(rng, &field, 4), *b = random_elements(rng, &field, 4);
+    uint64_t r[MAX_WORDS], sum[MAX_WORDS] = {0}, power[MAX_WORDS] = {1};
+    spec_gf2n_mul(modulus, power, power, a);
+    for (size_t count = 0; count < 4; count++) {
+        char2_gf2n_multi_sqr(&field, r, a, count);
+        CHECK(same_elements(&field, r, power, 1), "%zu squarings", count);
+        char2_gf2n_dot(&field, r, a, b, count);
+        CHECK(same_elements(&field, r, sum, 1), "%zu products", count);
+        spec_gf2n_mul(modulus, power, power, power);
+        spec_gf2n_mul(modulus, r, a + count * words, b + count * words);
+        for (size_t i = 0; i < words; i++) sum[i] ^= r[i];
+    }
+    free(a);
+    free(b);
 }
 
 #endif

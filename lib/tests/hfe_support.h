@@ -2,7 +2,7 @@
 #ifndef CHAR2_TESTS_HFE_SUPPORT_H
 #define CHAR2_TESTS_HFE_SUPPORT_H
 
-#include "support.h"
+#include "conditions.h"
 
 #include <char2/hfe.h>
 
@@ -34,12 +34,5 @@ typedef struct {
      char2_##name##_verify},
 
 static const scheme schemes[CHAR2_HFE_SET_COUNT] = {CHAR2_HFE_EACH_SET(SCHEME)};
-
-/* Under the sanitizers, the tests cover the cheap sets. tests/char2/test_hfe.py builds them with
- * optimisation alone, and passes this argument to cover all. */
-static inline int is_thorough(int argc, char **argv) {
-    CHECK(argc < 2 || strcmp(argv[1], "--thorough") == 0, "unknown argument %s", argv[1]);
-    return argc == 2;
-}
 
 #endif

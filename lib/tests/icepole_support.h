@@ -3,7 +3,7 @@
 #define CHAR2_TESTS_ICEPOLE_SUPPORT_H
 
 #include "../../proofs/spec/icepole.h"
-#include "support.h"
+#include "conditions.h"
 
 #include <char2/icepole.h>
 
@@ -61,24 +61,6 @@ static inline void random_example(example *e, test_rng *rng, const cipher *c, si
     seal_by_spec(e);
 }
 
-/* A heap block of just that size, so that AddressSanitizer sees any overrun; NULL if empty. */
-static inline uint8_t *exact_copy(const uint8_t *bytes, size_t size) {
-    if (size == 0) return NULL;
-    uint8_t *block = malloc(size);
-    CHECK(block != NULL, "out of memory");
-    return memcpy(block, bytes, size);
-}
-
-static inline int same(const void *left, const void *right, size_t size) {
-    return size == 0 || memcmp(left, right, size) == 0;
-}
-
-static inline int is_zero(const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        if (((const uint8_t *)bytes)[i]) return 0;
-    return 1;
-}
-
 /* Encrypts and decrypts in one call each, apart and in place, and compares with e->sealed. */
 static inline void check_one_shot(const example *e) {
     static const uint8_t zeros[MAX_SEALED];
@@ -107,6 +89,22 @@ static inline void check_one_shot(const example *e) {
     free(key);
     free(nonce);
     free(ad);
+}
+
+/* Decrypts that many bytes of e->sealed, which must fail and leave only zeros. */
+static inline void check_rejected(const example *e, size_t sealed_size) {
+    const size_t nsec_size = e->cipher->spec->nsec, overhead = nsec_size + TAG;
+    const size_t size = sealed_size < overhead ? 0 : sealed_size - overhead;
+    uint8_t *sealed = exact_copy(e->sealed, sealed_size), *nsec = exact_copy(e->nsec, nsec_size);
+    uint8_t *m = random_block(&(test_rng){size}, size);
+    unsigned long long mlen = 1;
+    CHECK(e->cipher->decrypt(m, &mlen, nsec, sealed, sealed_size, e->ad, e->ad_size, e->nonce,
+                             e->key) == CHAR2_ICEPOLE_REJECTED,
+          WHICH(e));
+    CHECK(mlen == 0 && is_zero(m, size) && is_zero(nsec, nsec_size), WHICH(e));
+    free(sealed);
+    free(nsec);
+    free(m);
 }
 
 #endif

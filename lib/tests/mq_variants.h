@@ -2,7 +2,9 @@
 #ifndef CHAR2_TESTS_MQ_VARIANTS_H
 #define CHAR2_TESTS_MQ_VARIANTS_H
 
-#include "char2/mq.h"
+#include "conditions.h"
+
+#include <char2/mq.h>
 
 typedef int mq_evaluation(uint8_t *, const uint8_t *, const uint8_t *, size_t, size_t);
 
@@ -34,6 +36,6 @@ static const mq_variant mq_variants[] = {
 /* Runs the next statement for each variant that this CPU has. */
 #define FOR_EACH_MQ_VARIANT(v)                                                                     \
     for (const mq_variant *v = mq_variants; v < mq_variants + sizeof mq_variants / sizeof *v; v++) \
-        if (char2_cpu_has(v->needs))
+        if (can_run(v->needs, v->name))
 
 #endif

@@ -1,4 +1,4 @@
-/* What the C tests share: checks, seeded random data and hexadecimal. */
+/* What the C tests share: checks, seeded random data, buffers and hexadecimal. */
 #ifndef CHAR2_TESTS_SUPPORT_H
 #define CHAR2_TESTS_SUPPORT_H
 
@@ -9,14 +9,14 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* Ends the program if the condition is false. The rest is a printf message. */
+/* Aborts if the condition is false, so that a fuzzer saves its input. The rest is for printf. */
 #define CHECK(condition, ...)                                                        \
     do {                                                                             \
         if (!(condition)) {                                                          \
             fprintf(stderr, "%s:%d: `%s` failed: ", __FILE__, __LINE__, #condition); \
             fprintf(stderr, __VA_ARGS__);                                            \
             fputc('\n', stderr);                                                     \
-            _Exit(EXIT_FAILURE);                                                     \
+            abort();                                                                 \
         }                                                                            \
     } while (0)
 
@@ -48,6 +48,24 @@ static inline void from_hex(uint8_t *bytes, size_t size, const char *hex) {
           "\"%s\" is not %zu bytes of hexadecimal", hex, size);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
+}
+
+/* A heap block of just that size, so that AddressSanitizer sees any overrun; NULL if empty. */
+static inline uint8_t *exact_copy(const uint8_t *bytes, size_t size) {
+    if (size == 0) return NULL;
+    uint8_t *block = malloc(size);
+    CHECK(block != NULL, "out of memory");
+    return memcpy(block, bytes, size);
+}
+
+static inline int same(const void *left, const void *right, size_t size) {
+    return size == 0 || memcmp(left, right, size) == 0;
+}
+
+static inline int is_zero(const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (((const uint8_t *)bytes)[i]) return 0;
+    return 1;
 }
 
 #endif

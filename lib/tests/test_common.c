@@ -1,4 +1,4 @@
-#include "support.h"
+#include "conditions.h"
 
 #include <char2.h>
 
@@ -15,6 +15,19 @@ static void test_cpu_features(void) {
 #endif
 }
 
+/* An emulator that offered more than it was asked to would make its run pass for nothing. */
+static void test_cpu_is_as_stated(void) {
+    static const struct {
+        unsigned flag;
+        const char *name;
+    } features[] = {
+        {CHAR2_CPU_SSSE3, "ssse3"}, {CHAR2_CPU_PCLMUL, "pclmul"}, {CHAR2_CPU_AVX2, "avx2"}};
+    const char *stated = getenv("CHAR2_TEST_FEATURES");
+    for (size_t i = 0; stated && i < COUNT_OF(features); i++)
+        CHECK(char2_cpu_has(features[i].flag) == (strstr(stated, features[i].name) != NULL), "%s",
+              features[i].name);
+}
+
 static void test_wipe(void) {
     uint8_t bytes[5], wanted[5];
     from_hex(bytes, sizeof bytes, "a1b2c3d4e5");
@@ -26,6 +39,7 @@ static void test_wipe(void) {
 
 int main(void) {
     test_cpu_features();
+    test_cpu_is_as_stated();
     test_wipe();
     return 0;
 }

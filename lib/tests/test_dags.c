@@ -1,5 +1,4 @@
-/* DAGS against its known answers and its specification. With --thorough, which is too slow under
- * the sanitizers, every set goes through everything, a thousand times. */
+/* DAGS against its known answers and its specification. */
 #include "../../proofs/spec/dags.h"
 #include "../src/hash/sha2.h"
 #include "dags_support.h"
@@ -25,11 +24,6 @@ static int has_digest(const uint8_t *bytes, size_t size, const char *hex) {
     char2_sha2(digest, sizeof digest, bytes, size);
     from_hex(expected, sizeof expected, hex);
     return memcmp(digest, expected, sizeof digest) == 0;
-}
-
-static int is_zero(const uint8_t *bytes, size_t size) {
-    while (size > 0 && bytes[size - 1] == 0) size--;
-    return size == 0;
 }
 
 static void check_accepted(const exchange *e, int variant) {
@@ -182,18 +176,18 @@ static void check_system_randomness_and_misuse(const exchange *e) {
     check_accepted(e, CONSTANT_TIME);
 }
 
-int main(int argc, char **argv) {
-    const int thorough = argc > 1 && strcmp(argv[1], "--thorough") == 0;
+int main(void) {
+    const int is_full = effort() >= FULL;
     for (size_t i = 0; i < COUNT_OF(known_answers); i++)
-        for (int variant = 0; variant < (thorough ? VARIANTS : 1); variant++)
-            check_known_answer(&known_answers[i], variant, thorough ? 6 : 1);
-    for (size_t id = 0; id < (thorough ? SETS : 1); id++) {
+        for (int variant = 0; variant < (is_full ? VARIANTS : 1); variant++)
+            check_known_answer(&known_answers[i], variant, is_full ? 6 : 1);
+    for (size_t id = 0; id < (is_full ? SETS : 1); id++) {
         const exchange e = new_exchange(&rng, id);
         uint8_t errors[SPEC_DAGS_MAX_N];
-        check_round_trips(&e, thorough ? 1000 : 2);
+        check_round_trips(&e, effort() == THOROUGH ? 1000 : is_full ? 50 : 2);
         check_variants_agree(&e);
         check_by_spec(&e, errors);
-        check_alterations(&e, errors, thorough ? 64 : 2);
+        check_alterations(&e, errors, is_full ? 64 : 2);
         check_bad_keys(&e);
         check_system_randomness_and_misuse(&e);
         free_exchange(&e);

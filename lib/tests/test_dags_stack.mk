@@ -1,1 +1,2 @@
-test_dags_stack_LDLIBS = -pthread -Wl,--wrap=malloc,--wrap=calloc,--wrap=free
+# Lazy binding would spill registers on the stack that the test compares.
+test_dags_stack_LDLIBS = -pthread -Wl,-z,now -Wl,--wrap=malloc,--wrap=calloc,--wrap=free

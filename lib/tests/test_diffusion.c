@@ -1,9 +1,9 @@
 /* The products, the ciphers and the AES S-box, against their specifications and known answers. */
 #include "../../proofs/spec/diffusion.h"
 #include "../../proofs/spec/shark.h"
+#include "conditions.h"
 #include "diffusion_variants.h"
 #include "diffusion_vectors.h"
-#include "support.h"
 
 /* Two of the widest batches, and a tail that ends in each part of a word. */
 enum { MOST_BYTES = 2 * 512 + 64 };
@@ -13,7 +13,7 @@ static test_rng rng = {3};
 #define FOR_EACH_VARIANT(v)                                          \
     for (const diffusion_variant *v = diffusion_variants;            \
          v < diffusion_variants + COUNT_OF(diffusion_variants); v++) \
-        if (cpu_meets(v->need))
+        if (can_run(v->needs, v->name))
 
 static void spec_product(size_t block_size, int matrix, uint8_t *y, const uint8_t *x) {
     if (block_size == 8)
@@ -43,9 +43,11 @@ static int perform(const diffusion_variant *v, operation op, uint8_t *out, const
 
 /* Every variant, on every number of blocks up to `most` bytes, both apart and in place. */
 static void check_operation(operation op, const uint8_t *in, const uint8_t *expected, size_t most) {
+    const size_t stride = effort() == BRIEF ? 7 : 1;
     FOR_EACH_VARIANT(v) {
         if (op.key && !v->shark64[0]) continue;
-        for (size_t count = 0, size = 0; size <= most; count++, size += op.block_size) {
+        for (size_t count = 0; count * op.block_size <= most; count += count < 3 ? 1 : stride) {
+            const size_t size = count * op.block_size;
             uint8_t *x = tight_copy(in, size), *y = tight_copy(in, size);
             memset(y, 0xa5, size);
             int status = perform(v, op, y, x, count);
@@ -171,7 +173,7 @@ static void test_aes_sbox(void) {
     }
     for (size_t n = 0; n < COUNT_OF(aes_sbox_variants); n++) {
         const aes_sbox_variant *v = &aes_sbox_variants[n];
-        for (size_t size = 0; size <= 256 && cpu_meets(v->need); size++) {
+        for (size_t size = 0; size <= 256 && can_run(v->needs, v->name); size++) {
             uint8_t *out = random_block(&rng, size);
             v->forward(out, bytes, size);
             CHECK(!memcmp(out, images, size), "%s on %zu bytes", v->name, size);
@@ -195,6 +197,5 @@ int main(void) {
         test_cipher(block_size, 8, 512 + 32);
         test_misuse(block_size);
     }
-    puts("diffusion: ok");
     return 0;
 }

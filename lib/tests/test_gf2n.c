@@ -12,20 +12,21 @@ static void check_gf2x(test_rng *rng) {
     typedef int product(uint64_t *, const uint64_t *, const uint64_t *, size_t);
     typedef int square(uint64_t *, const uint64_t *, size_t);
     static const struct {
+        const char *name;
         unsigned needs;
         product *mul;
         square *sqr;
     } variants[] = {
-        {0, char2_gf2x_mul, char2_gf2x_sqr},
-        {0, char2_gf2x_mul_masked, char2_gf2x_sqr_spread},
-        {0, char2_gf2x_mul_table_var, char2_gf2x_sqr_spread},
+        {"gf2x_mul", 0, char2_gf2x_mul, char2_gf2x_sqr},
+        {"gf2x_mul_masked", 0, char2_gf2x_mul_masked, char2_gf2x_sqr_spread},
+        {"gf2x_mul_table_var", 0, char2_gf2x_mul_table_var, char2_gf2x_sqr_spread},
 #if CHAR2_X86_64
-        {FAST, char2_gf2x_mul_schoolbook, char2_gf2x_sqr_clmul},
-        {FAST, char2_gf2x_mul_karatsuba, char2_gf2x_sqr_shuffle},
+        {"gf2x_mul_schoolbook", FAST, char2_gf2x_mul_schoolbook, char2_gf2x_sqr_clmul},
+        {"gf2x_mul_karatsuba", FAST, char2_gf2x_mul_karatsuba, char2_gf2x_sqr_shuffle},
 #endif
     };
     for (size_t v = 0; v < COUNT_OF(variants); v++) {
-        if (!char2_cpu_has(variants[v].needs)) continue;
+        if (!can_run(variants[v].needs, variants[v].name)) continue;
         for (size_t words = 0; words <= CHAR2_GF2X_MAX_WORDS + 1; words++) {
             const size_t size = words * sizeof(uint64_t);
             uint64_t *a = (uint64_t *)random_block(rng, size),
@@ -45,21 +46,6 @@ static void check_gf2x(test_rng *rng) {
     }
 }
 
-/* An inverse is checked by its product, which is far cheaper than the specification's power. */
-static int is_right(const spec_gf2n *modulus, const gf2n_variant *v, const uint64_t *r,
-                    const uint64_t *a, const uint64_t *b) {
-    const size_t size = spec_gf2n_words(modulus) * sizeof *r;
-    const uint64_t zero[MAX_WORDS] = {0}, one[MAX_WORDS] = {1};
-    uint64_t expected[MAX_WORDS];
-    spec_gf2n_mul(modulus, expected, v->inv ? r : a, v->mul ? b : v->sqr ? a : one);
-    if (memcmp(r, expected, size) != 0) return 0;
-    if (!v->inv) return 1;
-    spec_gf2n_mul(modulus, expected, a, one);
-    if (memcmp(expected, zero, size) == 0) return memcmp(r, zero, size) == 0;
-    spec_gf2n_mul(modulus, expected, a, r);
-    return memcmp(expected, one, size) == 0;
-}
-
 /* Zero, all ones, single bits and short polynomials take division steps to their extremes. */
 static void shape(test_rng *rng, uint64_t *a, unsigned n, int kind) {
     const size_t words = (n + 63) / 64;
@@ -74,7 +60,7 @@ static void check_variants(test_rng *rng, const spec_gf2n *modulus) {
     const unsigned n = modulus->exponents[0];
     CHECK(char2_gf2n_bits(&field) == n && char2_gf2n_words(&field) == (n + 63) / 64, "n = %u", n);
     for (const gf2n_variant *v = gf2n_variants; v < gf2n_variants + COUNT_OF(gf2n_variants); v++) {
-        for (int kind = 0; kind < 8 && char2_cpu_has(v->needs); kind++) {
+        for (int kind = 0; kind < 8 && can_run(v->needs, v->name); kind++) {
             uint64_t *a = random_elements(rng, &field, 1), *b = random_elements(rng, &field, 1);
             uint64_t *r = random_elements(rng, &field, 1);
             shape(rng, a, n, kind);
@@ -88,25 +74,6 @@ static void check_variants(test_rng *rng, const spec_gf2n *modulus) {
             free(r);
         }
     }
-}
-
-static void check_repetitions(test_rng *rng, const spec_gf2n *modulus) {
-    const char2_gf2n field = field_of(modulus);
-    const size_t words = char2_gf2n_words(&field);
-    uint64_t *a = random_elements(rng, &field, 4), *b = random_elements(rng, &field, 4);
-    uint64_t r[MAX_WORDS], sum[MAX_WORDS] = {0}, power[MAX_WORDS] = {1};
-    spec_gf2n_mul(modulus, power, power, a);
-    for (size_t count = 0; count < 4; count++) {
-        char2_gf2n_multi_sqr(&field, r, a, count);
-        CHECK(same_elements(&field, r, power, 1), "%zu squarings", count);
-        char2_gf2n_dot(&field, r, a, b, count);
-        CHECK(same_elements(&field, r, sum, 1), "%zu products", count);
-        spec_gf2n_mul(modulus, power, power, power);
-        spec_gf2n_mul(modulus, r, a + count * words, b + count * words);
-        for (size_t i = 0; i < words; i++) sum[i] ^= r[i];
-    }
-    free(a);
-    free(b);
 }
 
 static void check_every_inverse(const spec_gf2n *modulus) {

@@ -40,7 +40,7 @@ static void check_row(const known_row *row) {
     spec_gf2n_mul(&row->modulus, r.words, a.words, b.words);
     CHECK(same_elements(&field, r.words, product.words, 1), "the specification, a = %s", row->a);
     for (const gf2n_variant *v = gf2n_variants; v < gf2n_variants + COUNT_OF(gf2n_variants); v++) {
-        if (!char2_cpu_has(v->needs)) continue;
+        if (!can_run(v->needs, v->name)) continue;
         const element expected = v->mul ? product : parse(v->sqr ? row->square : row->inverse);
         run_variant(v, &field, r.words, a.words, b.words);
         CHECK(same_elements(&field, r.words, expected.words, 1), "%s, a = %s", v->name, row->a);

@@ -40,8 +40,8 @@ static int agrees_on_irreducibility(const spec_gf2n *modulus) {
     return is_irreducible;
 }
 
-static void check_every_small_modulus(test_rng *rng) {
-    for (unsigned n = 2; n <= 16; n++)
+static void check_small_moduli(test_rng *rng, unsigned largest) {
+    for (unsigned n = 2; n <= largest; n++)
         for (unsigned a = 1; a < n; a++)
             for (unsigned b = 0; b < a; b++)
                 for (unsigned c = b > 0; c < b || c == 0; c++) {
@@ -61,8 +61,8 @@ static spec_gf2n random_modulus(test_rng *rng, unsigned n) {
     }
 }
 
-static void check_every_size(test_rng *rng) {
-    for (unsigned n = 17; n <= CHAR2_GF2N_MAX_BITS; n++) {
+static void check_sizes(test_rng *rng, unsigned step) {
+    for (unsigned n = 17; n <= CHAR2_GF2N_MAX_BITS; n += step) {
         const spec_gf2n modulus = random_modulus(rng, n), neighbour = {{n, n / 3}};
         agrees_on_irreducibility(&neighbour);
         check_arithmetic(rng, &modulus);
@@ -107,8 +107,8 @@ static size_t check_roots(test_rng *rng, const spec_gf2n *modulus, size_t degree
 
 int main(void) {
     test_rng rng = {7};
-    check_every_small_modulus(&rng);
-    check_every_size(&rng);
+    check_small_moduli(&rng, effort() == BRIEF ? 10 : 16);
+    check_sizes(&rng, effort() >= FULL ? 1 : effort() == LIGHT ? 7 : 43);
 
     /* Without PCLMULQDQ, and under sanitizers, the wide fields would take minutes. */
     const unsigned widest = char2_cpu_has(FAST) ? MAX_WORDS : 2, tries = widest / 2;

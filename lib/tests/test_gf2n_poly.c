@@ -185,7 +185,7 @@ int main(void) {
     static const spec_gf2n small[] = {{{2, 1}}, {{3, 1}}, {{4, 3}}, {{6, 1}}};
     test_rng rng = {3};
     polynomial p;
-    for (int i = 0; i < 800; i++) {
+    for (int i = 0; i < (effort() >= FULL ? 800 : effort() == LIGHT ? 200 : 28); i++) {
         const spec_gf2n *modulus = &small[i % COUNT_OF(small)];
         const size_t degree = 1 + random_u32(&rng) % (i % 7 ? 8 : LONGEST);
         const size_t common = random_u32(&rng) % (degree + 1);
@@ -196,7 +196,7 @@ int main(void) {
                   i % 3 ? 0 : random_u32(&rng) % (degree - common + 1));
     }
     static const unsigned one_of_each_width[] = {103, 163, 233, 283, 354, 448, 511, 576};
-    for (size_t i = 0; i < COUNT_OF(one_of_each_width); i++) {
+    for (size_t i = 0; i < (effort() == BRIEF ? 3 : COUNT_OF(one_of_each_width)); i++) {
         const spec_gf2n *modulus = specialised_modulus(one_of_each_width[i]);
         draw(&rng, &p, spec_gf2n_words(modulus), 2 + i % 2, 4, LONGEST);
         check_frobenius(&rng, modulus, &p);

@@ -161,11 +161,14 @@ static void check_rejections(const example *e, size_t step) {
           "%s", s->name);
 }
 
-static void test_set(char2_hfe_set id, int signs, size_t flip_step) {
+/* With which of the two signers a set is tried. Only both together check the choice of roots. */
+typedef enum { NO_SIGNER, CONSTANT_TIME_SIGNER, BOTH_SIGNERS } signers;
+
+static void test_set(char2_hfe_set id, signers which, size_t flip_step) {
     const example e = new_example(id);
     check_public_map(&e);
-    if (known_answers[id].sk) check_known_answer(&e, signs);
-    for (int in_variable_time = 0; in_variable_time < 2 && signs; in_variable_time++) {
+    if (known_answers[id].sk) check_known_answer(&e, which == BOTH_SIGNERS);
+    for (int in_variable_time = 0; in_variable_time < (int)which; in_variable_time++) {
         sign(&e, in_variable_time);
         check_by_spec(&e, in_variable_time);
     }
@@ -251,18 +254,22 @@ static void test_misuse(const example *e) {
     CHECK(size == 0 && verify(e) == 0, "a failed call wrote something");
 }
 
-int main(int argc, char **argv) {
-    if (is_thorough(argc, argv)) {
-        for (size_t i = 0; i < COUNT_OF(schemes); i++) test_set(schemes[i].id, 1, 1);
+int main(void) {
+    if (effort() == BRIEF) {
+        test_set(CHAR2_REDGEMSS128, CONSTANT_TIME_SIGNER, 61);
         return 0;
     }
-    test_set(CHAR2_REDGEMSS128, 1, 7);
-    test_set(CHAR2_GUI184, 1, 7);
-    if (CHAR2_X86_64) {
-        test_set(CHAR2_GEMSS128, 0, 61);
-        test_set(CHAR2_BLUEGEMSS128, 0, 61);
-        test_set(CHAR2_REDGEMSS256, 1, 61);
-        test_set(CHAR2_QUARTZ, 1, 7);
+    if (effort() >= FULL) {
+        for (size_t i = 0; i < COUNT_OF(schemes); i++) test_set(schemes[i].id, BOTH_SIGNERS, 1);
+        return 0;
+    }
+    test_set(CHAR2_REDGEMSS128, BOTH_SIGNERS, 7);
+    test_set(CHAR2_GUI184, BOTH_SIGNERS, 7);
+    test_set(CHAR2_GEMSS128, NO_SIGNER, 61);
+    if (char2_cpu_has(CHAR2_CPU_PCLMUL | CHAR2_CPU_AVX2)) {
+        test_set(CHAR2_BLUEGEMSS128, NO_SIGNER, 61);
+        test_set(CHAR2_REDGEMSS256, BOTH_SIGNERS, 61);
+        test_set(CHAR2_QUARTZ, BOTH_SIGNERS, 7);
     }
     const example e = new_example(CHAR2_REDGEMSS128);
     test_vinegar_is_fresh_whatever_the_seed(&e);

@@ -68,7 +68,6 @@ static void test_stack_is_wiped(char2_hfe_set id) {
     static uint8_t first[STACK_ROOM];
     call c = new_call(id);
     for (c.operation = KEYPAIR; c.operation <= SIGNATURE; c.operation++) {
-        perform(&c); /* The dynamic linker runs on a first call, and spills registers. */
         measure_footprint(perform, &c, 0);
         memcpy(first, probe.dead_stack, sizeof first);
         random_bytes(&system_rng, c.sk, sizeof c.sk);
@@ -136,14 +135,18 @@ static void test_randomness_is_used(void) {
     free(c.pk);
 }
 
-int main(int argc, char **argv) {
-    const int thorough = is_thorough(argc, argv);
+int main(void) {
+    if (effort() == BRIEF) {
+        test_failures(KEYPAIR, 2);
+        return 0;
+    }
+    const int is_full = effort() >= FULL;
     for (size_t i = 0; i < COUNT_OF(schemes); i++)
-        if (thorough || i == CHAR2_REDGEMSS128) test_footprint(schemes[i].id);
-    for (operation op = KEYPAIR; op < VERIFY; op++) test_failures(op, thorough ? SIZE_MAX : 14);
+        if (is_full || i == CHAR2_REDGEMSS128) test_footprint(schemes[i].id);
+    for (operation op = KEYPAIR; op < VERIFY; op++) test_failures(op, is_full ? SIZE_MAX : 14);
     test_randomness_is_used();
     /* The sanitizers' frames are larger than those that the library wipes. */
-    if (thorough) {
+    if (is_full) {
         test_stack_is_wiped(CHAR2_REDGEMSS256);
         test_stack_is_wiped(CHAR2_GUI184);
         test_stack_is_wiped(CHAR2_DUALMODEMS256);

@@ -44,7 +44,7 @@ static void test_every_split(const cipher *c) {
     example e;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         random_example(&e, &rng, c, sizes[i], sizes[i]);
-        for (size_t cut = 0; cut <= e.size; cut++) {
+        for (size_t cut = 0; cut <= e.size; cut += effort() == BRIEF ? 13 : 1) {
             check_split(&e, cut, SIZE_MAX);
             check_split(&e, cut, cut + 1);
         }
@@ -176,5 +176,5 @@ int main(void) {
         test_segments(c);
     }
     test_misuse();
-    puts("ICEPOLE in pieces: ok");
+    return 0;
 }

@@ -100,10 +100,9 @@ static void test_permutations(void) {
         uint64_t state[20], expected[20];
         decode_state(state, vectors[i].input);
         decode_state(expected, vectors[i].output);
-        for (size_t p = 0; p < COUNT_OF(permutations); p++)
-            for (unsigned rounds = 0; rounds <= 12 && char2_cpu_has(permutations[p].needs);
-                 rounds++)
-                check_permutation(&permutations[p], &rng, state, rounds);
+        for (const permutation *p = permutations; p < permutations + COUNT_OF(permutations); p++)
+            for (unsigned rounds = 0; rounds <= 12 && can_run(p->needs, p->name); rounds++)
+                check_permutation(p, &rng, state, rounds);
         spec_icepole_permute(state, vectors[i].rounds);
         CHECK(same(state, expected, sizeof state), "vector %zu", i);
     }
@@ -168,5 +167,5 @@ int main(void) {
     test_permutations();
     test_designers_ciphers();
     test_own_formats();
-    puts("ICEPOLE known answers: ok");
+    return 0;
 }

@@ -4,33 +4,19 @@
 #include <limits.h>
 
 static test_rng rng = {2};
+static size_t stride; /* Between the lengths, and the bits, that are tried. */
 
 static void test_every_length(const cipher *c) {
     const size_t longest = 3 * c->streams * c->spec->block + 1;
     example e;
-    for (size_t size = 0; size <= longest; size++) {
+    for (size_t size = 0; size <= longest; size += stride) {
         random_example(&e, &rng, c, longest - size, size);
         check_one_shot(&e);
     }
 }
 
-static void check_rejected(const example *e, size_t sealed_size) {
-    const size_t nsec_size = e->cipher->spec->nsec, overhead = nsec_size + TAG;
-    const size_t size = sealed_size < overhead ? 0 : sealed_size - overhead;
-    uint8_t *sealed = exact_copy(e->sealed, sealed_size), *nsec = exact_copy(e->nsec, nsec_size);
-    uint8_t *m = random_block(&rng, size);
-    unsigned long long mlen = 1;
-    CHECK(e->cipher->decrypt(m, &mlen, nsec, sealed, sealed_size, e->ad, e->ad_size, e->nonce,
-                             e->key) == CHAR2_ICEPOLE_REJECTED,
-          WHICH(e));
-    CHECK(mlen == 0 && is_zero(m, size) && is_zero(nsec, nsec_size), WHICH(e));
-    free(sealed);
-    free(nsec);
-    free(m);
-}
-
 static void flip_each_bit(example *e, uint8_t *bytes, size_t size) {
-    for (size_t bit = 0; bit < 8 * size; bit++) {
+    for (size_t bit = 0; bit < 8 * size; bit += stride) {
         bytes[bit / 8] ^= 1 << bit % 8;
         check_rejected(e, e->sealed_size);
         bytes[bit / 8] ^= 1 << bit % 8;
@@ -44,7 +30,7 @@ static void test_forgeries(const cipher *c, size_t ad_size, size_t size) {
     flip_each_bit(&e, e.ad, e.ad_size);
     flip_each_bit(&e, e.nonce, c->spec->nonce);
     flip_each_bit(&e, e.key, c->spec->key);
-    for (size_t cut = 0; cut < e.sealed_size; cut++) check_rejected(&e, cut);
+    for (size_t cut = 0; cut < e.sealed_size; cut += stride) check_rejected(&e, cut);
     check_rejected(&e, e.sealed_size + 1);
     check_one_shot(&e);
     e.ad_size++;
@@ -95,6 +81,7 @@ static void test_parallel_tags_are_not_linear(const cipher *c) {
 }
 
 int main(void) {
+    stride = effort() == BRIEF ? 13 : 1;
     for (const cipher *c = ciphers; c < ciphers + COUNT_OF(ciphers); c++) {
         const size_t rate = c->streams * c->spec->block;
         test_every_length(c);
@@ -103,5 +90,5 @@ int main(void) {
         test_bad_arguments(c);
         if (c->streams > 1) test_parallel_tags_are_not_linear(c);
     }
-    puts("ICEPOLE one-shot calls: ok");
+    return 0;
 }

@@ -1,6 +1,6 @@
 /* KangarooTwelve against the vectors of RFC 9861. */
 #include "../src/hash/kangaroo_twelve.h"
-#include "support.h"
+#include "conditions.h"
 
 /* The message is `size` bytes of 0xff if `is_ones`, and else, like the customisation, 0 to 250 over
  * and over. `tail` is the output's last 32 bytes. */
@@ -34,6 +34,7 @@ static uint8_t *pattern(size_t size, size_t is_ones) {
 
 int main(void) {
     for (size_t i = 0; i < COUNT_OF(vectors); i++) {
+        if (effort() == BRIEF && vectors[i].size > 1 << 21) continue;
         uint8_t *message = pattern(vectors[i].size, vectors[i].is_ones), tail[32];
         uint8_t *custom = pattern(vectors[i].custom_size, 0),
                 *out = pattern(vectors[i].out_size, 1);

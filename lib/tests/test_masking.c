@@ -2,7 +2,7 @@
 #include "../../proofs/spec/icepole.h"
 #include "../../proofs/spec/sboxes.h"
 #include "../../proofs/spec/shark.h"
-#include "support.h"
+#include "conditions.h"
 
 #include <char2.h>
 
@@ -179,7 +179,7 @@ int main(void) {
     for (size_t shares = CHAR2_MIN_SHARES; shares <= CHAR2_MAX_SHARES; shares++) {
         const unsigned rounds = shares < 15 ? 14 - (unsigned)shares : 1;
         for (const width *w = widths; w < widths + COUNT_OF(widths); w++)
-            for (unsigned box = 0; box < BOXES && char2_cpu_has(w->needs); box++)
+            for (unsigned box = 0; box < BOXES && can_run(w->needs, "layers on AVX2 words"); box++)
                 for (unsigned x = 0; x < (shares < 4 ? 256 : 1); x += 8 * (unsigned)w->size)
                     check_layer(w, box, shares, x + 13 * (unsigned)shares);
         check_gadgets(char2_masked_and, char2_masked_refresh, 1, 4, shares);
@@ -187,7 +187,7 @@ int main(void) {
         check_permutation(char2_masked_icepole_permute, rounds, shares);
         check_permutation(char2_masked_icepole_permute_portable, rounds, shares);
 #if CHAR2_X86_64
-        if (char2_cpu_has(CHAR2_CPU_AVX2))
+        if (can_run(CHAR2_CPU_AVX2, "gadgets on AVX2 words"))
             check_gadgets(char2_masked_and_avx2, char2_masked_refresh_avx2, 1, 32, shares);
 #endif
     }

@@ -1,8 +1,8 @@
 /* Compares every variant of the functions on quadratic systems with the specification. Operands
  * are random in their spare bits too, and each is a heap block of just its size. */
 #include "../../proofs/spec/mq.h"
+#include "conditions.h"
 #include "mq_variants.h"
-#include "support.h"
 
 enum { MAX_N = CHAR2_MQ_MAX_VARIABLES, MAX_M = CHAR2_MQ_MAX_EQUATIONS };
 
@@ -207,13 +207,14 @@ int main(void) {
     static const size_t variables[] = {31, 32, 33, 63, 64, 65, 127, 128, 129, 257};
     test_known_system();
     test_refusals();
+    const size_t stride = effort() == BRIEF ? 9 : 1;
     for (size_t i = 0; i < COUNT_OF(equations); i++) {
-        for (size_t n = 0; n < 18; n++) {
+        for (size_t n = i % stride; n < 18; n += stride) {
             test_evaluation(n, equations[i]);
             test_conversion(n, equations[i]);
             test_substitution(n, equations[i], random_u32(&rng) % 11, (int)(n + i) % 2);
         }
-        for (size_t j = 0; j < COUNT_OF(equations); j++)
+        for (size_t j = i % stride; j < COUNT_OF(equations); j += stride)
             test_mixing(j % 4, equations[i], equations[j]);
     }
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
@@ -225,9 +226,8 @@ int main(void) {
     test_conversion(MAX_N, 3);
     test_substitution(MAX_N, 3, 1, 1);
     test_substitution(1, 3, MAX_N, 1);
-    test_composition(186, 174, 186, 162);
+    if (effort() > BRIEF) test_composition(186, 174, 186, 162);
     test_composition(67, 300, 45, 301);
     test_largest_system();
-    puts("mq: ok");
     return 0;
 }

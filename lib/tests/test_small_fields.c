@@ -1,6 +1,6 @@
 /* Compares every variant of the small fields with the specification. */
+#include "conditions.h"
 #include "small_field_variants.h"
-#include "support.h"
 
 enum { LARGEST_FIELD = 4096 };
 
@@ -46,11 +46,12 @@ static unsigned expected(const variant *v, unsigned sum, unsigned raw_a, unsigne
     }
 }
 
-/* Computes each row of the multiplication table once, and holds every multiplier to it. */
-static void test_all_pairs(const spec_field *field) {
+/* Computes each row of the multiplication table once, or `rows` of them spread over it, and holds
+ * every multiplier to it. */
+static void test_pairs(const spec_field *field, size_t rows) {
     size_t count = (size_t)1 << field->bits, size = count * element_size(field);
     static uint16_t a[LARGEST_FIELD], b[LARGEST_FIELD], row[LARGEST_FIELD], r[LARGEST_FIELD];
-    for (unsigned factor = 0; factor < count; factor++) {
+    for (unsigned factor = 0; factor<count; factor += count> rows ? count / rows + 1 : 1) {
         for (unsigned i = 0; i < count; i++) {
             set_element(field, a, i, i);
             set_element(field, b, i, factor);
@@ -77,9 +78,11 @@ static void check_run(const variant *v, void *r, const void *a, const void *b, s
         CHECK_VARIANT(get_element(v->field, r, i) == wanted[i], v, "element %zu of %zu", i, count);
 }
 
-/* Every value of a's type, in range or not; for the packed kernels, with every constant too. */
+/* Every value of a's type, in range or not; for the packed kernels, with every constant too. A
+ * brief run stops one bit above the field. */
 static void test_all_operands(const variant *v, test_rng *rng) {
     size_t width = element_size(v->field), count = (size_t)1 << 8 * width;
+    if (effort() == BRIEF && width == 2) count = (size_t)2 << v->field->bits;
     uint8_t *r = random_block(rng, count * width), *a = random_block(rng, count * width);
     uint8_t *b = random_block(rng, count * width);
     for (unsigned i = 0; i < count; i++) set_element(v->field, a, i, i);
@@ -155,15 +158,18 @@ static void test_planes(const variant *slice, test_rng *rng) {
 int main(void) {
     test_rng rng = {1};
     for (const variant *v = variants; v < variants_end; v++) {
-        if (!char2_cpu_has(v->needs)) {
-            printf("skipped %s in %u bits: this CPU cannot run it\n", v->name, v->field->bits);
-        } else if (v->operation != ON_PLANES) {
+        char name[48];
+        snprintf(name, sizeof name, "%s in %u bits%s", v->name, v->field->bits,
+                 v->field->ground ? ", tower" : "");
+        if (!can_run(v->needs, name)) continue;
+        if (v->operation != ON_PLANES) {
             test_all_operands(v, &rng);
             test_lengths_alignments_and_aliasing(v, &rng);
         } else if (strncmp(v->name, "slice", 5) == 0) {
             test_planes(v, &rng);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(small_fields); i++) test_all_pairs(small_fields[i]);
+    const size_t rows = effort() >= FULL ? LARGEST_FIELD : effort() == LIGHT ? 256 : 8;
+    for (size_t i = 0; i < COUNT_OF(small_fields); i++) test_pairs(small_fields[i], rows);
     return 0;
 }

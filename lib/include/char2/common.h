@@ -28,7 +28,8 @@ extern "C" {
 enum { CHAR2_CPU_PCLMUL = 1 << 0, CHAR2_CPU_AVX2 = 1 << 1, CHAR2_CPU_SSSE3 = 1 << 2 };
 
 /* Returns 1 if this CPU and this build of the library support all the CHAR2_CPU_ flags in
- * `features`, else 0. Ask before calling a variant that needs one; plain names ask for you. */
+ * `features`, else 0. Ask before calling a variant that needs one: it does not check, and on a CPU
+ * without the feature it ends the program with an illegal instruction. Plain names ask for you. */
 CHAR2_API int char2_cpu_has(unsigned features);
 
 /* Zeroes the bytes, even if the compiler can see that they are never read again. */

@@ -2,8 +2,9 @@
 #ifndef CHAR2_COMPILER_H
 #define CHAR2_COMPILER_H
 
-/* Unoptimised builds gain nothing from inlining or unrolling but size. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+/* Unoptimised builds gain nothing from inlining or unrolling but size. Nor do instrumented ones,
+ * which compile several times faster with CHAR2_NO_HINTS. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(CHAR2_NO_HINTS)
 #define CHAR2_INLINE static inline __attribute__((always_inline))
 #if defined(__clang__)
 #define CHAR2_UNROLL _Pragma("unroll")
