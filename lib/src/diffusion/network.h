@@ -6,6 +6,7 @@
  *
  * The including file supplies the generated kernels, CPU_SUFFIX, AES_SUFFIX, row_repack,
  * row_add_key, slices_add_key, present_layer and aes_layer. */
+#include "../common/stack.h"
 #include "generated/slices.h"
 
 typedef enum { ROW_BROADCAST, ROW_SHUFFLE, SLICES_SHUFFLE } technique;
@@ -91,13 +92,8 @@ CHAR2_INLINE CHAR2_TARGET void slices_repack(word slices[16]) {
     }
 }
 
-/* The compiler keeps the sums of slices_shuffle, about 64 words, on the stack. A call from the same
- * depth overwrites them; the volatile pointer keeps it a call. */
-static void wipe_frame(void) {
-    uint8_t frame[96 * sizeof(word)];
-    char2_wipe(frame, sizeof frame);
-}
-static void (*const volatile wipe_kernel_frame)(void) = wipe_frame;
+/* The compiler keeps the sums of slices_shuffle, about 64 words, on the stack. */
+CHAR2_DEFINE_STACK_WIPE(wipe_kernel_frame, 96 * sizeof(word));
 
 static CHAR2_TARGET void run_slices(const diffusion_job *job, uint8_t *out, const uint8_t *in,
                                     size_t size) {

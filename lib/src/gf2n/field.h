@@ -2,7 +2,7 @@
 #ifndef CHAR2_GF2N_FIELD_H
 #define CHAR2_GF2N_FIELD_H
 
-#include "../common/compiler.h"
+#include "../common/bytes.h"
 #include "../common/cpu.h"
 #include "char2/gf2n.h"
 #include "char2/gf2x.h"
@@ -51,10 +51,6 @@ CHAR2_INLINE modulus modulus_of(const char2_gf2n *field) {
     const uint64_t *middle = field->opaque + FIELD_MIDDLE;
     return (modulus){bits_of(field),
                      {(unsigned)middle[0], (unsigned)middle[1], (unsigned)middle[2]}};
-}
-
-CHAR2_INLINE unsigned words_for(unsigned bits) {
-    return (bits + 63) / 64;
 }
 
 /* The bits of an element's last word that belong to it. */

@@ -27,7 +27,7 @@ static void dot_masked(const char2_gf2n *field, uint64_t *r, const uint64_t *a, 
         copy_in_range(field, left, a + i * words);
         copy_in_range(field, right, b + i * words);
         char2_gf2x_mul_masked(product, left, right, words);
-        for (size_t k = 0; k < 2 * words; k++) wide[k] ^= product[k];
+        add_words(wide, product, 2 * words);
     }
     reduce_portably(field, r, wide);
 }

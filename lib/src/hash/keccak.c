@@ -49,7 +49,8 @@ CHAR2_INLINE void apply_round(uint64_t *restrict to, const uint64_t *restrict fr
     to[0] ^= constant;
 }
 
-void char2_keccak_permute(uint64_t lanes[KECCAK_LANES], unsigned rounds) {
+/* Keccak-p[1600, rounds], which is the last `rounds` of Keccak-f's 24. */
+static void permute(uint64_t lanes[KECCAK_LANES], unsigned rounds) {
     uint64_t spare[KECCAK_LANES], *from = lanes, *to = spare;
     for (unsigned round = KECCAK_ROUNDS - rounds; round < KECCAK_ROUNDS; round++) {
         uint64_t *const result = to;
@@ -71,7 +72,7 @@ static void add_byte(keccak_sponge *sponge, size_t position, uint8_t byte) {
 
 static void next_block_if_full(keccak_sponge *sponge) {
     if (sponge->used < sponge->rate) return;
-    char2_keccak_permute(sponge->lanes, sponge->rounds);
+    permute(sponge->lanes, sponge->rounds);
     sponge->used = 0;
 }
 

@@ -18,9 +18,6 @@ typedef struct {
     unsigned rounds;
 } keccak_sponge;
 
-/* Keccak-p[1600, rounds], which is the last `rounds` of Keccak-f's 24. */
-void char2_keccak_permute(uint64_t lanes[KECCAK_LANES], unsigned rounds);
-
 /* The order is init, absorb any number of times, finish, then squeeze any number of times. The
  * rate is in bytes, a multiple of 8 below 200. */
 void char2_keccak_init(keccak_sponge *sponge, size_t rate, unsigned rounds);

@@ -6,16 +6,10 @@
 #define CHAR2_HFE_VECTOR_H
 
 #include "../common/bytes.h"
-#include <stddef.h>
-#include <stdint.h>
 
 /* Room for a point, a field element or a signature of any set. */
 enum { HFE_VECTOR_WORDS = 12 };
 typedef uint64_t hfe_vector[HFE_VECTOR_WORDS];
-
-static inline size_t words_for(size_t bits) {
-    return (bits + 63) / 64;
-}
 
 static inline size_t bytes_for(size_t bits) {
     return (bits + 7) / 8;

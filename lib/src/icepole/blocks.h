@@ -2,6 +2,7 @@
 #ifndef CHAR2_ICEPOLE_BLOCKS_H
 #define CHAR2_ICEPOLE_BLOCKS_H
 
+#include "../common/bytes.h"
 #include "../common/x86.h"
 #include "permutation.h"
 
@@ -16,24 +17,6 @@ enum { PAD_FRAME_0 = 2, PAD_FRAME_1 = 3 };
 /* The padding of a block when more of its kind follow. */
 static inline uint64_t inner_padding(operation op) {
     return op == ABSORB ? PAD_FRAME_0 : PAD_FRAME_1;
-}
-
-CHAR2_INLINE uint64_t load_word(const uint8_t *bytes) {
-    uint64_t value = 0;
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    memcpy(&value, bytes, sizeof value);
-#else
-    for (int i = 0; i < 8; i++) value |= (uint64_t)bytes[i] << 8 * i;
-#endif
-    return value;
-}
-
-CHAR2_INLINE void store_word(uint8_t *bytes, uint64_t value) {
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    memcpy(bytes, &value, sizeof value);
-#else
-    for (int i = 0; i < 8; i++) bytes[i] = (uint8_t)(value >> 8 * i);
-#endif
 }
 
 /* Absorbs, pads and permutes `size` bytes of full blocks, none of them the last of its kind. `rate`

@@ -40,9 +40,9 @@ static void exchange(duplex *d, operation op, uint8_t *out, const uint8_t *in, s
     size_t used = d->used;
     for (; at < end && (used & 7); at++, used++) exchange_byte(state, used, op, out, in, at);
     for (; end - at >= 8; at += 8, used += 8) {
-        const uint64_t input = load_word(in + at), output = input ^ state[used >> 3];
+        const uint64_t input = load_le64(in + at), output = input ^ state[used >> 3];
         state[used >> 3] = op == DECRYPT ? input : output;
-        if (op != ABSORB) store_word(out + at, output);
+        if (op != ABSORB) store_le64(out + at, output);
     }
     for (; at < end; at++, used++) exchange_byte(state, used, op, out, in, at);
     d->used = used;
@@ -133,21 +133,12 @@ void char2_icepole_duplex_end_message(duplex *d) {
 }
 
 void char2_icepole_duplex_write_tag(const duplex *d, uint8_t tag[TAG_BYTES]) {
-    store_word(tag, d->state[0]);
-    store_word(tag + 8, d->state[1]);
+    store_le64(tag, d->state[0]);
+    store_le64(tag + 8, d->state[1]);
 }
 
 uint64_t char2_icepole_duplex_check_tag(const duplex *d, const uint8_t tag[TAG_BYTES]) {
-    uint64_t difference = (d->state[0] ^ load_word(tag)) | (d->state[1] ^ load_word(tag + 8));
+    uint64_t difference = (d->state[0] ^ load_le64(tag)) | (d->state[1] ^ load_le64(tag + 8));
     CHAR2_BARRIER(difference);
     return mask_from_bit(~difference & (difference - 1), 63);
-}
-
-/* Deeper than the frames of the optimised kernels under gcc and Clang. C can promise no more. */
-#if defined(__GNUC__)
-__attribute__((noinline))
-#endif
-void char2_icepole_wipe_stack(void) {
-    uint8_t frames[2560];
-    char2_wipe(frames, sizeof frames);
 }

@@ -45,8 +45,9 @@ void char2_icepole_duplex_write_tag(const duplex *d, uint8_t tag[TAG_BYTES]);
 /* Returns all ones if the tag is right, else zero. */
 uint64_t char2_icepole_duplex_check_tag(const duplex *d, const uint8_t tag[TAG_BYTES]);
 
-/* Zeroes the stack below the caller, where the functions above may have spilled a whole state. */
-void char2_icepole_wipe_stack(void);
+/* The stack to wipe after the functions above, which may spill a whole state. It is deeper than
+ * their optimised frames under gcc and Clang; C can promise no more. */
+enum { DUPLEX_STACK_BYTES = 2560 };
 
 /* Turns that mask into 0 or CHAR2_ICEPOLE_REJECTED. */
 static inline int verdict(uint64_t valid) {

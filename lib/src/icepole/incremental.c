@@ -1,5 +1,8 @@
 /* A message in pieces: keeps the duplex between calls, and checks their order. */
+#include "../common/stack.h"
 #include "duplex.h"
+
+CHAR2_DEFINE_STACK_WIPE(wipe_stack, DUPLEX_STACK_BYTES);
 
 /* The words of a context that follow the state. VALID is secret: all ones until a tag fails. */
 enum { VARIANT = WORDS, USED, DIRECTION, IN_MESSAGE, VALID, CONTEXT_WORDS };
@@ -26,7 +29,7 @@ static int init(char2_icepole *context, char2_icepole_variant variant, operation
     duplex d = {.variant = &char2_icepole_parameters[variant], .state = context->opaque};
     if (d.variant->nsec && (!nsec_out || !nsec_in)) return CHAR2_ICEPOLE_MISUSE;
     char2_icepole_duplex_start(&d, op, nsec_out, nsec_in, npub, k);
-    char2_icepole_wipe_stack();
+    wipe_stack();
     context->opaque[VARIANT] = variant;
     context->opaque[DIRECTION] = op;
     context->opaque[VALID] = UINT64_MAX;
@@ -45,7 +48,7 @@ static int update(char2_icepole *context, operation op, uint8_t *out, const uint
         return CHAR2_ICEPOLE_MISUSE;
     if (op != ABSORB) enter_message(context, &d);
     char2_icepole_duplex_update(&d, op, out, in, size);
-    char2_icepole_wipe_stack();
+    wipe_stack();
     context->opaque[USED] = d.used;
     return 0;
 }
@@ -64,7 +67,7 @@ static int finish(char2_icepole *context, operation op, ending end, uint8_t *tag
     const int result = verdict(context->opaque[VALID]);
     context->opaque[USED] = context->opaque[IN_MESSAGE] = 0;
     if (end == FINAL) char2_wipe(context, sizeof *context);
-    char2_icepole_wipe_stack();
+    wipe_stack();
     return result;
 }
 

@@ -1,10 +1,13 @@
 /* A whole message in one call. */
 #include "../common/cpu.h"
+#include "../common/stack.h"
 #include "duplex.h"
+
+CHAR2_DEFINE_STACK_WIPE(wipe_stack, DUPLEX_STACK_BYTES);
 
 static void mask_bytes(uint8_t *bytes, size_t size, uint64_t mask) {
     size_t at = 0;
-    for (; size - at >= 8; at += 8) store_word(bytes + at, load_word(bytes + at) & mask);
+    for (; size - at >= 8; at += 8) store_le64(bytes + at, load_le64(bytes + at) & mask);
     for (; at < size; at++) bytes[at] &= (uint8_t)mask;
 }
 
@@ -39,7 +42,7 @@ static int seal(const parameters *variant, uint8_t *c, unsigned long long *clen,
     char2_icepole_duplex_end_message(&d);
     char2_icepole_duplex_write_tag(&d, body + mlen);
     char2_wipe(state, variant->streams * WORDS * sizeof *state);
-    char2_icepole_wipe_stack();
+    wipe_stack();
     *clen = variant->nsec + mlen + TAG_BYTES;
     return 0;
 }
@@ -67,7 +70,7 @@ static int unseal(const parameters *variant, uint8_t *m, unsigned long long *mle
     char2_icepole_duplex_end_message(&d);
     const uint64_t valid = char2_icepole_duplex_check_tag(&d, body + size);
     char2_wipe(state, variant->streams * WORDS * sizeof *state);
-    char2_icepole_wipe_stack();
+    wipe_stack();
     CHAR2_DISPATCH(AVX2, mask_bytes_avx2, mask_bytes)(m, size, valid);
     mask_bytes(nsec, variant->nsec, valid);
     *mlen = size & valid;

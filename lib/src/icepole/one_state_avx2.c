@@ -94,12 +94,12 @@ CHAR2_AVX2 int char2_icepole_permute_avx2(uint64_t state[20], unsigned rounds) {
 /* As exchange_vector, for the 24 bytes that end a 120-byte block. */
 CHAR2_INLINE CHAR2_AVX2 u64x4 exchange_three_words(u64x4 piece, operation op, uint8_t *out,
                                                    const uint8_t *in, size_t at) {
-    u64x4 input = {load_word(in + at), load_word(in + at + 8), load_word(in + at + 16), 0};
+    u64x4 input = {load_le64(in + at), load_le64(in + at + 8), load_le64(in + at + 16), 0};
     piece ^= input;
     if (op != ABSORB) {
-        store_word(out + at, piece[0]);
-        store_word(out + at + 8, piece[1]);
-        store_word(out + at + 16, piece[2]);
+        store_le64(out + at, piece[0]);
+        store_le64(out + at + 8, piece[1]);
+        store_le64(out + at + 16, piece[2]);
     }
     return op == DECRYPT ? PICK(input, piece, 0, 1, 2, 7) : piece;
 }

@@ -4,18 +4,12 @@
 #define CHAR2_MQ_WORD_H
 
 #include "../common/barrier.h"
-#include "../common/compiler.h"
+#include "../common/bytes.h"
 #include "shape.h"
 
 #include <string.h>
 
 enum { WORD_BITS = 8 * WORD_BYTES, LANES = WORD_BYTES / 8 };
-
-CHAR2_INLINE uint64_t load_lane(const uint8_t *from) {
-    return (uint64_t)from[0] | (uint64_t)from[1] << 8 | (uint64_t)from[2] << 16 |
-           (uint64_t)from[3] << 24 | (uint64_t)from[4] << 32 | (uint64_t)from[5] << 40 |
-           (uint64_t)from[6] << 48 | (uint64_t)from[7] << 56;
-}
 
 #if WORD_BYTES == 32
 #include "../common/x86.h"
@@ -50,12 +44,11 @@ typedef uint64_t word;
 #define LANE_NUMBERS 0
 
 CHAR2_INLINE word load_word(const uint8_t *from) {
-    return load_lane(from);
+    return load_le64(from);
 }
 
 CHAR2_INLINE void store_word(uint8_t *to, word value) {
-    CHAR2_UNROLL
-    for (int k = 0; k < 8; k++) to[k] = (uint8_t)(value >> 8 * k);
+    store_le64(to, value);
 }
 
 CHAR2_INLINE word in_every_lane(uint64_t lane) {
