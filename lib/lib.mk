@@ -26,8 +26,7 @@ lib: $(BUILD)/libchar2.a $(BUILD)/libchar2.so
 char2-always:
 
 # One flavour of the build: $(1) is its directory under $(BUILD), and $(2) its compiler with flags.
-# The file `command` changes only when those do, and then everything is rebuilt. The tests' own code
-# is compiled at -O1, as vectorising it takes longer than it ever runs.
+# The file `command` changes only when those do, and then everything is rebuilt.
 define char2_flavour
 $(BUILD)/$(1)/command: export CHAR2_COMMAND = $(2) $$(LDFLAGS)
 $(BUILD)/$(1)/command: char2-always
@@ -36,14 +35,15 @@ $(BUILD)/$(1)/command: char2-always
 
 $(BUILD)/$(1)/%.o: %.c $(BUILD)/$(1)/command
 	@mkdir -p $$(@D)
-	$(2) $$(if $$(filter lib/tests/%,$$<),-O1) -MMD -MP -c $$< -o $$@
+	$(2) -MMD -MP -c $$< -o $$@
 
 # From an archive, a program takes only what it calls.
 $(BUILD)/$(1)/with_specs.a: $(patsubst %.c,$(BUILD)/$(1)/%.o,$(CHAR2_SOURCES) $(CHAR2_SPECS))
 	@rm -f $$@
 	@$$(AR) qcs $$@ $$^
 
-$(addprefix $(BUILD)/$(1)/,$(CHAR2_PROGRAMS)): %: %.o $(BUILD)/$(1)/with_specs.a
+$(addprefix $(BUILD)/$(1)/,$(CHAR2_PROGRAMS)): %: %.o $(BUILD)/$(1)/with_specs.a \
+		$(BUILD)/$(1)/lib/tests/support.o $(BUILD)/$(1)/lib/tests/conditions.o
 	$(2) $$(LDFLAGS) $$(filter %.o,$$^) $$(filter %.a,$$^) $$($$(@F)_LDLIBS) -o $$@
 
 -include $(wildcard $(BUILD)/$(1)/*/*/*.d $(BUILD)/$(1)/*/*/*/*.d)

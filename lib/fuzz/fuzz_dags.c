@@ -62,7 +62,7 @@ static void try_ciphertext(const exchange *e, const uint8_t *errors) {
 
 /* A key that the specification calls valid must work with the public key that it gives. */
 static void check_public_key(const exchange *e, const uint8_t *sk, int is_well_formed) {
-    const exchange other = new_exchange(&input.rng, e->id);
+    const exchange other = new_exchange(&case_rng, e->id);
     const dags_functions *f = &e->set->variants[draw_below(VARIANTS)];
     const int result = f->public_key(other.pk, sk);
     CHECK(result == 0 ? is_well_formed
@@ -99,7 +99,7 @@ static void try_secret_key(const exchange *e) {
     free(sk);
 }
 
-static void try_case(void) {
+void try_case(void) {
     /* The larger sets differ only in their numbers, and are several times slower. */
     const exchange *e = exchange_of(draw_below(4) ? DAGS1 : draw_below(SETS));
     const int damages_key = draw_below(4) == 0;

@@ -48,9 +48,8 @@ static void try_set_up(const spec_gf2n *modulus) {
 static void try_arithmetic(const spec_gf2n *modulus) {
     const char2_gf2n field = field_of(modulus);
     const size_t size = spec_gf2n_words(modulus) * sizeof(uint64_t);
-    uint64_t *a = random_elements(&input.rng, &field, 1),
-             *b = random_elements(&input.rng, &field, 1);
-    uint64_t *r = random_elements(&input.rng, &field, 1);
+    uint64_t *a = random_elements(&case_rng, &field, 1), *b = random_elements(&case_rng, &field, 1);
+    uint64_t *r = random_elements(&case_rng, &field, 1);
     const size_t used = draw_below(2) ? size : draw_below(size);
     memset(a, 0, size);
     draw_bytes(a, used);
@@ -60,11 +59,11 @@ static void try_arithmetic(const spec_gf2n *modulus) {
         run_variant(v, &field, r, a, b);
         CHECK(is_right(modulus, v, r, a, b), "%s, n = %u", v->name, modulus->exponents[0]);
     }
-    check_repetitions(&input.rng, modulus);
+    check_repetitions(&case_rng, modulus);
     free(a), free(b), free(r);
 }
 
-static void try_case(void) {
+void try_case(void) {
     const size_t kind = draw_below(4), largest = kind == 0 ? CHAR2_GF2N_MAX_BITS : 130;
     const unsigned n = 2 + (unsigned)draw_below(largest - 1);
     spec_gf2n modulus = kind == 1 ? specialised[n % COUNT_OF(specialised)] : draw_modulus(n);

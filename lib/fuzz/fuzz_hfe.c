@@ -38,7 +38,7 @@ static int is_valid_by_spec(const example *e) {
 }
 
 static void check_verdict(const example *e, int is_valid) {
-    uint8_t *sig = random_block(&input.rng, e->sig_size);
+    uint8_t *sig = random_block(&case_rng, e->sig_size);
     uint8_t *message = exact_copy(e->message, e->message_size);
     memcpy(sig, e->sig, e->sig_size);
     CHECK(e->scheme->verify(sig, e->sig_size, message, e->message_size, e->pk) ==
@@ -115,7 +115,7 @@ static void damage_example(example *e) {
         damage(e->pk, pk_size);
 }
 
-static void try_case(void) {
+void try_case(void) {
     size_t id = draw_below(CHAR2_HFE_SET_COUNT);
     if (spec_hfe_sets[id].level > 128) id = draw_below(CHAR2_HFE_SET_COUNT); /* They are slow. */
     example e = {.scheme = &schemes[id], .set = &spec_hfe_sets[id], .p = &char2_hfe_parameters[id]};

@@ -99,7 +99,7 @@ static void try_segments(example *e) {
     check_in_pieces(e, parts, count, intact);
 }
 
-static void try_case(void) {
+void try_case(void) {
     const cipher *c = &ciphers[draw_below(COUNT_OF(ciphers))];
     const int has_segments = c->streams == 1 && draw_below(2);
     example e;

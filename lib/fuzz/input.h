@@ -5,50 +5,21 @@
 
 #include "../tests/conditions.h"
 
-static struct {
-    const uint8_t *bytes;
-    size_t size;
-    test_rng rng;
-} input;
+/* The generator, which also serves for bytes that the fuzzer need not steer. */
+extern test_rng case_rng;
 
-static inline void draw_bytes(void *bytes, size_t size) {
-    const size_t given = size < input.size ? size : input.size;
-    if (given) memcpy(bytes, input.bytes, given);
-    if (given) input.bytes += given, input.size -= given;
-    if (given < size) random_bytes(&input.rng, (uint8_t *)bytes + given, size - given);
-}
+void draw_bytes(void *bytes, size_t size);
 
 /* A number below `bound`, which is not 0. */
-static inline size_t draw_below(size_t bound) {
-    size_t number = 0;
-    for (size_t rest = bound - 1; rest; rest >>= 8) {
-        uint8_t byte;
-        draw_bytes(&byte, 1);
-        number = number << 8 | byte;
-    }
-    return number % bound;
-}
+size_t draw_below(size_t bound);
 
 /* What to add to a byte: as often one bit as anything but zero. */
-static inline uint8_t draw_difference(void) {
-    return (uint8_t)(draw_below(2) ? 1U << draw_below(8) : 1 + draw_below(255));
-}
+uint8_t draw_difference(void);
 
-static inline void damage(uint8_t *bytes, size_t size) {
-    if (size == 0) return;
-    const size_t at = draw_below(size);
-    bytes[at] ^= draw_difference();
-}
+/* Changes one of the bytes, if there are any. */
+void damage(uint8_t *bytes, size_t size);
 
 /* Each fuzzer defines this. */
-static void try_case(void);
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    input.bytes = bytes, input.size = size, input.rng.state = size;
-    for (size_t i = 0; i < size; i++) input.rng.state += random_u32(&input.rng) ^ bytes[i];
-    allow_simd(draw_below(4) != 0);
-    try_case();
-    return 0;
-}
+void try_case(void);
 
 #endif

@@ -12,6 +12,7 @@ fuzz_icepole_RUNS := 3000
 
 $(foreach fuzzer,$(notdir $(CHAR2_FUZZERS)),$(eval $(fuzzer)_LDLIBS = -fsanitize=fuzzer))
 fuzz_gf2n_LDLIBS += -lntl -lstdc++
+$(CHAR2_FUZZERS:%=$(BUILD)/sanitized/%): $(BUILD)/sanitized/lib/fuzz/input.o
 $(BUILD)/sanitized/lib/fuzz/fuzz_gf2n: $(BUILD)/ntl_peer.o
 
 # Operands of memcmp hold addresses, which would steer each run another way.
