@@ -5,9 +5,9 @@
 #
 # A failing input is saved in $(BUILD)/fuzz. The fuzzer replays it when given its path.
 
-fuzz_dags_RUNS := 40
+fuzz_dags_RUNS := 80
 fuzz_gf2n_RUNS := 500
-fuzz_hfe_RUNS := 120
+fuzz_hfe_RUNS := 300
 fuzz_icepole_RUNS := 3000
 
 $(foreach fuzzer,$(notdir $(CHAR2_FUZZERS)),$(eval $(fuzzer)_LDLIBS = -fsanitize=fuzzer))
