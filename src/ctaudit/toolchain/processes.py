@@ -1,8 +1,10 @@
 """Watches and ends the processes that a run has started."""
 
 import contextlib
+import os
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import psutil
 
@@ -14,15 +16,25 @@ _GRACE_SECONDS = 1.0
 
 def family(pid: int) -> set[psutil.Process]:
     """A process and all that descend from it."""
-    try:
-        process = psutil.Process(pid)
-        return {process, *process.children(recursive=True)}
-    except psutil.Error:
-        return set()
+    found, pending = set(), [pid]
+    while pending:
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pending.pop())
+            found.add(process)
+            pending += _children(process)
+    return found
 
 
 def descendants() -> set[psutil.Process]:
-    return set(psutil.Process().children(recursive=True))
+    return family(os.getpid()) - {psutil.Process()}
+
+
+def _children(process: psutil.Process) -> list[int]:
+    """Most kernels list them. psutil has to read every process of the machine."""
+    lists = [*Path(f"/proc/{process.pid}/task").glob("*/children")]
+    if not lists:
+        return [child.pid for child in process.children()]
+    return [int(word) for each in lists for word in each.read_bytes().split()]
 
 
 def most_memory(processes: Iterable[psutil.Process]) -> int:
