@@ -62,7 +62,7 @@ lint: setup-dev
 
 test: lint
 	@$(MAKE) --no-print-directory -j$(JOBS) lib-test
-	$(BIN)/pytest -q -n$(JOBS)
+	$(BIN)/pytest -q -n$(JOBS) --dist=worksteal
 
 clean:
 	rm -rf $(BUILD)
