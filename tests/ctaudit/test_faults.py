@@ -38,13 +38,20 @@ def wait_until(condition):
 class Started:
     """A run in the background. All that it starts inherits a mark, by which survivors are found."""
 
-    def __init__(self, folder, *arguments, **options):
+    def __init__(self, folder, *arguments, stdout=subprocess.PIPE, largest_file=None):
+        def prepare():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+            if largest_file:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+
         self.folder, self.mark = folder, str(uuid.uuid4())
         self.process = subprocess.Popen(
             [sys.executable, "-m", "ctaudit", "check", "harness.c", *arguments],
             cwd=folder,
             env={**os.environ, "TEST_MARK": self.mark},
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            preexec_fn=prepare,
             text=True,
             start_new_session=True,
         )
@@ -136,10 +143,7 @@ def test_a_report_that_does_not_fit_leaves_the_old_one(tmp_path, name):
     (tmp_path / "link.html").symlink_to("report.html")
     before = names_in(tmp_path)
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    with Started(tmp_path, *ONE_BUILD, "--engine=prove", "--html", name, preexec_fn=limit) as run:
+    with Started(tmp_path, *ONE_BUILD, "--engine=prove", "--html", name, largest_file=4096) as run:
         assert run.finish() == (2, f"ctaudit: error: cannot write {name}: File too large\n")
     assert (tmp_path / "report.html").read_text() == "old"
     assert names_in(tmp_path) == before

@@ -24,8 +24,8 @@ from report_support import (
 
 from ctaudit import config, gate
 from ctaudit.patterns import matches
-from ctaudit.report import coverage, html
-from ctaudit.results import Binary, Flags
+from ctaudit.report import html
+from ctaudit.results import Binary, Flags, Run
 
 TAGS = "</pre></title></script>\"'><img src=x><b id=planted>{{ 7*7 }}&amp;\u202e"
 MIXED = run(
@@ -76,8 +76,9 @@ def overflow(page):
     return page.evaluate("document.documentElement.scrollWidth - innerWidth")
 
 
-def test_every_engine_is_described():
-    assert {name: method.decides for name, method in coverage.METHODS.items()} == DECIDES
+def test_results_that_describe_no_engine_get_the_right_properties():
+    described = Run(version="0.1.0").engines
+    assert {name: method.decides for name, method in described.items()} == DECIDES
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_every_engine_is_described():
         ("error in a control", "could not check everything", "1 result with an error", "E"),
         ("required", "undecided", "unavailable, although it was asked for: no runtime", "U"),
         ("unseen control", "failed", "1 control not seen", "M"),
-        ("shard", "passed, for shard 1 of 4 only", "that the command line left out", "C"),
+        ("shard", "passed, for shard 1 of 4 only", "that the command line names", "C"),
         ("only equivalence", "passed", "Constant time: no engine decided it", "P"),
         ("no target", "could not check everything", "no target was checked", ""),
     ],

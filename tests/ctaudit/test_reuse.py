@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from support import TABLE, check, keyed
@@ -13,6 +12,7 @@ from ctaudit.audit.plan import plan
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.run import Audit
 from ctaudit.config import Options, Suite
+from ctaudit.toolchain.build import own_code
 
 SWITCHED = TABLE + keyed("f", "CT_RUN(out[0] = leaks ? table[key[0]] : key[0] + 1)")
 
@@ -109,7 +109,7 @@ def test_another_cpu_or_ctaudit_checks_again(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(reuse, "cpu_fact", lambda _: "sse2")
         assert not is_cached()
-    monkeypatch.setattr(reuse, "PACKAGE", Path(reuse.__file__).parent)
+    monkeypatch.setattr(reuse, "own_code", lambda cache: {**own_code(cache), "gate.py": "edited"})
     assert not is_cached()
 
 

@@ -65,7 +65,9 @@ class Taint(ShadowEngine):
         outcome = super().run(target, watch, only)
         # Valgrind shares the descriptor's position, and moves it whenever its server writes.
         outcome.log = os.pread(self._log, os.fstat(self._log).st_size, 0).decode(errors="replace")
-        if outcome.is_done() and f"=={outcome.pid}== ERROR SUMMARY" not in outcome.log:
+        # With no log at all, the control is not seen.
+        is_whole = not outcome.log or f"=={outcome.pid}== ERROR SUMMARY" in outcome.log
+        if outcome.is_done() and not is_whole:
             raise ProgramError("Valgrind's log was cut short")
         return outcome
 
