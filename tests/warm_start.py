@@ -82,8 +82,8 @@ def _become(arguments, folder, env, outputs):
         traceback.print_exc()
         return 1
     finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        sys.stdout.close()
+        sys.stderr.close()
     return 0
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
@@ -157,6 +158,16 @@ def test_a_report_may_go_to_a_redirected_standard_output(tmp_path):
             assert run.finish() == (0, "")
         log.seek(0)
         assert "<testsuite" in log.read()
+
+
+def test_a_full_standard_output_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    write_harness(tmp_path, SOUND)
+    with (
+        Path("/dev/full").open("w") as full,
+        Started(tmp_path, *ONE_BUILD, "--engine=prove", stdout=full) as run,
+    ):
+        assert run.finish() == (2, "ctaudit: error: [Errno 28] No space left on device\n")
 
 
 def test_a_log_of_valgrind_that_is_cut_short_hides_no_alarm(tmp_path):

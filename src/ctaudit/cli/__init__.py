@@ -1,5 +1,6 @@
 """The `ctaudit` command. One module for each subcommand."""
 
+import contextlib
 import io
 import sys
 from typing import Annotated
@@ -54,6 +55,9 @@ def main() -> None:
         app(words[:split], prog_name="ctaudit", obj=words[split + 1 :])
     except (CtauditError, OSError) as error:
         print(f"ctaudit: error: {error}", file=sys.stderr)
+        # If the fault is in writing there, Python would try again at exit, and change the status.
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
         sys.exit(Status.BROKEN)
     except Exception as fault:  # Python's own exit status would say that there is a leak.
         print(f"ctaudit: error: {describe_fault(fault)}", file=sys.stderr)
