@@ -1,14 +1,13 @@
-# Refreshes reports/ from the results that `make audit-full` left.
-RESULTS ?= $(BUILD)/report/results.json
+# Refreshes reports/. The comparison needs every variant, which the quick tier leaves out.
 REPORTS ?= reports
+VARIANTS := $(BUILD)/report/variants.json
 
 .PHONY: reports
-reports: setup
-	@grep -Eqs '"tier": ?"full"' $(RESULTS) || \
-		{ echo "$(RESULTS) does not hold the full audit: run make audit-full" >&2; exit 2; }
-	$(BIN)/ctaudit compare $(RESULTS) --groups reports/groups.toml $(COMPARE_FLAGS) >/dev/null \
+reports: audit
+	cp $(BUILD)/report/index.html $(REPORTS)/audit.html
+	$(CHECK) --suite leakage,proofs --json $(VARIANTS)
+	$(BIN)/ctaudit compare $(VARIANTS) --groups reports/groups.toml $(COMPARE_FLAGS) >/dev/null \
 		--markdown $(REPORTS)/comparison.md --csv $(REPORTS)/comparison.csv --plot $(REPORTS)/comparison.svg
-	$(BIN)/ctaudit report $(RESULTS) --html $(REPORTS)/audit.html
 
 # One job, as the table compares cycles.
 .PHONY: reports-dags
