@@ -11,7 +11,7 @@ LAYERS = [
     {"cli", "pytest_plugin"},
     {"audit"},
     {"engines", "report"},
-    {"gate", "baseline"},
+    {"gate", "overruling", "baseline"},
     {"machine"},
     {"toolchain", "logic", "stats"},
     {"config"},

@@ -62,6 +62,7 @@ class Kind(StrEnum):
     BRANCH = "branch"
     ADDRESS = "address"
     DIVISION = "division"
+    LATENCY = "latency"
     TIMING = "timing"
     POWER = "power"
     MISMATCH = "mismatch"
@@ -103,6 +104,8 @@ class Witness(BaseModel):
     object: str
     offset: int
     timing_class: int = 0
+    # How many bytes below its usual place the target's stack starts.
+    stack_offset: int = 0
     runs: list[WitnessRun] = Field(min_length=2, max_length=2)
 
 
@@ -206,9 +209,11 @@ class Check(BaseModel):
     cached: bool = False
     # The engine whose proof overrules this `leak` or `unknown`, which then does not count.
     settled_by: str | None = None
+    # The engine itself broke down. No other engine's answer settles that.
+    is_internal_fault: bool = False
     # The target is a control, but of another property than this engine decides.
     outside_control: bool = False
-    # For a proof, the ranges of offsets that it executed in each object.
+    # The ranges of offsets that the engine executed in each object.
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
     # What the engine came upon; the result lists it.
     declassified: list[Declassification] = Field(default=[], exclude=True)

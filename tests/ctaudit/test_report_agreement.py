@@ -19,7 +19,7 @@ from report_support import (
     run,
 )
 
-from ctaudit import gate
+from ctaudit import gate, overruling
 from ctaudit.report import junit, markdown, matrix, sarif, terminal
 from ctaudit.report.formats import FORMATS
 
@@ -39,7 +39,7 @@ def answers(engine):
 def runs(draw):
     engines = draw(st.lists(st.sampled_from(["taint", "prove", "equiv"]), unique=True))
     checks = [draw(answers(engine)).model_copy(deep=True) for engine in engines]
-    gate.settle(checks, DECIDES)
+    overruling.settle(checks, DECIDES)
     return run(
         result("aes", *checks, control=draw(st.booleans())),
         result("other", PROVED),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from ctaudit import baseline, gate
+from ctaudit import baseline, gate, overruling
 from ctaudit.audit import shards
 from ctaudit.audit.cases import Case, find_cases
 from ctaudit.audit.declassified import Justifier
@@ -256,7 +256,7 @@ class Audit:
             explored = [place for check in result.checks for place in check.declassified]
             places = rehearsal.declassified + explored
             result.declassified = self._justifier.listed(case.plan.root, places)
-        gate.settle(result.checks, _DECIDES)
+        overruling.settle(result.checks, _DECIDES)
         result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         self._baseline.apply(result)

@@ -205,6 +205,8 @@ def repeat(
 def describe(sight: Sight, kind: Kind, locator: Locator) -> str:
     if kind is Kind.DIVISION:
         return "divides {:#x} by {:#x}".format(*sight.operands)
+    if kind is Kind.LATENCY:
+        return "has the operand {:#x}".format(*sight.operands)
     if kind is Kind.ADDRESS:
         return "accesses " + ", ".join(map(locator.label, sight.operands))
     frames = locator.frames(sight.destination or 0)

@@ -40,6 +40,11 @@ _RULES: dict[str, tuple[str, str, int | None]] = {
         "An operand of a division depends on a secret, and many CPUs divide some values faster.",
         208,
     ),
+    Kind.LATENCY: (
+        "Secret operand of a variable-time instruction",
+        "An operand depends on a secret, and on some CPUs this instruction's time follows it.",
+        208,
+    ),
     Kind.TIMING: (
         "Running time depends on a secret",
         "Fixed and random secrets took measurably different times on this CPU.",

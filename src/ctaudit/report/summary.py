@@ -13,6 +13,7 @@ _SYMPTOMS = {
     Kind.BRANCH: "a branch depends on",
     Kind.ADDRESS: "a memory address depends on",
     Kind.DIVISION: "a division's operand depends on",
+    Kind.LATENCY: "an instruction's time depends on",
     Kind.TIMING: "running time depends on",
     Kind.POWER: "simulated power depends on",
     Kind.MISMATCH: "the two sides of ct_equal differ",
@@ -21,6 +22,7 @@ _FIXES = {
     Kind.BRANCH: "Compute both sides and select with a mask, hidden behind a value barrier.",
     Kind.ADDRESS: "Read every entry and select with a mask, or compute the value without a table.",
     Kind.DIVISION: "Multiply by a precomputed reciprocal and shift, as in Barrett reduction.",
+    Kind.LATENCY: "Keep that operand public, or use shifts and masks in place of the instruction.",
     Kind.TIMING: "Run the other engines on this target to find the line that causes it.",
     Kind.POWER: (
         "Keep the shares of one value apart, with barriers between their operations. "

@@ -83,6 +83,8 @@ class X86(Cpu):
         operands = Operands(process.read(site, 15), site, register)
         if kind is Kind.DIVISION:
             return operands.dividend().value, operands.value(0, load).value
+        if kind is Kind.LATENCY:
+            return (operands.value(len(operands) - 1, load).value,)
         if kind is Kind.BRANCH:
             is_string = operands.repeat and len(operands) == 2
             return (values["rcx"],) if is_string else ()

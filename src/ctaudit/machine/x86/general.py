@@ -56,6 +56,15 @@ def _divide(builder: Builder, operands: Operands) -> None:
         write_register(builder, register, result)
 
 
+def _move_bits_by_mask(builder: Builder, operands: Operands) -> None:
+    """AMD's Zen 1 and 2 run pdep and pext in microcode, with a step for each bit of the mask."""
+    source, mask = last_values(builder, operands, 2)
+    builder.observe(mask, Kind.LATENCY)
+    move = scalar.deposit_bits if operands.name == "pdep" else scalar.extract_bits
+    moved = deferred(move, 64, [source.zext(64), mask.zext(64)])
+    write(builder, operands, moved.bits(0, mask.width))
+
+
 def _exchange(builder: Builder, operands: Operands) -> None:
     """VEX would loop until memory is seen not to have changed, which is a branch on its value."""
     first, second = last_values(builder, operands, 2)
@@ -157,6 +166,7 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(("bsf", "bsr"), _bit_scan),
     **dict.fromkeys(("div", "idiv"), _divide),
     **dict.fromkeys(("cmpxchg8b", "cmpxchg16b"), _compare_and_exchange_pair),
+    **dict.fromkeys(("pdep", "pext"), _move_bits_by_mask),
     "cmpxchg": _compare_and_exchange,
     "lea": _load_address,
     "xchg": _exchange,

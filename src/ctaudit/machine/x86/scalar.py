@@ -158,8 +158,6 @@ def _crc32c(width: int) -> Operation:
 LONG_OPERATIONS: dict[str, Operation] = {
     "Ctz64": trailing_zeros,
     "Clz64": leading_zeros,
-    "amd64g_calculate_pext": extract_bits,
-    "amd64g_calculate_pdep": deposit_bits,
     "amd64g_calculate_pclmul": carryless_half,
     "amd64g_calculate_RCL": rotate_through_carry(leftward=True),
     "amd64g_calculate_RCR": rotate_through_carry(leftward=False),
