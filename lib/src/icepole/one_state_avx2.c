@@ -59,24 +59,26 @@ enum { SWAPPED = 0x4E, LOW_TWICE = 0x44 };
 #define CHI(y, ...) IN_ORDER(columns[y], columns[y] ^ p[y])
 #define COMPLEMENT(y, ...) s[y] = columns[y] ^ all_equal;
 
+CHAR2_INLINE CHAR2_AVX2 void register_round(u64x4 s[5], uint64_t constant) {
+    u64x4 near[5], far[5], columns[5], halfway[5], p[5], p01, p23, all_equal;
+    EACH_COLUMN(MU_HALVES)
+    EACH_COLUMN(SUM_AND_RHO)
+    EACH_COLUMN(SHIFT_ODD_LANES)
+    EACH_COLUMN(SHIFT_HIGH_LANES)
+    EACH_COLUMN(PRODUCT)
+    IN_ORDER(p01, p[0] | p[1])
+    IN_ORDER(p23, p[2] | p[3])
+    IN_ORDER(all_equal, ~p[4])
+    IN_ORDER(all_equal, ~p01 & all_equal)
+    IN_ORDER(all_equal, ~p23 & all_equal)
+    IN_ORDER(columns[0], columns[0] ^ (u64x4){constant})
+    EACH_COLUMN(CHI)
+    EACH_COLUMN(COMPLEMENT)
+}
+
 CHAR2_INLINE CHAR2_AVX2 void permute_registers(u64x4 s[5], unsigned rounds) {
     KEEP_LOOP
-    for (unsigned i = 0; i < rounds; i++) {
-        u64x4 near[5], far[5], columns[5], halfway[5], p[5], p01, p23, all_equal;
-        EACH_COLUMN(MU_HALVES)
-        EACH_COLUMN(SUM_AND_RHO)
-        EACH_COLUMN(SHIFT_ODD_LANES)
-        EACH_COLUMN(SHIFT_HIGH_LANES)
-        EACH_COLUMN(PRODUCT)
-        IN_ORDER(p01, p[0] | p[1])
-        IN_ORDER(p23, p[2] | p[3])
-        IN_ORDER(all_equal, ~p[4])
-        IN_ORDER(all_equal, ~p01 & all_equal)
-        IN_ORDER(all_equal, ~p23 & all_equal)
-        IN_ORDER(columns[0], columns[0] ^ (u64x4){round_constants[i]})
-        EACH_COLUMN(CHI)
-        EACH_COLUMN(COMPLEMENT)
-    }
+    for (unsigned i = 0; i < rounds; i++) register_round(s, round_constants[i]);
 }
 
 #define LOAD_COLUMN(y, ...) s[y] = (u64x4)load_u8x32(state + 4 * y);

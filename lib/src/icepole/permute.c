@@ -27,15 +27,17 @@ static void psi_by_table(uint64_t *z, const uint64_t m[5]) {
     }
 }
 
+static void round_by_table(uint64_t state[WORDS], uint64_t constant) {
+    uint64_t rows[4][5];
+    linear_layer(rows, state);
+    for (int x = 0; x < 4; x++) psi_by_table(state + x, rows[x]);
+    state[0] ^= constant;
+    char2_wipe(rows, sizeof rows);
+}
+
 int char2_icepole_permute_table_var(uint64_t state[20], unsigned rounds) {
     if (rounds > FULL_ROUNDS) return CHAR2_ICEPOLE_MISUSE;
-    uint64_t rows[4][5];
-    for (unsigned i = 0; i < rounds; i++) {
-        linear_layer(rows, state);
-        for (int x = 0; x < 4; x++) psi_by_table(state + x, rows[x]);
-        state[0] ^= round_constants[i];
-    }
-    char2_wipe(rows, sizeof rows);
+    for (unsigned i = 0; i < rounds; i++) round_by_table(state, round_constants[i]);
     return 0;
 }
 
