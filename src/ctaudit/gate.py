@@ -40,11 +40,13 @@ class Status(IntEnum):
     UNDECIDED = 3
 
 
-def withhold_passes(checks: Sequence[Check], doubt: str) -> None:
+def withhold_passes(
+    checks: Sequence[Check], doubt: str, verdict: Verdict = Verdict.UNKNOWN
+) -> None:
     """What was found stands, but finding nothing more means nothing."""
     for check in checks:
         if check.verdict in (Verdict.CLEAN, Verdict.PROVED):
-            check.verdict, check.reason, check.scope = Verdict.UNKNOWN, doubt, None
+            check.verdict, check.reason, check.scope = verdict, doubt, None
         elif check.findings:
             check.incomplete = doubt
 

@@ -104,8 +104,8 @@ class Witness(BaseModel):
     object: str
     offset: int
     timing_class: int = 0
-    # How many bytes below its usual place the target's stack starts.
-    stack_offset: int = 0
+    # Each run calls the target this often in one process.
+    calls: int = Field(default=1, ge=1)
     runs: list[WitnessRun] = Field(min_length=2, max_length=2)
 
 

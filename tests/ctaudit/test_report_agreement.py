@@ -39,7 +39,7 @@ def answers(engine):
 def runs(draw):
     engines = draw(st.lists(st.sampled_from(["taint", "prove", "equiv"]), unique=True))
     checks = [draw(answers(engine)).model_copy(deep=True) for engine in engines]
-    overruling.settle(checks, DECIDES)
+    overruling.settle(checks, DECIDES, {})
     return run(
         result("aes", *checks, control=draw(st.booleans())),
         result("other", PROVED),

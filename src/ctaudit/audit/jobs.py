@@ -18,7 +18,7 @@ def rehearse_targets(
     rehearsals: list[Rehearsal] = []
     while len(rehearsals) < len(targets):
         try:
-            with Session(survey.program, options.timeout, (), survey.environment) as session:
+            with Session(survey.program, options.timeout) as session:
                 for target in targets[len(rehearsals) :]:
                     rehearsals.append(rehearse(session, target, options))
         except ProgramError as error:
@@ -53,13 +53,13 @@ def check_targets(
         except ProgramError as error:
             # A target that takes the program down costs only its own answer.
             lost = 1 if has_started else len(names) - len(checks)
-            checks += [kind.unknown(f"under {kind.name}, {error}") for _ in range(lost)]
+            checks += [kind.broken(f"under {kind.name}, {error}") for _ in range(lost)]
     return seen, checks
 
 
 def _timed_check(engine: Engine, target: Target | None) -> Check:
     if target is None:
-        return engine.unknown(f"the target is missing from the build for {engine.name}")
+        return engine.broken(f"the target is missing from the build for {engine.name}")
     started = time.monotonic()
     check = engine.check(target)
     check.seconds = round(time.monotonic() - started, 3)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ctaudit.config import Options
 from ctaudit.errors import UsageError
-from ctaudit.machine.native import survey_environment
 from ctaudit.machine.session import Session
 from ctaudit.machine.witness import describe, repeat
 from ctaudit.machine.x86 import X86
@@ -30,9 +29,7 @@ def replay_finding(result: Result, finding: Finding) -> tuple[list[str], bool]:
         X86(),
         Options().timeout,
     )
-    with Session(program, patience) as plain:
-        environment = {**survey_environment(plain), **cpu.environment}
-    with Session(program, patience, (), environment) as session:
+    with Session(program, patience, (), cpu.environment) as session:
         target = next((t for t in session.targets if t.name == result.target), None)
         if target is None:
             raise UsageError(f"{binary.path} has no target {result.target}")

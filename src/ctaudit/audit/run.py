@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
@@ -16,6 +16,7 @@ from ctaudit.audit.programs import Built, build_all
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.provenance import empty_run
 from ctaudit.audit.reuse import Answer, Reuse
+from ctaudit.audit.second_proof import SECOND_PROOFS
 from ctaudit.audit.shelf import Shelf
 from ctaudit.audit.threads import thread_pool
 from ctaudit.audit.workers import Lost, run_jobs
@@ -26,7 +27,7 @@ from ctaudit.errors import ProgramError
 from ctaudit.machine.locate import source_line
 from ctaudit.machine.native import Rehearsal, Survey, survey
 from ctaudit.machine.session import CONTROL_PREFIX
-from ctaudit.results import Acceptance, Check, ControlOutcome, Run
+from ctaudit.results import Acceptance, Check, ControlOutcome, Run, Verdict
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers
@@ -74,6 +75,8 @@ class Audit:
         self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
         self._baseline = baseline.Baseline(accepted)
         self._rehearsals: dict[Case, Rehearsal] = {}
+        # By the name of the tracker whose alarms each may dismiss.
+        self._second_proofs: dict[Case, dict[str, Check]] = defaultdict(dict)
         self._justifier = Justifier()
         self._controls: dict[tuple[str, str, bool], ControlOutcome] = {}
 
@@ -114,6 +117,7 @@ class Audit:
         self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
         self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
         self._check([batch for batch in batches if batch.engine.exclusive], 1)
+        self._prove_again(cases)
         controls = [outcome for _, outcome in sorted(self._controls.items())]
         controls += [outcome for case in cases if case.target for outcome in self._conclude(case)]
         results = [case.result for case in cases]
@@ -170,7 +174,7 @@ class Audit:
             own = self._survey_for(engine, plain)
         except ProgramError as error:
             for case in pending:
-                case.result.checks.append(engine.unknown(f"the build for {engine.name} {error}"))
+                case.result.checks.append(engine.broken(f"the build for {engine.name} {error}"))
             return []
         shelf = self._reuse.answers(engine, plain, own) if self._reuse and engine.repeats else None
         known = shelf.read() if shelf else {}
@@ -184,7 +188,7 @@ class Audit:
         built = self._built[engine.recipe, plain.program.build]
         if plain.program.harness not in built.programs:
             raise ProgramError(next(iter(built.failures.values()), "has no targets"))
-        return survey(built.programs[plain.program.harness], self._options)
+        return survey(built.programs[plain.program.harness], self._options, True)
 
     def _recall(self, case: Case, answer: Answer | None) -> bool:
         if answer is None or not self._rehearsals[case].is_self_contained:
@@ -202,6 +206,37 @@ class Audit:
         return True
 
     def _check(self, batches: list[_Batch], width: int) -> None:
+        for batch, seen, checks in self._answers(batches, width):
+            for case, check in zip(batch.cases, checks, strict=True):
+                case.result.checks.append(check)
+            if seen is not None:
+                self._note_control(batch.engine, batch.cases[0], seen)
+
+    def _prove_again(self, cases: Sequence[Case]) -> None:
+        for engine in SECOND_PROOFS:
+            tracker, batches = engine.answers_for, []
+            contested = (c for c in cases if overruling.contested(c.result.checks, tracker))
+            for plain, own in _by_program(contested).items():
+                shelf = self._reuse.answers(engine, plain, plain) if self._reuse else None
+                known = shelf.read() if shelf else {}
+                for case in own:
+                    if (answer := known.get(_name(case))) and self._rehearsals[
+                        case
+                    ].is_self_contained:
+                        answer.check.executed = answer.executed
+                        self._second_proofs[case][tracker] = answer.check
+                pending = [case for case in own if tracker not in self._second_proofs[case]]
+                batches += [_Batch(plain, part, engine, shelf) for part in _split(pending)]
+            self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
+            for batch, _, checks in self._answers(batches, self._jobs):
+                for case, check in zip(batch.cases, checks, strict=True):
+                    self._second_proofs[case][tracker] = check
+
+    def _answers(
+        self, batches: list[_Batch], width: int
+    ) -> Iterator[tuple[_Batch, bool | None, list[Check]]]:
+        """Each batch as it ends, with whether the engine saw its control, and its checks."""
+
         def job(batch: _Batch) -> tuple[bool | None, list[Check]]:
             names, power = [*map(_name, batch.cases)], batch.cases[0].plan.suite.power_test()
             options = dataclasses.replace(self._options, power=power)
@@ -209,15 +244,12 @@ class Audit:
 
         for batch, answer in run_jobs(job, batches, _Batch.singly, width, self._options.memory):
             if isinstance(answer, Lost):
-                answer = None, [batch.engine.unknown(answer.cause) for _ in batch.cases]
+                answer = None, [batch.engine.broken(answer.cause) for _ in batch.cases]
             seen, checks = answer
-            for case, check in zip(batch.cases, checks, strict=True):
-                case.result.checks.append(check)
-            if seen is not None:
-                self._note_control(batch.engine, batch.cases[0], seen)
             if seen and batch.shelf and self._reuse and self._reuse.may_keep(batch.survey):
                 batch.shelf.add(self._lasting(zip(batch.cases, checks, strict=True)))
             self._progress.advance("checking", len(checks))
+            yield batch, seen, checks
 
     def _lasting(self, answered: Iterable[tuple[Case, Check]]) -> dict[str, Answer]:
         is_exhaustive = self._options.is_exhaustive
@@ -250,13 +282,18 @@ class Audit:
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
         for check in result.checks:
             check.decides = _DECIDES[check.engine]
+        if rehearsal and rehearsal.lost:
+            gate.withhold_passes(result.checks, rehearsal.lost, Verdict.ERROR)
         if rehearsal and rehearsal.doubt:
             gate.withhold_passes(result.checks, rehearsal.doubt)
+        if rehearsal and rehearsal.unsampled:
+            sampled = [check for check in result.checks if check.verdict is Verdict.CLEAN]
+            gate.withhold_passes(sampled, rehearsal.unsampled)
         if rehearsal and rehearsal.declassified is not None:
             explored = [place for check in result.checks for place in check.declassified]
             places = rehearsal.declassified + explored
             result.declassified = self._justifier.listed(case.plan.root, places)
-        overruling.settle(result.checks, _DECIDES)
+        overruling.settle(result.checks, _DECIDES, self._second_proofs.pop(case, {}))
         result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         self._baseline.apply(result)

@@ -57,7 +57,7 @@ class Engine(ABC):
         return None if rehearsal.has_run else Skip("inapplicable", "the target has no CT_RUN")
 
     def start(self) -> Session:
-        return Session(self.survey.program, self.options.timeout, (), self.survey.environment)
+        return Session(self.survey.program, self.options.timeout)
 
     @classmethod
     def prepare(cls, cache: Cache, compiler: Compiler) -> None:
@@ -79,6 +79,11 @@ class Engine(ABC):
     @classmethod
     def unknown(cls, reason: str) -> Check:
         return Check(engine=cls.name, verdict=Verdict.UNKNOWN, reason=reason)
+
+    @classmethod
+    def broken(cls, cause: str) -> Check:
+        """The engine itself failed, which says nothing about the target."""
+        return Check(engine=cls.name, verdict=Verdict.UNKNOWN, reason=cause, is_internal_fault=True)
 
     def unfinished(self, outcome: Outcome) -> Check:
         """The answer for a target that ends natively but did not under this engine."""

@@ -2,8 +2,10 @@
 
 import functools
 import gc
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -14,15 +16,15 @@ from ctaudit.logic.solver import Assignment
 from ctaudit.logic.words import Word, all_of, term_count
 from ctaudit.machine import mismatch
 from ctaudit.machine.cpu import UndecidedError
-from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.evaluator import Evaluator, Judge
 from ctaudit.machine.explore import Explorer
 from ctaudit.machine.inputs import CLASS, Precision
-from ctaudit.machine.native import Rehearsal, claim_sites
+from ctaudit.machine.native import Rehearsal
 from ctaudit.machine.paths import Paths
 from ctaudit.machine.session import Session, Target
 from ctaudit.machine.stand_ins import ComposingEvaluator, StandInError, StandIns
 from ctaudit.machine.state import State
+from ctaudit.machine.vacuity import claim_sites
 from ctaudit.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.build import shared_library
 from ctaudit.toolchain.cache import Cache
@@ -31,9 +33,14 @@ from ctaudit.toolchain.compilers import Compiler
 _ALL_TERMS = Precision(public_terms=True, secret_terms=True)
 _HASTY_CONDITIONS = 6
 _TERMS_KEPT = 1_500_000
+_MOST_DIRT = 7 << 20
 _UNCONFIRMED = (
     "the real binary did not confirm the input on which the sides differ; "
     "they may read uninitialised memory"
+)
+_ONLY_AS_CLASSIFIED = (
+    "the claims hold for the values that set-up gives to ct_classify, but not for all others; "
+    "use ct_secret for a key that may be anything, or leave a fixed one unmarked"
 )
 
 
@@ -44,6 +51,7 @@ class _Claim(NamedTuple):
     conditions: tuple[Word, ...]
     left: list[Word]
     right: list[Word]
+    call_count: int
 
     def depends_on_input(self) -> bool:
         return any(word.unknown for word in (*self.conditions, *self.left, *self.right))
@@ -53,12 +61,23 @@ class _Collector(Judge):
     def __init__(self, is_composing: bool) -> None:
         self.is_composing = is_composing
         self.claims: list[_Claim] = []
+        # For each call of the target: the conditions at its start, and its first claim's number.
+        self.calls: list[tuple[tuple[Word, ...], int]] = [((), 0)]
+
+    def begin_call(self, state: State) -> None:
+        self.calls.append((state.conditions, len(self.claims)))
+
+    def by_call(self) -> Iterator[tuple[tuple[Word, ...], list[_Claim]]]:
+        for (conditions, first), (_, end) in pairwise([*self.calls, ((), len(self.claims))]):
+            yield conditions, self.claims[first:end]
 
     def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
         # The runtime reaches its hook by a jump, so the last call is the harness's own.
         call = state.calls[-1]
         self.claims.append(
-            _Claim(call.site, call.return_address - 1, state.conditions, left, right)
+            _Claim(
+                call.site, call.return_address - 1, state.conditions, left, right, state.call_count
+            )
         )
 
 
@@ -68,6 +87,8 @@ class Equiv(SymbolicEngine):
     decides = Property.EQUIVALENCE
     control = ("mismatch", Kind.MISMATCH)
     methods: Sequence[str] = METHODS
+    debug_options: ClassVar[Mapping[str, int]] = {"allocations": 1}
+    stops_at_second_call = True
     _library: ClassVar[Path]
 
     @classmethod
@@ -89,11 +110,20 @@ class Equiv(SymbolicEngine):
         gc.set_threshold(0)
         return session
 
+    def open_session(self) -> Session:
+        # The allocator does not dirty a block that it takes from its cache for each thread.
+        tunables = self.cpu.environment["GLIBC_TUNABLES"] + ":glibc.malloc.tcache_count=0"
+        environment = {**self.cpu.environment, "GLIBC_TUNABLES": tunables}
+        return Session(self.survey.program, self.options.timeout, (), environment)
+
     def evaluator(
-        self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths
+        self, processes: ExitStack, target: Target, judge: Judge, precision: Precision, paths: Paths
     ) -> Evaluator:
-        evaluator = ComposingEvaluator(process, judge, precision, paths)
-        self._faults = evaluator.faults
+        process = self.snapshot(processes, target)
+        depth = process.stack_top - self.cpu.registers(process)[self.cpu.stack_pointer]
+        twin = self.snapshot(processes, target, dirty=min(max(depth, 1), _MOST_DIRT))
+        evaluator = self._evaluator = ComposingEvaluator(process, twin, judge, precision, paths)
+        evaluator.keeps_classified = self._keeps_classified
         self._stand_ins.uses.clear()
         if isinstance(judge, _Collector) and judge.is_composing:
             evaluator.stand_ins = self._stand_ins
@@ -109,7 +139,13 @@ class Equiv(SymbolicEngine):
             gc.collect()
 
     def check(self, target: Target) -> Check:
-        check = self._attempt(target, is_composing=bool(self.session.stand_ins), is_hasty=True)
+        self._keeps_classified = self._blames_classified = False
+        is_composing = bool(self.session.stand_ins)
+        check = self._attempt(target, is_composing, is_hasty=True)
+        if self._blames_classified:
+            self._keeps_classified = True
+            check = self._attempt(target, is_composing, is_hasty=True)
+            check = self.unknown(_ONLY_AS_CLASSIFIED) if check.verdict is Verdict.PROVED else check
         check.cpu_features = self.session.cpu_features
         return check
 
@@ -131,7 +167,7 @@ class Equiv(SymbolicEngine):
         if trouble or explorer is None:
             gap: Check | None = self.undecided(trouble or UndecidedError("nothing was explored"))
         else:
-            gap = self._gap(target, collector.claims, explorer, paths)
+            gap = self._gap(target, collector, explorer, paths)
         open_claims = [(claim, d) for claim, d in decided if d.verdict != "equal"]
         doubt = self._first_open(open_claims) or gap
         if doubt is None and explorer:
@@ -142,7 +178,9 @@ class Equiv(SymbolicEngine):
         assert doubt
 
         # Where the evaluation or a decider gave up, the two sides may still plainly differ.
-        examples = [d.counterexample for _, d in open_claims if d.counterexample is not None]
+        examples = [
+            (d.counterexample, c.call_count) for c, d in open_claims if d.counterexample is not None
+        ]
         if found := self._replayed(target, examples, {claim.end for claim, _ in open_claims}):
             check = Check(engine=self.name, verdict=Verdict.DIFFERS, findings=[*found.values()])
             rest = self._first_open([(c, d) for c, d in open_claims if c.end not in found]) or gap
@@ -150,6 +188,7 @@ class Equiv(SymbolicEngine):
             return check
         if examples and self._stand_ins.uses:
             return self._without_stand_ins(target, "a claim depends on what it leaves undefined")
+        self._blames_classified = bool(examples) and self._evaluator.has_freed_constants
         return gap if gap and trouble else doubt
 
     def _without_stand_ins(self, target: Target, cause: str) -> Check:
@@ -178,31 +217,35 @@ class Equiv(SymbolicEngine):
         return decision.method if decision.verdict == "equal" else None
 
     def _replayed(
-        self, target: Target, examples: list[Assignment], wanted: set[int]
+        self, target: Target, examples: list[tuple[Assignment, int]], wanted: set[int]
     ) -> dict[int, Finding]:
         """Goes on until each of the wanted claims has failed, if any has."""
-        tries = [(mismatch.from_variables(values), values.get(CLASS, 0)) for values in examples]
-        tries += [(mismatch.from_seed(seed), seed % 2) for seed in range(self.options.inputs)]
+        tries = [(mismatch.from_variables(v), v.get(CLASS, 0), calls) for v, calls in examples]
+        tries += [(mismatch.from_seed(seed), seed % 2, 1) for seed in range(self.options.inputs)]
         found: dict[int, Finding] = {}
-        for supplier, timing_class in tries:
-            more = mismatch.failures(self.session, self.cpu, target, supplier, timing_class)
+        for supplier, timing_class, calls in tries:
+            run = replace(target, calls=calls)
+            more = mismatch.failures(self.session, self.cpu, run, supplier, timing_class)
             found |= {end: finding for end, finding in more.items() if end not in found}
             if found and wanted <= found.keys():
                 break
         return found
 
     def _gap(
-        self, target: Target, claims: list[_Claim], explorer: Explorer, paths: Paths
+        self, target: Target, collector: _Collector, explorer: Explorer, paths: Paths
     ) -> Check | None:
         """Claims that hold are no proof if they say nothing, or if some input never gets there."""
         try:
-            if reason := self._vacuity(target, claims, paths):
+            if reason := self._vacuity(target, collector.claims, paths):
                 return Check(engine=self.name, verdict=Verdict.ERROR, reason=reason)
             self._require_end(explorer, paths)
-            ways = {claim.conditions for claim in claims if claim.left}
-            if () not in ways and paths.may_hold([~all_of(way) for way in ways]):
-                cause = "some input may reach no ct_equal" if ways else "no path reaches ct_equal"
-                raise UndecidedError(cause, claims[0].site if ways else None)
+            for start, claims in collector.by_call():
+                ways = {claim.conditions for claim in claims if claim.left}
+                if start not in ways and paths.may_hold([*start, *(~all_of(way) for way in ways)]):
+                    cause = (
+                        "some input may reach no ct_equal" if ways else "no path reaches ct_equal"
+                    )
+                    raise UndecidedError(cause, claims[0].site if ways else None)
         except UndecidedError as trouble:
             return self.undecided(trouble)
         return None
@@ -229,7 +272,7 @@ class Equiv(SymbolicEngine):
                 own = (site for site in sites if not self.session.locator.is_support(site))
                 cause = "some input may trap, abort or fail a ct_require"
                 raise UndecidedError(cause, next(own, None))
-        for conditions, site in dict.fromkeys(self._faults):
+        for conditions, site in dict.fromkeys(self._evaluator.faults):
             if paths.may_hold(conditions):
                 raise UndecidedError("some input may fault in a division or an access", site)
 

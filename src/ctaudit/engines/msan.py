@@ -56,7 +56,7 @@ class Msan(ShadowEngine):
         return super().cannot_check(rehearsal)
 
     def start(self) -> Session:
-        environment = {**self.survey.environment, "MSAN_OPTIONS": ":".join(_OPTIONS)}
+        environment = {"MSAN_OPTIONS": ":".join(_OPTIONS)}
         return Session(self.survey.program, self.options.timeout * _SLOWDOWN, (), environment)
 
     def alarms(self, outcome: Outcome) -> list[Alarm]:

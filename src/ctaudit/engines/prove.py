@@ -84,8 +84,8 @@ class Prove(SymbolicEngine):
     def _proof(self, explorer: Explorer, judge: ConstantTime) -> Check:
         check = self.proved(explorer, explorer.judged)
         check.scope = (
-            "no branch, address or division operand depends on a secret, for every input at these "
-            "lengths, in this binary on this dispatch path"
+            "no branch, address, division or variable-time operand depends on a secret, for every "
+            "input at these lengths and any number of calls, in this binary on this dispatch path"
         )
         check.measurements["false_alarms_cleared"] = judge.cleared
         return check

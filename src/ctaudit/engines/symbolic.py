@@ -1,65 +1,52 @@
 """What the provers share: exploring a target's machine code from a snapshot."""
 
-import functools
 import gc
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import ClassVar
 
 from ctaudit.engines.base import Engine
-from ctaudit.errors import ProgramError
-from ctaudit.logic.solver import Solver
 from ctaudit.logic.words import term_count
+from ctaudit.machine.budgets import new_budget, new_paths
 from ctaudit.machine.code import Code
 from ctaudit.machine.compile import forget_terms
-from ctaudit.machine.cpu import Cpu, UndecidedError
+from ctaudit.machine.cpu import UndecidedError
 from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.evaluator import Evaluator, Judge
 from ctaudit.machine.explore import Budget, Explorer
+from ctaudit.machine.host import host
 from ctaudit.machine.inputs import Precision
+from ctaudit.machine.later_calls import LaterCalls
 from ctaudit.machine.paths import Paths
-from ctaudit.machine.session import Session, Target
+from ctaudit.machine.session import Session, Style, Target
 from ctaudit.results import Check, Verdict
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 
-# What --budget multiplies. None is a time, so a verdict does not depend on the machine's load.
-_INSTRUCTIONS = 50_000_000
-_FORKS = 20_000
-_TERMS = 3_000_000
-_QUESTIONS = 20_000
-_STEPS_FOR_ONE_QUESTION = 20_000
-_STEPS = 200_000
-
-
-@functools.cache
-def _host() -> Cpu:
-    """pyvex is slow to load, and a run whose answers are all cached does without it."""
-    from ctaudit.machine.x86 import X86
-
-    return X86()
-
 
 class SymbolicEngine(Engine):
+    debug_options: ClassVar[Mapping[str, int]] = {}
+    # Otherwise calls are explored until the state that they leave has settled.
+    stops_at_second_call: ClassVar[bool] = False
+
     @classmethod
     def prepare(cls, cache: Cache, compiler: Compiler) -> None:
-        _host()
+        host()
 
     def start(self) -> Session:
-        self.cpu = _host()
+        self.cpu = host()
         self._code = Code(self.cpu)
-        environment = {**self.survey.environment, **self.cpu.environment}
-        return Session(self.survey.program, self.options.timeout, (), environment)
+        return self.open_session()
+
+    def open_session(self) -> Session:
+        return Session(self.survey.program, self.options.timeout, (), self.cpu.environment)
 
     def budget(self, forks: int | None = None) -> Budget:
-        scaled = self._scaled
-        return Budget(scaled(_INSTRUCTIONS), forks or scaled(_FORKS), scaled(_TERMS))
+        return new_budget(self.options.budget, forks)
 
     def paths(self) -> Paths:
-        solver = Solver(self._scaled(_STEPS_FOR_ONE_QUESTION), self._scaled(_STEPS))
-        return Paths(solver, self._scaled(_QUESTIONS))
-
-    def _scaled(self, amount: int) -> int:
-        return max(round(amount * self.options.budget), 1)
+        return new_paths(self.options.budget)
 
     def explore(
         self, target: Target, judge: Judge, precision: Precision, paths: Paths, budget: Budget
@@ -70,31 +57,47 @@ class SymbolicEngine(Engine):
         explorer = None
         gc.disable()  # Terms are many and form no cycles: collecting would only take time.
         try:
-            with Debuggee(self.session, self.cpu, target, snapshot=True) as process:
-                if process.gone:
-                    raise UndecidedError(f"the target {self.session.explain(process.outcome)}")
-                evaluator = self.evaluator(process, judge, precision, paths)
-                explorer = Explorer(process, self._code, evaluator, paths, budget)
+            with ExitStack() as processes:
+                evaluator = self.evaluator(processes, target, judge, precision, paths)
+                explorer = Explorer(evaluator.process, self._code, evaluator, paths, budget)
                 explorer.run()
-                if not explorer.finished:
+                if not explorer.ended:
                     raise UndecidedError("no path reaches the end of the target")
+                self._calls = self._explore_later_calls(target, explorer, evaluator)
         except UndecidedError as trouble:
             return explorer, trouble.with_traceback(None)
-        except ProgramError:
-            raise
-        except Exception as fault:  # It costs this target's verdict, and no other's.
-            return explorer, UndecidedError(f"{self.name} has a fault, please report it: {fault!r}")
         finally:
             gc.enable()
         return explorer, None
+
+    def _explore_later_calls(self, target: Target, explorer: Explorer, evaluator: Evaluator) -> int:
+        """Returns how many calls have been explored in all."""
+        later = LaterCalls(explorer, evaluator)
+        if target.style is Style.WHOLE:
+            return later.count
+        if not later.first_leaves_state():
+            with Debuggee(
+                self.session, self.cpu, target, snapshot=True, earlier=1, **self.debug_options
+            ) as second:
+                if not later.set_up_differs(second):
+                    return later.count
+        later.explore(self.stops_at_second_call)
+        return later.count
+
+    def snapshot(self, processes: ExitStack, target: Target, **options: int) -> Debuggee:
+        options |= self.debug_options
+        process = Debuggee(self.session, self.cpu, target, snapshot=True, **options)
+        if processes.enter_context(process).gone:
+            raise UndecidedError(f"the target {self.session.explain(process.outcome)}")
+        return process
 
     def free_terms(self) -> None:
         forget_terms()
 
     def evaluator(
-        self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths
+        self, processes: ExitStack, target: Target, judge: Judge, precision: Precision, paths: Paths
     ) -> Evaluator:
-        return Evaluator(process, judge, precision, paths)
+        return Evaluator(self.snapshot(processes, target), judge, precision, paths)
 
     def undecided(self, trouble: UndecidedError) -> Check:
         locator = self.session.locator
@@ -106,11 +109,11 @@ class SymbolicEngine(Engine):
         return self.unknown(f"{trouble}, at {place.place()}{inside}")
 
     def proved(self, explorer: Explorer, blocks: Mapping[int, int] | None = None) -> Check:
-        """`blocks` are those that the proof speaks for: by default, all that ran."""
+        """`blocks` are those whose functions it lists: by default, all that ran."""
         blocks = explorer.executed if blocks is None else blocks
         locator = self.session.locator
         executed: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for start, end in blocks.items():
+        for start, end in explorer.executed.items():
             if module := locator.module_at(start):
                 executed[module.path.name].append((start - module.base, end - module.base))
         return Check(
@@ -121,5 +124,6 @@ class SymbolicEngine(Engine):
             measurements={
                 "instructions": explorer.instructions,
                 "branches_on_input": explorer.forks,
+                "calls": self._calls,
             },
         )

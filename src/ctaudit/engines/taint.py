@@ -4,6 +4,8 @@ import fcntl
 import os
 import re
 import shutil
+from collections import defaultdict
+from itertools import dropwhile
 
 from ctaudit.engines.base import Skip
 from ctaudit.engines.shadow import Alarm, ShadowEngine
@@ -36,6 +38,7 @@ _FLAGS = (
 )
 _TRANSLATED = re.compile(r"^==== SB \d+ .*?\] 0x([0-9a-f]+)", re.MULTILINE)
 _ERROR = re.compile(r"@begin\n(?:Thread .*\n)?(.*)\n((?: +(?:at|by) .*\n)*)")
+_FIRST_HOOKS = ("ctaudit_shadow_fill", "ctaudit_shadow_classify", "ctaudit_shadow_begin")
 _CONDITION = "Conditional jump or move depends on uninitialised value"
 _VALUE = "Use of uninitialised value"
 
@@ -58,7 +61,7 @@ class Taint(ShadowEngine):
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         launcher = ["valgrind", *_FLAGS, f"--log-fd={log}"]
         patience = self.options.timeout * _SLOWDOWN
-        return Session(self.survey.program, patience, launcher, self.survey.environment, [log])
+        return Session(self.survey.program, patience, launcher, descriptors=[log])
 
     def run(self, target: Target, watch: str, only: int) -> Outcome:
         os.ftruncate(self._log, 0)
@@ -94,8 +97,10 @@ class Taint(ShadowEngine):
         return Alarm(None, addresses, f"Memcheck cannot follow a secret through `{instruction}`")
 
     def conclude(self, outcome: Outcome, check: Check) -> Check:
-        translated = (int(text, 16) for text in _TRANSLATED.findall(outcome.log))
+        translated = [int(text, 16) for text in _TRANSLATED.findall(outcome.log)]
         check.functions = self.session.locator.function_names(translated)
+        if check.findings:
+            check.executed = self._after_first_mark(translated, check.functions)
         if check.verdict is Verdict.CLEAN:
             check.scope = (
                 f"branches and addresses on the paths that {self.inputs_run(outcome)} took; "
@@ -107,3 +112,23 @@ class Taint(ShadowEngine):
         if crashed and (instruction := self.session.locator.instruction(crashed["address"])):
             check.reason = f"Valgrind cannot run `{instruction}`: {check.reason}"
         return check
+
+    def _after_first_mark(
+        self, blocks: list[int], functions: list[str]
+    ) -> dict[str, list[tuple[int, int]]]:
+        """The starts of the user's blocks among these, for a proof to show that it ran them too."""
+        locator = self.session.locator
+        named = [(address, locator.function_name(address) or "") for address in blocks]
+        starts: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for address, name in dropwhile(lambda block: block[1] not in _FIRST_HOOKS, named):
+            module = locator.module_at(address)
+            # Code without a symbol lies in a stripped library.
+            is_own = not name or name in functions or name.startswith("ctaudit_target_")
+            if (
+                module
+                and not module.is_support()
+                and is_own
+                and (name or module.path != self.survey.program.path)
+            ):
+                starts[module.path.name].append((address - module.base, address - module.base + 1))
+        return starts

@@ -172,6 +172,13 @@ def public_stand_in(word: Word, name: Hashable | None) -> Word:
     return _opaque(word.width, known) if name is None else _variable(name, word.width, known)
 
 
+def any_word(width: int, value: int, unknown: int, secret: int, name: Hashable | None) -> Word:
+    """A new word of which only these bits are known. Without a name it is opaque."""
+    value &= ~unknown
+    known = value, unknown, secret, value, value | unknown
+    return _opaque(width, known) if name is None else _variable(name, width, known)
+
+
 def deferred(function: Callable[..., Word], width: int, args: Sequence[Word]) -> Word:
     """function(*args), left as one node: compiled code then remembers its results as a whole."""
     if not any(arg.unknown for arg in args):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from dataclasses import replace
 
 from ctaudit.logic.primitives import Op
 from ctaudit.logic.solver import Answer, Assignment
@@ -69,8 +70,7 @@ class ConstantTime(Judge):
         return len(public) < len(one) + len(other) and self._paths.may_hold(public)
 
     def declassify(self, state: State, place: int, size: int) -> None:
-        if self._session.tells_places():
-            self.declassified.add(Use(place, state.in_run, size))
+        self.declassified.add(Use(place, state.in_run, size))
 
     def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
         place = site, kind, self._blamed_call(state, site)
@@ -78,7 +78,9 @@ class ConstantTime(Judge):
             return
         slots = ((call.stack_pointer, call.return_address) for call in state.calls[1:])
         watch = Watch(site, kind, [(slot, to) for slot, to in slots if isinstance(slot, int)])
-        search = Search(self._session, self._cpu, self._target, watch)
+        search = Search(
+            self._session, self._cpu, replace(self._target, calls=state.call_count), watch
+        )
 
         doubt = f"a secret may reach a{'n' * (kind is Kind.ADDRESS)} {kind}"
         path = self._paths.example(state.conditions)
@@ -132,7 +134,7 @@ class ConstantTime(Judge):
         callers = [call.site for call in reversed(state.calls[1:])]
         finding = locator.finding(watch.kind, [watch.site, *callers])
         finding.secrets = found.differing_secrets()
-        finding.witness = recorded(found, watch, locator)
+        finding.witness = recorded(found, watch, locator, state.call_count)
         if watch.kind is Kind.ADDRESS and word.width == 64:
             finding.cache_lines = cache_lines(word)
         self.findings.append(finding)

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from ctaudit.logic.words import Word
+from ctaudit.machine.cpuid import Cpuid
 from ctaudit.results import Kind
 
 Value = int | Word
@@ -99,6 +100,7 @@ class Process(Protocol):
 
     context: int
     thread_pointer: int
+    posed_cpuid: Cpuid | None
 
     def read(self, address: int, size: int) -> bytes: ...
     def write(self, address: int, data: bytes) -> None: ...
@@ -118,6 +120,8 @@ class Cpu(ABC):
     stack_pointer: int
     argument_registers: Sequence[int]
     result_register: int
+    # Those that a function leaves as it found them.
+    preserved_registers: Sequence[int]
     # What a function may rely on besides its arguments and the stack, such as the thread pointer.
     ambient_registers: Sequence[int]
     breakpoint_code: bytes

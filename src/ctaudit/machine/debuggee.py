@@ -7,18 +7,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ctaudit.machine.cpu import Cpu, UndecidedError
+from ctaudit.errors import ProgramError
+from ctaudit.machine.cpu import Cpu
+from ctaudit.machine.process_memory import ProcessMemory, Region
 from ctaudit.machine.session import Outcome, Session, Target
 
 ROLES = ("secret", "public", "random")
 _MAX_NAME = 200
-
-
-class Region(NamedTuple):
-    start: int
-    end: int
-    permissions: str
-    name: str
 
 
 class Substitute(NamedTuple):
@@ -30,31 +25,43 @@ class Substitute(NamedTuple):
 
 
 class Debuggee:
-    """It starts stopped at the first call of the harness, unless it is already `gone`."""
+    """It starts stopped at the first call of the harness, unless it is already `gone`.
 
-    def __init__(self, session: Session, cpu: Cpu, target: Target, snapshot: bool = False) -> None:
+    `options` are those of the runtime's debug mode.
+    """
+
+    def __init__(
+        self, session: Session, cpu: Cpu, target: Target, snapshot: bool = False, **options: int
+    ) -> None:
         self.cpu = cpu
         self.context = self.thread_pointer = self.signal = 0
+        # The target's own frames lie below this address.
+        self.stack_top = 0
         self.gone = self.begins_run = False
         self.outcome = Outcome()
         self._session = session
-        self._memory = -1
-        session.send("debug", target, snapshot=int(snapshot), stops=1)
-        session.collect(self.outcome, until="dead_ends")
+        self.posed_cpuid = session.posed_cpuid
+        self._files = contextlib.ExitStack()
+        options |= {"calls": target.calls, "stack_offset": target.stack_offset}
+        session.send("debug", target, snapshot=int(snapshot), stops=1, **options)
+        if not session.collect(self.outcome, until="dead_ends").first("dead_ends"):
+            raise ProgramError(f"the target {session.explain(self.outcome)}")
         self.hooks = self._names("hooks")
         self.system_calls = {**cpu.system_calls, **self._names("system_calls")}
         self.dead_ends: list[int] = self.outcome.only("dead_ends")["addresses"]
         self.streams: list[int] = self.outcome.only("dead_ends")["streams"]
+        self.allocators: set[int] = {*self.outcome.only("dead_ends")["allocators"]}
+        self.random_device = bytes.fromhex(self.outcome.only("random_device")["status"])
         self.substitutes = {
             event["original"]: Substitute(event["address"], event["prints"])
             for event in self.outcome.all("substitute")
         }
         if self._wait():
             try:
-                self._memory = os.open(f"/proc/{self.outcome.pid}/mem", os.O_RDWR)
-            except OSError as error:
+                self._memory = self._files.enter_context(ProcessMemory(self.outcome.pid))
+            except ProgramError:
                 self.close()
-                raise UndecidedError(f"cannot open the target's memory: {error.strerror}") from None
+                raise
 
     def _names(self, event: str) -> dict[int, str]:
         return {n: name for name, n in self.outcome.only(event).items() if name != "event"}
@@ -66,8 +73,7 @@ class Debuggee:
         self.close()
 
     def close(self) -> None:
-        if self._memory >= 0:
-            os.close(self._memory)
+        self._files.close()
         if not self.gone:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self.outcome.pid, signal.SIGKILL)
@@ -87,6 +93,7 @@ class Debuggee:
         stop = self.outcome.first("stopped") or defaultdict(int)
         self.signal, self.context = stop["signal"], stop["context"]
         self.thread_pointer, self.begins_run = stop["thread_pointer"], bool(stop["begins_run"])
+        self.stack_top = stop["stack_top"]
         return not self.gone
 
     def place(self) -> int:
@@ -96,26 +103,16 @@ class Debuggee:
 
     def read(self, address: int, size: int) -> bytes:
         """As many of the bytes as are mapped."""
-        try:
-            return os.pread(self._memory, size, address)
-        except (OSError, OverflowError):
-            return b""
+        return self._memory.read(address, size)
 
     def write(self, address: int, data: bytes) -> None:
-        """Code and other read-only memory too. A bad address is the target's to crash on."""
-        with contextlib.suppress(OSError, OverflowError):
-            os.pwrite(self._memory, data, address)
+        self._memory.write(address, data)
 
     def text(self, address: int) -> str:
         return self.read(address, _MAX_NAME).partition(b"\0")[0].decode(errors="replace")
 
     def regions(self) -> list[Region]:
-        regions = []
-        for line in Path(f"/proc/{self.outcome.pid}/maps").read_text(errors="replace").splitlines():
-            span, permissions, _, _, _, *name = line.split(maxsplit=5)
-            start, end = (int(number, 16) for number in span.split("-"))
-            regions.append(Region(start, end, permissions, "".join(name)))
-        return regions
+        return self._memory.regions()
 
     def thread_count(self) -> int:
         return sum(1 for _ in Path(f"/proc/{self.outcome.pid}/task").iterdir())

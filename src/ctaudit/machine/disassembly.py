@@ -9,6 +9,7 @@ import capstone
 from ctaudit.toolchain.elf import Elf
 
 _HARDWARE_RANDOM = re.compile(rb"\x0f\xc7[\xf0-\xff]")
+_CPUID = re.compile(rb"\x0f\xa2")
 _BEFORE, _AFTER = 6, 3
 
 
@@ -54,14 +55,23 @@ def surroundings(elf: Elf, offset: int) -> list[Instruction]:
     return before + rest if is_in_step else rest
 
 
+@functools.lru_cache(maxsize=128)
 def hardware_random_sites(elf: Elf) -> list[int]:
     """The offsets of rdrand and rdseed instructions."""
+    return _sites(elf, _HARDWARE_RANDOM, ("rdrand", "rdseed"))
+
+
+def cpuid_sites(elf: Elf) -> list[int]:
+    return _sites(elf, _CPUID, ("cpuid",))
+
+
+def _sites(elf: Elf, opcode: re.Pattern[bytes], mnemonics: tuple[str, ...]) -> list[int]:
     sites = (
         _covering_instruction(elf, start + found.start(), start)
         for start, code in elf.code_segments()
-        for found in _HARDWARE_RANDOM.finditer(code)
+        for found in opcode.finditer(code)
     )
-    return [site.offset for site in sites if site and site.mnemonic in ("rdrand", "rdseed")]
+    return [site.offset for site in sites if site and site.mnemonic in mnemonics]
 
 
 def _covering_instruction(elf: Elf, offset: int, floor: int) -> Instruction | None:

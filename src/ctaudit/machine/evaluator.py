@@ -5,17 +5,22 @@ from ctaudit.machine.access import Accesses
 from ctaudit.machine.compile import as_value, as_word
 from ctaudit.machine.cpu import ImpreciseError, UndecidedError, Value
 from ctaudit.machine.debuggee import ROLES, Debuggee
+from ctaudit.machine.footprint import Footprint
 from ctaudit.machine.inputs import Inputs, Precision, chunks
-from ctaudit.machine.memory import Image, Layer
+from ctaudit.machine.memory import STACK_SIZE, Image, Layer
 from ctaudit.machine.paths import Paths
 from ctaudit.machine.state import Call, State
 from ctaudit.machine.system import System
 from ctaudit.results import Kind
 
 _RUNNING_ON_VALGRIND = 0x1001
+_MAKE_NO_ACCESS = 0x4D430000
 _MAKE_UNDEFINED = 0x4D430001
 _MAKE_DEFINED = (0x4D430002, 0x4D43000B)
+_CHECK_DEFINED = 0x4D430005
+_GET_VBITS = 0x4D430008
 _SET_VBITS = 0x4D430009
+_SWITCH_ADDRESS_ERRORS = (0x4D43000D, 0x4D43000E)
 _MEMCHECK_DONE = (1 << 64) - 1
 
 
@@ -24,6 +29,9 @@ class Judge:
 
     # Whether ct_declassify cuts a value off from what it was computed from.
     declassifies = False
+
+    def begin_call(self, state: State) -> None:
+        """A path that has got to the target's end starts another call of it."""
 
     def enter_run(self, state: State) -> None:
         """A path enters CT_RUN."""
@@ -47,16 +55,41 @@ class Evaluator:
         self.cpu = process.cpu
         self.image = Image(process)
         self.inputs = Inputs(precision)
-        start = process.place()
+        start = self.first_address = process.place()
         outermost = Call(start, 0, 0, 0, 1 << 64)
-        self.state = State(start, [*self.cpu.registers(process)], Layer(self.image), [outermost])
-        self._process = process
+        self.first_registers = self.cpu.registers(process)
+        self.first_memory: dict[int, Value] = self.image
+        self.own_stack = range(process.stack_top - STACK_SIZE, process.stack_top)
+        self.footprint = Footprint(self._may_carry_state, self._is_allocating)
+        self._start_footprint(self.first_registers[self.cpu.stack_pointer])
+        memory = Layer(self.image, self.footprint)
+        self.state = State(start, [*self.first_registers], memory, [outermost])
+        self.process = process
         self._judge = judge
         self._paths = paths
         self._accesses = Accesses(self.image, paths)
-        self._system = System(self, process.system_calls)
+        self._system = System(self, process)
         if process.begins_run:
             self.run_hook("begin")
+
+    def begin_call(self, state: State) -> None:
+        state.call_count += 1
+        for key in [key for key in state.memory if key < 0]:
+            del state.memory[key]
+        self._start_footprint(self.own_stack.stop)
+        self._judge.begin_call(state)
+
+    def _start_footprint(self, live_stack: int) -> None:
+        self.footprint.restart(range(self.own_stack.start, live_stack))
+        self._old_regions = {*self.image.regions}
+
+    def _may_carry_state(self, address: int) -> bool:
+        """Memory that this call has mapped holds zeros, whatever came before."""
+        region = self.image.region_at(address)
+        return region is not None and region.permissions[1] == "w" and region in self._old_regions
+
+    def _is_allocating(self) -> bool:
+        return any(call.entry in self.process.allocators for call in self.state.calls)
 
     def observe(self, value: Value, kind: Kind, site: int) -> None:
         if isinstance(value, Word) and value.secret and self.state.in_run:
@@ -98,7 +131,7 @@ class Evaluator:
         return self.inputs.unpredictable(64)
 
     def ask_cpu(self, first: Value, second: Value, site: int) -> Value:
-        return self.cpu.ask(self._process, site, first, second)
+        return self.cpu.ask(self.process, site, first, second)
 
     def system_call(self, *number_arguments_and_site: Value) -> Value:
         number, *arguments, site = number_arguments_and_site
@@ -115,12 +148,25 @@ class Evaluator:
         if request == _SET_VBITS:
             raise UndecidedError("VALGRIND_SET_VBITS is not modelled", site)
         if request == _MAKE_UNDEFINED and field(2):
-            self._fill("classified", field(1), field(2))
+            self._fill("classified", field(1), field(2), "VALGRIND_MAKE_MEM_UNDEFINED")
         elif request in _MAKE_DEFINED and field(2):
             self._declassify(field(1), field(2), site)
-        if request == _MAKE_UNDEFINED or request in _MAKE_DEFINED:
+        elif request == _CHECK_DEFINED:
+            addresses = range(field(1), field(1) + field(2))
+            return next(filter(self._secret_bits, addresses), 0)
+        elif request == _GET_VBITS:
+            for offset in range(field(3)):
+                self.state.memory.store(field(2) + offset, self._secret_bits(field(1) + offset), 1)
+        if request in (_MAKE_NO_ACCESS, _MAKE_UNDEFINED, *_MAKE_DEFINED):
             return _MEMCHECK_DONE
-        return 1 if request == _RUNNING_ON_VALGRIND else fallback
+        return (
+            1
+            if request in (_RUNNING_ON_VALGRIND, _GET_VBITS, *_SWITCH_ADDRESS_ERRORS)
+            else fallback
+        )
+
+    def _secret_bits(self, address: int) -> int:
+        return as_word(self.state.memory.load(address, 1), 8).secret
 
     def number(self, value: Value, site: int) -> int:
         """The one value that something must have for the evaluation to go on."""
@@ -140,10 +186,16 @@ class Evaluator:
             register = as_word(state.registers[self.cpu.argument_registers[position]], 64)
             return self.number(as_value(register.bits(0, width)), site)
 
+        def text(position: int) -> str:
+            address = state.registers[self.cpu.argument_registers[position]]
+            return self.process.text(address) if isinstance(address, int) else ""
+
         if name == "fill":
-            self._fill(ROLES[argument(2, 32)], argument(0), argument(1))
+            self._fill(ROLES[argument(2, 32)], argument(0), argument(1), text(3))
         elif name == "classify":
-            self._fill("classified", argument(0), argument(1))
+            self._fill("classified", argument(0), argument(1), text(2))
+        elif name == "allocated":
+            self._allocated(argument(0), argument(1))
         elif name == "declassify":
             place = state.registers[self.cpu.argument_registers[2]]
             self._declassify(argument(0), argument(1), place)
@@ -158,7 +210,10 @@ class Evaluator:
         elif name == "end":
             state.in_run = False
 
-    def _fill(self, role: str, address: int, size: int) -> None:
+    def _allocated(self, address: int, size: int) -> None:
+        """Nobody has written these bytes of a new block."""
+
+    def _fill(self, role: str, address: int, size: int, name: str) -> None:
         self._accesses.note_marking(address)
         self.inputs.fill(self.state, role, address, size)
 

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -23,6 +24,8 @@ _BUDGET_INTERVAL = 1000
 # Each branch costs time for every condition that its path has piled up, as in an endless loop.
 _FORKS_FOR_A_CONDITION = 16
 _MIN_CONDITIONS = 200
+# How often a loop may turn on a path that perhaps no input takes.
+_DOUBTFUL_TURNS = 1000
 
 
 class TooManyForksError(ImpreciseError):
@@ -55,7 +58,9 @@ class Explorer:
         self, process: Debuggee, code: Code, evaluator: Evaluator, paths: Paths, budget: Budget
     ) -> None:
         self.budget = budget
-        self.instructions = self.forks = self.finished = 0
+        self.instructions = self.forks = 0
+        # The paths that have got to the target's end.
+        self.ended: list[State] = []
         # The forks on opaque conditions, one side of which may be impossible.
         self.blind_forks = 0
         # The start and end of each block that ran, and of those that ran inside CT_RUN.
@@ -76,6 +81,26 @@ class Explorer:
         # By address, whether the path has company, and whether it is inside CT_RUN.
         self._blocks: dict[tuple[int, bool, bool], Compiled] = {}
         self._leave_hook = compile_block(code.cpu.return_block(0))
+        # By the address of a branch: the blocks that end in it; and, from its latest fork with a
+        # side that may be impossible, the sides' conditions and how often it had run.
+        self._ending_in: dict[int, set[int]] = defaultdict(set)
+        self._unchecked: dict[int, tuple[set[Word], int]] = {}
+        self._renewed_at = 0, 0
+
+    def renew_budget(self) -> None:
+        """What has been spent so far no longer counts."""
+        self.budget.instructions += self.instructions - self._renewed_at[0]
+        self.budget.forks += self.forks - self._renewed_at[1]
+        self._renewed_at = self.instructions, self.forks
+
+    def resume(self, state: State) -> None:
+        """Lets a path that has ended return to the runtime, which calls the target again."""
+        self._evaluator.state, self.ended = state, []
+        _, address = self._leave_hook.run(state.registers, self._evaluator)
+        assert isinstance(address, int)
+        state.address = address
+        self._track_call(state, self._leave_hook)
+        self.run()
 
     def run(self) -> None:
         state: State | None = self._evaluator.state
@@ -103,6 +128,7 @@ class Explorer:
             self.instructions += block.count
             if self.instructions >= next_check:
                 self._check_budget()
+                self._check_spinning(state)
                 next_check = self.instructions + _BUDGET_INTERVAL
 
             if isinstance(condition, Word):
@@ -132,7 +158,9 @@ class Explorer:
             self._substitute(state)
         elif state.address in self._stops:
             name = self._hooks.get(state.address)
-            self.finished += name == "finished"
+            if name == "finished":
+                state.memory = state.memory.flattened()
+                self.ended.append(state)
             if name is None:
                 self.dead_ends.append(state)
             if name in (None, "finished"):
@@ -143,6 +171,7 @@ class Explorer:
         block = self._code.block(self._evaluator.image.code, address, self._stops, order)
         for covered in (self.executed, self.judged) if state.in_run else (self.executed,):
             covered[address] = max(block.end, covered.get(address, 0))
+        self._ending_in[block.last].add(address)
         if address not in self._stops:
             self._blocks[address, has_company, state.in_run] = block
         return block
@@ -191,6 +220,8 @@ class Explorer:
         sides = [(block.taken, condition), (target, ~condition)]
         if is_term and len(state.conditions) >= self.budget.unchecked_conditions:
             sides = [side for side in sides if self._paths.may_hold([*state.conditions, side[1]])]
+        else:
+            self._unchecked[block.last] = {c for _, c in sides}, self._turns(state, block.last)
         self._fork(state, block, sides)
 
     def _fork_on_target(self, state: State, block: Compiled, target: Word) -> None:
@@ -209,8 +240,8 @@ class Explorer:
         if len(sides) == 1:
             state.address, successors = sides[0][0], [state]
         else:
-            if not self._queues:
-                state.memory = Layer(state.memory)  # What is there is shared, and not copied.
+            if not self._queues:  # What is there is shared, and not copied.
+                state.memory = Layer(state.memory, state.memory.footprint)
             successors = [state.forked(*side, len(sides)) for side in sides]
         for successor in successors:
             moves = block.is_indirect or block.ending is not Ending.JUMP
@@ -244,6 +275,18 @@ class Explorer:
 
     def _order(self, state: State) -> Order:
         return self._code.order(self._evaluator.image.code, state.calls[-1].entry)
+
+    def _turns(self, state: State, branch: int) -> int:
+        return sum(state.turns[start] for start in self._ending_in[branch])
+
+    def _check_spinning(self, state: State) -> None:
+        """A loop's counter may have passed its bound on an impossible path, and never meet it."""
+        for branch, (sides, turns) in [*self._unchecked.items()]:
+            if sides.isdisjoint(state.conditions):
+                if not self._queues:
+                    del self._unchecked[branch]
+            elif self._turns(state, branch) > turns + _DOUBTFUL_TURNS:
+                raise TooManyForksError("a loop goes on where perhaps no input takes it", branch)
 
     def _check_budget(self) -> None:
         if left := self.budget.remainder:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctaudit.logic.words import Word, opaque, public_stand_in, variable
+from ctaudit.logic.words import Word, any_word, opaque, public_stand_in, variable
 from ctaudit.machine.compile import as_word
 from ctaudit.machine.cpu import UndecidedError
 from ctaudit.machine.state import State
@@ -85,6 +85,11 @@ class Inputs:
 
     def unpredictable(self, width: int) -> Word:
         return self._fresh(next(self._anonymous), width, False)
+
+    def any_word(self, value: int, unknown: int, secret: int) -> Word:
+        """A cell of memory of which only these bits are known."""
+        as_term = self.precision.secret_terms if secret else self.precision.public_terms
+        return any_word(64, value, unknown, secret, next(self._anonymous) if as_term else None)
 
     def stand_in(self, condition: Word) -> Word:
         """A term for an opaque condition, so that its two paths can be told apart."""

@@ -7,10 +7,12 @@ import struct
 from ctaudit.logic.words import Word, concat
 from ctaudit.machine.compile import Memo
 from ctaudit.machine.cpu import UndecidedError, Value
-from ctaudit.machine.debuggee import Debuggee, Region
+from ctaudit.machine.debuggee import Debuggee
+from ctaudit.machine.footprint import Footprint
+from ctaudit.machine.process_memory import Region
 
 PAGE = 4096
-_STACK_SIZE = 8 << 20
+STACK_SIZE = 8 << 20
 _UNPACK_PAGE = struct.Struct(f"<{PAGE // 8}Q").unpack
 
 
@@ -22,10 +24,12 @@ class Image(dict[int, Value]):
         self._process = process
         self.regions = process.regions()
         for region in list(self.regions):
-            if region.name == "[stack]" and region.end - region.start < _STACK_SIZE:
-                self.add_zeros(region.end - _STACK_SIZE, region.start)
+            if region.name == "[stack]" and region.end - region.start < STACK_SIZE:
+                self.add_zeros(region.end - STACK_SIZE, region.start)
 
     def __missing__(self, address: int) -> Value:
+        if address < 0:
+            return 0  # A mask of written bits (footprint.py).
         start = address & -PAGE
         region = self.region_at(address)
         if region is None or region.permissions[0] != "r":
@@ -64,21 +68,31 @@ class Image(dict[int, Value]):
 class Layer(dict[int, Value]):
     """The cells that one path has written. The rest are those `below`."""
 
-    __slots__ = ("below",)
+    __slots__ = ("below", "footprint")
 
-    def __init__(self, below: dict[int, Value]) -> None:
+    def __init__(self, below: dict[int, Value], footprint: Footprint | None = None) -> None:
         super().__init__()
-        self.below = below
+        self.below, self.footprint = below, footprint
 
     def __missing__(self, address: int) -> Value:
         return self.below[address]
 
     def forked(self) -> "Layer":
-        twin = Layer(self.below)
+        twin = Layer(self.below, self.footprint)
         twin.update(self)
         return twin
 
+    def flattened(self) -> "Layer":
+        """The same memory, apart from the layer that it shares with other paths."""
+        if not isinstance(self.below, Layer):
+            return self
+        whole = self.below.forked()
+        whole.update(self)
+        return whole
+
     def load(self, address: int, size: int) -> Value:
+        if self.footprint and address not in self.footprint.scratch:
+            self.footprint.note_read(self, address, size)
         offset = address & 7
         if offset + size <= 8:
             cell = self[address - offset]
@@ -91,6 +105,11 @@ class Layer(dict[int, Value]):
         return _extractor(len(cells), offset, size)[cells]
 
     def store(self, address: int, value: Value, size: int) -> None:
+        if self.footprint and address not in self.footprint.scratch:
+            self.footprint.note_write(self, address, size)
+        self._put(address, value, size)
+
+    def _put(self, address: int, value: Value, size: int) -> None:
         offset = address & 7
         if offset + size <= 8:
             cell = self[address - offset]  # Also when it is overwritten whole: it must be mapped.
@@ -109,7 +128,7 @@ class Layer(dict[int, Value]):
                 part: Value = value >> 8 * done & (1 << 8 * count) - 1
             else:
                 part = _slicer(size, done, count)[value]
-            self.store(address + done, part, count)
+            self._put(address + done, part, count)
             done += count
 
 

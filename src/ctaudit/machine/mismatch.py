@@ -14,11 +14,16 @@ from ctaudit.results import Counterexample, Finding, Input, Kind
 
 
 def from_variables(values: Mapping[Hashable, int]) -> Supplier:
-    """Inputs that the values leave open are zeros, as in a `Model`; classified bytes stay."""
+    """Inputs that the values leave open are zeros, as in a `Model`.
+
+    Classified bytes stay, since no run of the program has others there.
+    """
 
     def supply(request: Request) -> bytes:
+        if request.role == "classified":
+            return request.present
         size = len(request.present)
-        data = bytearray(request.present if request.role == "classified" else size)
+        data = bytearray(size)
         for offset, length in chunks(size):
             if (value := values.get(Chunk(request.number, request.role, size, offset))) is not None:
                 data[offset : offset + length] = value.to_bytes(length, "little")

@@ -1,15 +1,15 @@
 """The native run that comes before any engine: does the target end, and does it check anything?"""
 
 import contextlib
-import signal
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctaudit.config import Options
 from ctaudit.errors import ProgramError
 from ctaudit.machine.declassified import Use, located
-from ctaudit.machine.disassembly import hardware_random_sites
+from ctaudit.machine.reachability import Reach
 from ctaudit.machine.session import CONTROL_PREFIX, Session, Style, Target
+from ctaudit.machine.vacuity import VacuousError, examine
 from ctaudit.results import Declassification
 from ctaudit.toolchain.build import Executable, Program
 from ctaudit.toolchain.elf import read_elf
@@ -29,8 +29,6 @@ class Survey:
     program: Executable
     targets: list[Target]
     cpu_features: list[str]
-    # What the runtime needs in its environment to make rdrand secret.
-    environment: dict[str, str]
     # The program and the libraries that it loads.
     modules: list[Path]
 
@@ -53,6 +51,10 @@ class Rehearsal:
     claims_vary: bool = False
     # Why no engine's pass can be trusted.
     doubt: str | None = None
+    # What only other inputs than the samples reach, so that no `clean` can be trusted.
+    unsampled: str | None = None
+    # A secret that is marked in vain, which turns each pass into an error.
+    lost: str | None = None
     # It was seen to open no file, so the same program will do the same again.
     is_self_contained: bool = False
     cycles: int | None = None
@@ -62,21 +64,13 @@ class Rehearsal:
     declassified: list[Declassification] | None = None
 
 
-def survey(program: Executable, options: Options) -> Survey:
-    with Session(program, options.timeout) as session:
+def survey(program: Executable, options: Options, is_instrumented: bool = False) -> Survey:
+    """Whether constructors leave secrets behind is asked here, and of the plain build alone."""
+    environment = {} if is_instrumented else {"CTAUDIT_WATCH_CONSTRUCTORS": "1"}
+    with Session(program, options.timeout, (), environment) as session:
         targets = [t for t in session.targets if not t.name.startswith(CONTROL_PREFIX)]
         modules = [module.path for module in session.locator.modules if module.path.is_file()]
-        return Survey(program, targets, session.cpu_features, survey_environment(session), modules)
-
-
-def survey_environment(session: Session) -> dict[str, str]:
-    sites = [
-        f"{offset} {'' if module.path == session.program.path else module.path}"
-        for module in session.locator.modules
-        if not module.is_support()
-        for offset in hardware_random_sites(read_elf(module.path))
-    ]
-    return {"CTAUDIT_RDRAND_SITES": "\n".join(sites)}
+        return Survey(program, targets, session.cpu_features, modules)
 
 
 def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
@@ -89,39 +83,44 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
         return Rehearsal(target, error=session.explain(outcome) + advice)
 
     seen = outcome.only("seen")
-    rehearsal = Rehearsal(target, has_run=seen["regions"] > 0, has_claims=seen["claims"] > 0)
-    rehearsal.claims_vary = bool(seen["claims_vary"])
+    rehearsal = Rehearsal(target, claims_vary=bool(seen["claims_vary"]))
     if outcome.first("all_declassified"):
         uses = [
             Use(e["address"], bool(e["in_run"]), e["size"]) for e in outcome.all("declassified")
         ]
         rehearsal.declassified = located(session.locator, uses)
-    # A claim that these inputs did not reach may be reached by others, or be an error.
-    rehearsal.has_claims |= rehearsal.has_run and bool(claim_sites(session, target))
     if status := seen["main_status"]:
         rehearsal.doubt = f"main ended with status {status}, so it may have skipped its real work"
     if target.style is Style.WHOLE and not seen["secret_bytes"]:
         rehearsal.error = "checks nothing: the file has no CT_TARGET, and its main marks no secret"
         rehearsal.error += f" before it ends with status {status}" if status else ""
         return rehearsal
-    if not rehearsal.has_run:
-        if not rehearsal.has_claims:
-            rehearsal.error = "checks nothing: it reaches neither CT_RUN nor ct_equal"
-        return rehearsal
-    if not seen["secret_bytes"]:
-        rehearsal.error = "checks nothing: no secret is marked; use ct_secret or ct_classify"
-        return rehearsal
-    if timed := outcome.first("timed"):
+    if seen["regions"] and (timed := outcome.first("timed")):
         rehearsal.cycles = timed["ticks"]
         if timed["runs"] >= 4:  # Fewer have no quartiles.
             rehearsal.cycles_interval = timed["least"], timed["most"]
-    _compare_twins(session, rehearsal)
+    try:
+        with contextlib.ExitStack() as resources:
+            coverage = examine(session, Reach(session.program, options, resources), target, seen)
+    except VacuousError as error:
+        rehearsal.error = str(error)
+        return rehearsal
+    rehearsal.has_run, rehearsal.has_claims = coverage.has_run, coverage.has_claims
+    rehearsal.unsampled, rehearsal.notes = coverage.unsampled, coverage.notes
+    rehearsal.lost = coverage.lost
+    rehearsal.doubt = coverage.doubt or rehearsal.doubt
+    if (
+        target.style is Style.DECLARED
+        and coverage.places
+        and _stays_in_harness(session, coverage.places)
+    ):
+        rehearsal.notes.append(IN_HARNESS)
     return rehearsal
 
 
 def find_self_contained(survey: Survey, rehearsals: list[Rehearsal], options: Options) -> None:
     """Runs the targets again where a look at any file ends the process (runtime/seal.c)."""
-    environment = {**survey.environment, "CTAUDIT_SEALED": "1"}
+    environment = {"CTAUDIT_SEALED": "1"}
     with (
         contextlib.suppress(ProgramError),
         Session(survey.program, options.timeout, (), environment) as session,
@@ -131,27 +130,6 @@ def find_self_contained(survey: Survey, rehearsals: list[Rehearsal], options: Op
                 "native", rehearsal.target, seed=options.seed, inputs=options.inputs
             )
             rehearsal.is_self_contained = outcome.is_done() or bool(outcome.first("unavailable"))
-
-
-def claim_sites(session: Session, target: Target) -> list[int]:
-    """The calls of ct_equal in the target's own body."""
-    return session.locator.calls(session.targets[target.index].body, "ctaudit_equal")
-
-
-def _compare_twins(session: Session, rehearsal: Rehearsal) -> None:
-    outcome = session.run("twins", rehearsal.target)
-    twins = outcome.first("twins")
-    if outcome.status == -signal.SIGKILL and outcome.hung_after is None:
-        rehearsal.error = session.explain(outcome)
-    elif twins is None or not twins["steps"]:
-        rehearsal.notes.append("It could not be confirmed that CT_RUN reads a secret.")
-    elif not twins["reads_secret"] and twins["partial"] and rehearsal.target.style is Style.WHOLE:
-        # It has no ct_output that could show a use past the twins' last step.
-        rehearsal.doubt = "main was not seen to read a secret; unpoison its result to show that"
-    elif not twins["reads_secret"]:
-        rehearsal.error = "checks nothing: CT_RUN reads no secret"
-    elif rehearsal.target.style is Style.DECLARED and _stays_in_harness(session, twins["places"]):
-        rehearsal.notes.append(IN_HARNESS)
 
 
 def _stays_in_harness(session: Session, addresses: list[int]) -> bool:

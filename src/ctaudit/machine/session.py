@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import time
 from collections import deque
@@ -16,8 +17,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ctaudit.errors import ProgramError
+from ctaudit.machine.cpuid import Cpuid
+from ctaudit.machine.disassembly import cpuid_sites, hardware_random_sites
+from ctaudit.machine.early import secret_ranges
 from ctaudit.machine.locate import Locator, Module
 from ctaudit.toolchain.build import Executable
+from ctaudit.toolchain.elf import read_elf
 
 Event = dict[str, Any]
 CONTROL_PREFIX = "ctaudit_control_"
@@ -42,6 +47,9 @@ class Target:
     # The address of its function, in the process that listed it.
     body: int
     style: Style
+    # How a debugged run makes it: how often in one process, and how far below its usual stack.
+    calls: int = 1
+    stack_offset: int = 0
 
 
 class StandIn(NamedTuple):
@@ -84,7 +92,7 @@ class Outcome:
 class Session:
     """A running program. `launcher` goes before it on the command line, as Valgrind does.
 
-    It inherits `descriptors`.
+    It inherits `descriptors`. With `posed_cpuid`, its code gets those answers from cpuid.
     """
 
     def __init__(
@@ -94,13 +102,15 @@ class Session:
         launcher: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
         descriptors: Sequence[int] = (),
+        posed_cpuid: Cpuid | None = None,
     ) -> None:
         self.program = program
         self.locator = Locator(program)
         self.targets: list[Target] = []
         self.stand_ins: list[StandIn] = []
         self.cpu_features: list[str] = []
-        self.protocol = 0
+        self.cpuid = Cpuid({})
+        self.posed_cpuid = posed_cpuid
         self._patience = patience
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
@@ -145,10 +155,6 @@ class Session:
         self._channel.close()
         if self._process.stdout:
             self._process.stdout.close()
-
-    def tells_places(self) -> bool:
-        """Whether the program's runtime says where it is asked to declassify."""
-        return self.protocol >= 2
 
     def control(self, name: str) -> Target:
         return next(target for target in self.targets if target.name == CONTROL_PREFIX + name)
@@ -227,9 +233,10 @@ class Session:
                 self.stand_ins.append(StandIn(*event["fields"]))
             elif event["event"] == "failed":
                 raise ProgramError(": ".join(filter(None, (event["cause"], event["detail"]))))
+            elif event["event"] == "cpu":
+                self.cpu_features = event["features"].split()
+                self.cpuid = Cpuid.from_words(event["cpuid"])
             elif event["event"] == "ready":
-                self.cpu_features = event["cpu"].split()
-                self.protocol = int(event["runtime"].split()[-1])
                 return
         raise self._death("the program hung before its first target")
 
@@ -239,14 +246,34 @@ class Session:
                 event: Event = json.loads(self._lines.popleft().decode(errors="replace"))
             except ValueError:
                 continue  # Cut short by the death of its sender, which is reported next.
-            if event["event"] == "module":
-                path = self.program.folder / (event["path"] or self.program.path)
-                module = Module(Path(path), event["base"], event["start"], event["end"])
-                if module not in self.locator.modules:
-                    self.locator.modules.append(module)
-            else:
+            answer = self._answer(event)
+            if answer is None:
                 return event
+            with contextlib.suppress(OSError):  # Its sender's death is reported next.
+                self._channel.sendall(struct.pack(f"<{1 + len(answer)}Q", len(answer), *answer))
         return None
+
+    def _answer(self, event: Event) -> Sequence[int] | None:
+        """The words that the runtime waits for, if the event is a question."""
+        if event["event"] == "module":
+            return self._add_module(event)
+        if event["event"] == "cpuid" and self.posed_cpuid:
+            return self.posed_cpuid.answer(event["leaf"], event["subleaf"])
+        if event["event"] == "compare":
+            found = secret_ranges(event["pid"], event["twins"], event["frame"], event["live_stack"])
+            return [word for each in found for word in (each.start, len(each))]
+        return None
+
+    def _add_module(self, event: Event) -> list[int]:
+        """Returns the offsets of the instructions that are to trap."""
+        path = self.program.folder / (event["path"] or self.program.path)
+        module = Module(Path(path), event["base"], event["start"], event["end"])
+        # Another target may have loaded another library there, and the latest counts.
+        self.locator.modules = [*(m for m in self.locator.modules if m != module), module]
+        if not event["is_under_test"] or not path.is_file():
+            return []
+        elf = read_elf(path)
+        return [*hardware_random_sites(elf), *(cpuid_sites(elf) if self.posed_cpuid else ())]
 
     def _receive(self, deadline: float) -> bool:
         """Waits for whole lines. Meanwhile it drains the output, keeping only the end."""

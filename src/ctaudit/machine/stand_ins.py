@@ -18,11 +18,12 @@ from ctaudit.logic.words import Word
 from ctaudit.machine.code import Code
 from ctaudit.machine.compile import as_value, as_word
 from ctaudit.machine.cpu import Cpu, UndecidedError, Value
-from ctaudit.machine.debuggee import Debuggee, Region
+from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.evaluator import Evaluator
 from ctaudit.machine.explore import Budget, Explorer
 from ctaudit.machine.memory import Layer
 from ctaudit.machine.paths import Paths
+from ctaudit.machine.process_memory import Region
 from ctaudit.machine.session import StandIn
 from ctaudit.machine.state import Call, State
 from ctaudit.machine.strict import StrictEvaluator
@@ -62,7 +63,7 @@ def _register(slot: int) -> int:
 
 
 def _get(state: State, place: int) -> Value:
-    return state.registers[~place] if place < 0 else state.memory[place]
+    return state.registers[~place] if place < 0 else state.memory.load(place, 8)
 
 
 def _garbage(width: int) -> Word:
@@ -209,7 +210,7 @@ class StandIns:
             process.hooks[stand_in.specification] = "stand_in"
         state = evaluator.state
         may_fault = any(self._paths.may_hold(fault.conditions) for fault in evaluator.faults)
-        is_whole = explorer.finished == 1 and not explorer.dead_ends and not may_fault
+        is_whole = len(explorer.ended) == 1 and not explorer.dead_ends and not may_fault
         if not is_whole or state.registers[cpu.stack_pointer] != stack_pointer + 8:
             raise StandInError("it does not simply return")
         return state

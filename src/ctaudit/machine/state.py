@@ -42,6 +42,8 @@ class State:
     run_count: int = 0
     in_run: bool = False
     heap_end: int = 0
+    # How often a replay must call the target to get here.
+    call_count: int = 1
     # How often each block has run, on all paths together. It tells replay how long to watch.
     turns: dict[int, int] = field(default_factory=lambda: defaultdict(int))
 
@@ -55,6 +57,9 @@ class State:
             conditions=(*self.conditions, condition),
             shares=(*self.shares, self.shares[-1] / sides),
         )
+
+    def forget_conditions(self) -> None:
+        self.conditions, self.shares = (), (Fraction(1),)
 
     def likeness(self, stack_pointer: int) -> tuple[Value, ...]:
         """Paths may be merged only if they agree on this."""
@@ -83,4 +88,9 @@ class State:
 
         self.registers[:] = map(chosen, self.registers, other.registers, register_widths)
         for address in self.memory.keys() | other.memory.keys():
-            self.memory[address] = chosen(self.memory[address], other.memory[address], 64)
+            own, their = self.memory[address], other.memory[address]
+            if address < 0:  # A mask of written bits (footprint.py).
+                assert isinstance(own, int) and isinstance(their, int)
+                self.memory[address] = own & their
+            else:
+                self.memory[address] = chosen(own, their, 64)

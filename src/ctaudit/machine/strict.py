@@ -3,18 +3,19 @@
 Going on after a fault only gives `prove` more to judge. For `equiv` it would hide a crash.
 """
 
+import itertools
 from typing import NamedTuple
 
+from ctaudit.logic.primitives import ones
 from ctaudit.logic.words import Word, all_of, constant, ite, variable
 from ctaudit.machine.compile import as_value, as_word
 from ctaudit.machine.cpu import Value
 from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.evaluator import Evaluator, Judge
 from ctaudit.machine.inputs import Chunk, Precision, chunks
-from ctaudit.machine.memory import PAGE, Image, Layer
+from ctaudit.machine.memory import PAGE, STACK_SIZE, Image, Layer
 from ctaudit.machine.paths import Paths
 
-_STACK_SIZE = 8 << 20
 # A function may keep its own values this far below the stack pointer.
 _RED_ZONE = 128
 _READ, _WRITE = 1, 2
@@ -38,23 +39,45 @@ class _Protection(NamedTuple):
 
 
 class _Unwritten(dict[int, Value]):
-    """The image, except that the unused part of the stack may hold anything."""
+    """The image, except that what nobody wrote may hold anything.
 
-    def __init__(self, image: Image, unused: range) -> None:
+    That is the unused part of the stack, and each byte that differs in a `twin`: the image of a
+    second process, whose stack and heap were dirtied beforehand.
+    """
+
+    def __init__(self, image: Image, twin: Image, unused: range) -> None:
         super().__init__()
-        self._image, self._unused = image, unused
+        self._image, self._twin, self._unused = image, twin, unused
 
     def __missing__(self, address: int) -> Value:
         value = self._image[address]
-        if address in self._unused:
-            value = variable(("unwritten", 0, address), 64, True)
+        assert isinstance(value, int)
+        if mask := ones(64) if address in self._unused else self._differing(address, value):
+            value = variable(("unwritten", 0, address), 64, True) & mask | value & ~mask
         self[address] = value
         return value
 
+    def _differing(self, address: int, value: int) -> int:
+        region = self._twin.region_at(address)
+        if region is None or region.permissions[1] != "w" or self._twin[address] == value:
+            return 0
+        other = self._twin[address]
+        assert isinstance(other, int)
+        return sum(0xFF << at for at in range(0, 64, 8) if (other ^ value) >> at & 0xFF)
+
 
 class StrictEvaluator(Evaluator):
-    def __init__(self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths) -> None:
+    """`twin` is the same snapshot, taken on dirtied memory."""
+
+    # Whether a constant stays as it is when it is classified, or becomes arbitrary.
+    keeps_classified = False
+
+    def __init__(
+        self, process: Debuggee, twin: Debuggee, judge: Judge, precision: Precision, paths: Paths
+    ) -> None:
         super().__init__(process, judge, precision, paths)
+        self.has_freed_constants = False
+        self._blocks = itertools.count(1)
         self.faults: list[Fault] = []
         self.changed_protections: list[_Protection] = []
         self._protections = [
@@ -69,9 +92,10 @@ class StrictEvaluator(Evaluator):
         region = self.image.region_at(top)
         is_own = region is not None and region.name == "[stack]"
         # Empty if the target has moved to a stack of its own making, with other data below it.
-        self.stack = range(region.end - _STACK_SIZE, region.end) if region and is_own else range(0)
+        self.stack = range(region.end - STACK_SIZE, region.end) if region and is_own else range(0)
         unused = range(self.stack.start, top - _RED_ZONE - 7) if is_own else range(0)
-        self.state.memory = Layer(_Unwritten(self.image, unused))
+        self.first_memory = _Unwritten(self.image, Image(twin), unused)
+        self.state.memory = Layer(self.first_memory, self.footprint)
 
     def fault_if(self, condition: Value, site: int) -> None:
         if condition != 0:
@@ -115,7 +139,7 @@ class StrictEvaluator(Evaluator):
         result = super().system_call(*number_arguments_and_site)
         number, *arguments, site = number_arguments_and_site
         assert isinstance(site, int)
-        name = self._process.system_calls[self.number(number, site)]
+        name = self.process.system_calls[self.number(number, site)]
         if name in ("munmap", "mprotect"):
             start, size = (self.number(argument, site) for argument in arguments[:2])
             rights = self.number(arguments[2], site) if name == "mprotect" else 0
@@ -132,17 +156,25 @@ class StrictEvaluator(Evaluator):
         request = self.state.memory.load(self.number(words, site), 8)
         return fallback if request == _RUNNING_ON_VALGRIND else result
 
-    def _fill(self, role: str, address: int, size: int) -> None:
+    def _allocated(self, address: int, size: int) -> None:
+        block = next(self._blocks)
+        for at, length in chunks(size):
+            unwritten = variable(("unwritten", block, at), 8 * length, True)
+            self.state.memory.store(address + at, unwritten, length)
+
+    def _fill(self, role: str, address: int, size: int, name: str) -> None:
         """What was computed from the input keeps its value when it is classified."""
         if role != "classified":
-            super()._fill(role, address, size)
+            super()._fill(role, address, size, name)
             return
         memory = self.state.memory
         before = [(at, length, memory.load(address + at, length)) for at, length in chunks(size)]
-        super()._fill(role, address, size)
+        super()._fill(role, address, size, name)
         for at, length, value in before:
-            if isinstance(value, Word) and _depends_on_input(value):
+            if self.keeps_classified or (isinstance(value, Word) and _depends_on_input(value)):
                 memory.store(address + at, value, length)
+            else:
+                self.has_freed_constants = True
 
 
 def _depends_on_input(root: Word) -> bool:

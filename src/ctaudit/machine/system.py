@@ -1,9 +1,12 @@
 """The system calls that a target may make: those behind printf, malloc, locks and drawing a key."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ctaudit.machine.cpu import UndecidedError, Value
+from ctaudit.machine.debuggee import Debuggee
+from ctaudit.machine.devices import Numbers, RandomDevices
 from ctaudit.machine.memory import PAGE
 from ctaudit.results import Kind
 
@@ -21,12 +24,17 @@ _NEW_MAPPINGS = 0x1000_0000_0000
 _MAX_MAPPING = 1 << 32
 _MAX_MOVED = 1 << 25
 
-Numbers = Callable[[int], int]
+# The calls that RandomDevices models, and how many arguments each has.
+_ON_DEVICES = {"open": 1, "openat": 2, "close": 1, "fstat": 2, "newfstatat": 3, "ioctl": 2} | {
+    "fcntl": 2,
+    "lseek": 1,
+    "poll": 2,
+}
 
 
 class System:
-    def __init__(self, evaluator: "Evaluator", names: Mapping[int, str]) -> None:
-        self._names = names
+    def __init__(self, evaluator: "Evaluator", process: Debuggee) -> None:
+        self._names = process.system_calls
         self._evaluator = evaluator
         self._next_mapping = _NEW_MAPPINGS
         # Each call's model, and how many arguments it has.
@@ -45,6 +53,10 @@ class System:
             "getpid": (self._process_id, 0),
             "gettid": (self._process_id, 0),
         }
+        self._devices = RandomDevices(process)
+        self._models |= {
+            name: (partial(self._on_device, name), n) for name, n in _ON_DEVICES.items()
+        }
 
     def call(self, number: Value, arguments: Sequence[Value], site: int) -> Value:
         evaluator = self._evaluator
@@ -57,6 +69,10 @@ class System:
         for argument in arguments[:count]:
             evaluator.observe(argument, Kind.ADDRESS, site)
         return model(arguments, lambda position: evaluator.number(arguments[position], site))
+
+    def _on_device(self, name: str, _: Sequence[Value], number: Numbers) -> Value:
+        result: Value = getattr(self._devices, name)(self._evaluator.state.memory, number)
+        return result
 
     def _brk(self, _: Sequence[Value], number: Numbers) -> Value:
         state, image = self._evaluator.state, self._evaluator.image

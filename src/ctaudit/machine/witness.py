@@ -5,7 +5,7 @@ import itertools
 import random
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -159,7 +159,7 @@ def _adopting(leader: Replay, supplier: Supplier, shared: Callable[[Request], bo
     return supply
 
 
-def recorded(found: Divergence, watch: Watch, locator: Locator) -> Witness:
+def recorded(found: Divergence, watch: Watch, locator: Locator, calls: int) -> Witness:
     """The divergence in a form that outlives the process and its addresses."""
     module = locator.module_at(watch.site)
     assert module
@@ -175,6 +175,7 @@ def recorded(found: Divergence, watch: Watch, locator: Locator) -> Witness:
         object=module.path.name,
         offset=watch.site - module.base,
         timing_class=found.runs[0].timing_class,
+        calls=calls,
         runs=runs,
     )
 
@@ -187,6 +188,7 @@ def repeat(
     if module is None:
         return [None] * len(witness.runs)
     watch = Watch(module.base + witness.offset, kind)
+    target = replace(target, calls=witness.calls)
 
     def sight(run: WitnessRun) -> Sight | None:
         def supply(request: Request) -> bytes:

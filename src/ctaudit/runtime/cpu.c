@@ -18,7 +18,7 @@ static const struct {
     {"gfni", 7, ECX, 8},      {"vaes", 7, ECX, 9},    {"vpclmulqdq", 7, ECX, 10},
 };
 
-void ctaudit_event_cpu(void) {
+void ctaudit_report_cpu(void) {
     char names[COUNT_OF(features) * 12] = "", *end = names;
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         unsigned words[4] = {0};
@@ -26,5 +26,17 @@ void ctaudit_event_cpu(void) {
         if (words[features[i].word] >> features[i].bit & 1)
             end = stpcpy(stpcpy(end, features[i].name), " ");
     }
-    ctaudit_event_text("cpu", names);
+
+    static const unsigned leaves[] = {0, 1, 4, 7, 13, 0x80000000, 0x80000001};
+    uintptr_t answers[COUNT_OF(leaves)][5];
+    for (size_t i = 0; i < COUNT_OF(leaves); i++) {
+        unsigned words[4] = {0};
+        __get_cpuid_count(leaves[i], 0, &words[0], &words[1], &words[2], &words[3]);
+        answers[i][0] = leaves[i];
+        for (size_t j = 0; j < COUNT_OF(words); j++) answers[i][1 + j] = words[j];
+    }
+    ctaudit_event_begin("cpu");
+    ctaudit_event_text("features", names);
+    ctaudit_event_addresses("cpuid", answers[0], sizeof answers / sizeof **answers);
+    ctaudit_event_end();
 }

@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <execinfo.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int ctaudit_channel = -1;
+bool ctaudit_is_silent;
 
 static const char digits[] = "0123456789abcdef";
 static char pending[1 << 14];
@@ -105,38 +107,30 @@ void ctaudit_event_stack(void) {
 }
 
 void ctaudit_event_end(void) {
+    if (ctaudit_is_silent) _exit(1);
     put_raw("}\n");
     flush();
+}
+
+size_t ctaudit_ask(void) {
+    put_raw("}\n");
+    flush();
+    return ctaudit_next_answer();
+}
+
+uintptr_t ctaudit_next_answer(void) {
+    uintptr_t word = 0;
+    for (size_t got = 0; got < sizeof word;) {
+        const long arguments[6] = {ctaudit_channel, (long)&word + (long)got,
+                                   (long)(sizeof word - got)};
+        long count = ctaudit_system_call(SYS_read, arguments);
+        if (count <= 0 && count != -EINTR) _exit(1);
+        if (count > 0) got += (size_t)count;
+    }
+    return word;
 }
 
 void ctaudit_event(const char *name) {
     ctaudit_event_begin(name);
     ctaudit_event_end();
-}
-
-static size_t modules_reported;
-
-static int report_module(struct dl_phdr_info *module, size_t size, void *seen) {
-    (void)size;
-    if (++*(size_t *)seen <= modules_reported) return 0;
-    modules_reported++;
-    uintptr_t start = UINTPTR_MAX, end = 0;
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type != PT_LOAD) continue;
-        if (segment->p_vaddr < start) start = segment->p_vaddr;
-        if (segment->p_vaddr + segment->p_memsz > end) end = segment->p_vaddr + segment->p_memsz;
-    }
-    ctaudit_event_begin("module");
-    ctaudit_event_text("path", module->dlpi_name);
-    ctaudit_event_int("base", (int64_t)module->dlpi_addr);
-    ctaudit_event_int("start", (int64_t)(module->dlpi_addr + start));
-    ctaudit_event_int("end", (int64_t)(module->dlpi_addr + end));
-    ctaudit_event_end();
-    return 0;
-}
-
-void ctaudit_report_modules(void) {
-    size_t seen = 0;
-    dl_iterate_phdr(report_module, &seen);
 }

@@ -16,6 +16,7 @@ static void begin_if_pending(void) {
 
 static void fill(volatile void *bytes, size_t size, ctaudit_role role, const char *text) {
     begin_if_pending();
+    if (ctaudit_has_requests) ctaudit_remember_mark(bytes, size, role != CTAUDIT_PUBLIC);
     const ctaudit_mode *mode = ctaudit_current_mode;
     if (size) (mode->fill ? mode->fill : ctaudit_input_fill)((void *)bytes, size, role, text);
 }
@@ -34,6 +35,7 @@ void ctaudit_random_named(volatile void *bytes, size_t size, const char *text) {
 
 void ctaudit_classify_named(const volatile void *bytes, size_t size, const char *text) {
     begin_if_pending();
+    if (ctaudit_has_requests) ctaudit_remember_mark(bytes, size, true);
     if (size && ctaudit_current_mode->classify)
         ctaudit_current_mode->classify((void *)bytes, size, text);
 }
@@ -55,6 +57,7 @@ void ctaudit_classify(const volatile void *bytes, size_t size) {
 }
 
 void ctaudit_declassify_at(const volatile void *bytes, size_t size, uintptr_t place) {
+    if (ctaudit_has_requests) ctaudit_remember_mark(bytes, size, false);
     if (size && ctaudit_current_mode->declassify && !ctaudit_run_is_pending)
         ctaudit_current_mode->declassify((void *)bytes, size, place);
 }
@@ -104,4 +107,8 @@ int ctaudit_run_begin(void) {
 
 void ctaudit_run_end(void) {
     if (--ctaudit_run_depth == 0 && ctaudit_current_mode->end) ctaudit_current_mode->end();
+}
+
+__attribute__((noinline)) void ctaudit_run_nothing(void) {
+    CT_RUN((void)0);
 }

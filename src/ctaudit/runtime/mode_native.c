@@ -94,10 +94,6 @@ static void run_standard_inputs(void) {
     ctaudit_report_declassified();
 }
 
-static void run_nothing(void) {
-    CT_RUN((void)0);
-}
-
 static void drive(void) {
     ctaudit_report_crashes();
     run_standard_inputs();
@@ -111,7 +107,7 @@ static void drive(void) {
     if (ctaudit_is_sealed || ctaudit_target_style() == CTAUDIT_WHOLE) return;
 
     middle_half ticks = typical_ticks(ctaudit_run_target);
-    uint64_t overhead = typical_ticks(run_nothing).mean;
+    uint64_t overhead = typical_ticks(ctaudit_run_nothing).mean;
     ctaudit_event_begin("timed");
     ctaudit_event_int("runs", (int64_t)ticks.runs);
     ctaudit_event_int("least", excess(ticks.least, overhead));

@@ -70,7 +70,7 @@ static void warm_own_path(void) {
     uint64_t kept_elapsed = elapsed, kept_enclosed = enclosed;
     is_measuring = false;
     ctaudit_run_depth--;
-    for (int i = 0; i < 4; i++) CT_RUN((void)0);
+    for (int i = 0; i < 4; i++) ctaudit_run_nothing();
     ctaudit_run_depth++;
     is_measuring = true;
     elapsed = kept_elapsed;

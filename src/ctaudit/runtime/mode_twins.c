@@ -3,6 +3,9 @@
  * Twin processes get the same public input and different secrets, and single-step through CT_RUN.
  * It reads a secret if some step gives a register different values in the two. The first twin
  * records its steps and what it declassifies; the others compare the former and adopt the latter.
+ *
+ * With the option "each", further twins alter one named secret at a time, to see that it reaches
+ * CT_RUN or a claim. It may do so through what set-up classifies or declassifies.
  */
 #include "runtime.h"
 
@@ -11,14 +14,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FIRST_WINDOW = 256, LAST_WINDOW = 1 << 16, MAX_STATE_WORDS = 512 };
+enum { FIRST_WINDOW = 256, LAST_WINDOW = 1 << 16, MAX_STATE_WORDS = 512, MAX_NAMES = 256 };
 enum { TRAP_FLAG = 0x100, STATUS_FLAGS = 0x8d5 };
 
 static struct record {
     uint64_t steps[LAST_WINDOW];
     uintptr_t places[FIRST_WINDOW];
     size_t step_count;
-    uint64_t outputs;
+    uint64_t outputs, claims;
+    /* The secrets that set-up marks. */
+    struct name {
+        const char *text;
+        bool is_random, is_used;
+    } names[MAX_NAMES];
+    size_t name_count;
+    /* Set if a secret arises that has no entry there. */
+    bool has_others;
     /* Set if a secret could have moved unseen: past the window, or from memory to memory. */
     bool partial;
     bool finished, differs;
@@ -27,7 +38,9 @@ static struct record {
 
 static bool is_recorder;
 static size_t window, step_count, declassified_size;
-static uint64_t outputs, noise;
+static uint64_t outputs, claims, noise;
+/* The one secret that this twin alters, or null if it alters them all. */
+static const char *chosen;
 
 /* Clears the caller-saved registers and starts stepping. Set-up and the hooks leave different
  * traces in each twin, also where vzeroall does not reach: in AVX-512's registers and the x87's. */
@@ -134,19 +147,36 @@ static void begin(void) {
         resume_stepping(true);
 }
 
+static void note_name(const char *text, bool is_random) {
+    for (size_t i = 0; i < record->name_count; i++)
+        if (strcmp(record->names[i].text, text) == 0) return;
+    if (ctaudit_is_drawing || ctaudit_run_depth || record->name_count == MAX_NAMES)
+        record->has_others = true;
+    else
+        record->names[record->name_count++] = (struct name){text, is_random, false};
+}
+
+/* Without noise, every bit is inverted. */
+static void alter(void *bytes, size_t size) {
+    ctaudit_make_writable(bytes, size);
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] ^= noise ? ctaudit_next_random(&noise) | 1 : 0xff;
+}
+
 static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
     bool stepping = pause_stepping();
     ctaudit_input_fill(bytes, size, role, text);
+    if (role != CTAUDIT_PUBLIC && is_recorder) note_name(text, role == CTAUDIT_RANDOM);
+    if (role != CTAUDIT_PUBLIC && chosen && strcmp(chosen, text) == 0) alter(bytes, size);
     resume_stepping(stepping);
 }
 
 static void classify(void *bytes, size_t size, const char *text) {
-    (void)text;
     bool stepping = pause_stepping();
-    if (!is_recorder) {
-        ctaudit_make_writable(bytes, size);
-        for (size_t i = 0; i < size; i++) ((uint8_t *)bytes)[i] ^= ctaudit_next_random(&noise) | 1;
-    }
+    if (is_recorder)
+        note_name(text, false);
+    else if (!chosen || strcmp(chosen, text) == 0)
+        alter(bytes, size);
     resume_stepping(stepping);
 }
 
@@ -159,7 +189,7 @@ static void declassify(void *bytes, size_t size, uintptr_t place) {
         outputs = ctaudit_digest(outputs, bytes, size);
         if (is_recorder)
             memcpy(kept, bytes, size);
-        else if (memcmp(bytes, kept, size) != 0)
+        else if (!chosen && memcmp(bytes, kept, size) != 0)
             memcpy(bytes, kept, size);
     }
     resume_stepping(stepping);
@@ -174,15 +204,18 @@ static void output(const void *bytes, size_t size) {
 static void equal(const void *left, const void *right, size_t size) {
     output(left, size);
     output(right, size);
+    bool stepping = pause_stepping();
+    claims = ctaudit_digest(ctaudit_digest(claims, left, size), right, size);
+    resume_stepping(stepping);
 }
 
 static _Noreturn void be_twin(ctaudit_input input) {
-    ctaudit_channel = -1; /* Altered secrets may break the target, and that is not its fault. */
-    noise = input.secret_seed;
+    ctaudit_is_silent = true; /* Altered secrets may break the target, which is not its fault. */
     ctaudit_input_select(input);
     ctaudit_handle_signal(SIGTRAP, on_step);
     ctaudit_run_target();
-    if (is_recorder) record->outputs = outputs;
+    if (is_recorder) record->outputs = outputs, record->claims = claims;
+    if (chosen && claims != record->claims) report_difference();
     if (step_count != record->step_count || (record->partial && outputs != record->outputs))
         report_difference();
     record->finished = true;
@@ -206,19 +239,36 @@ static bool reads_secret_with(ctaudit_input input) {
     if (twin_differs(input, true)) return true;
     for (ctaudit_pattern pattern = CTAUDIT_UNIFORM; pattern <= CTAUDIT_ONES; pattern++) {
         input.secret_pattern = pattern;
-        input.secret_seed++;
+        noise = ++input.secret_seed;
         if (twin_differs(input, false)) return true;
     }
     return false;
 }
 
-static bool reads_secret(void) {
+/* Returns whether every named secret has now been seen in use. */
+static bool uses_each_with(ctaudit_input input) {
+    record->step_count = 0;
+    record->partial = false;
+    twin_differs(input, true);
+    bool uses_each = true;
+    for (struct name *name = record->names; name < record->names + record->name_count; name++) {
+        chosen = name->text;
+        for (noise = 0; noise < 2 && !name->is_used; noise++)
+            name->is_used = twin_differs(input, false);
+        uses_each &= name->is_used;
+    }
+    chosen = NULL;
+    return uses_each;
+}
+
+/* Tries several public inputs, and steps ever further into CT_RUN. */
+static bool holds_for_some_input(bool (*holds_with)(ctaudit_input)) {
     for (int attempt = 0; attempt < 8; attempt++) {
         ctaudit_input input = {.public_pattern = (ctaudit_pattern)(attempt / 2),
                                .public_seed = ~(uint64_t)attempt,
                                .class_bit = attempt % 2};
         for (window = FIRST_WINDOW; window <= LAST_WINDOW; window *= 16) {
-            if (reads_secret_with(input)) return true;
+            if (holds_with(input)) return true;
             if (record->step_count < window) break;
         }
         if (ctaudit_target_style() == CTAUDIT_WHOLE) break; /* It chooses its own inputs. */
@@ -226,10 +276,21 @@ static bool reads_secret(void) {
     return false;
 }
 
+static void report_unused_secrets(void) {
+    holds_for_some_input(uses_each_with);
+    for (struct name *name = record->names; name < record->names + record->name_count; name++) {
+        if (name->is_used) continue;
+        ctaudit_event_begin("unused");
+        ctaudit_event_text("name", name->text);
+        ctaudit_event_int("is_random", name->is_random);
+        ctaudit_event_end();
+    }
+}
+
 static void drive(void) {
     record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
     if (record == MAP_FAILED) ctaudit_fail("cannot map memory for the twins", "");
-    bool reads = reads_secret();
+    bool reads = ctaudit_option("run", 0) && holds_for_some_input(reads_secret_with);
     ctaudit_event_begin("twins");
     ctaudit_event_int("reads_secret", reads);
     ctaudit_event_int("partial", record->partial);
@@ -237,6 +298,8 @@ static void drive(void) {
     ctaudit_event_addresses("places", record->places,
                             record->step_count < FIRST_WINDOW ? record->step_count : FIRST_WINDOW);
     ctaudit_event_end();
+    bool is_plain = reads && record->name_count == 1 && !record->has_others;
+    if (ctaudit_option("each", 0) && !is_plain) report_unused_secrets();
 }
 
 CTAUDIT_MODE(.name = "twins", .drive = drive, .fill = fill, .classify = classify,

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* The linker's --wrap=main gives the program's own main this name. */
@@ -18,36 +17,11 @@ void run_exit_handlers(void *object) __asm__("__cxa_finalize");
 bool ctaudit_run_is_pending;
 int ctaudit_main_status;
 
-static bool is_in_main, has_early_mark;
+static bool is_in_main;
 static void *end_of_main[5];
 
 bool ctaudit_has_main(void) {
     return own_main && (uintptr_t)own_main != (uintptr_t)ctaudit_serve;
-}
-
-static void note_early_mark(void *bytes, size_t size, const char *text) {
-    (void)bytes, (void)size, (void)text;
-    has_early_mark = true;
-}
-
-static void note_early_fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
-    ctaudit_input_fill(bytes, size, role, text);
-    has_early_mark |= role == CTAUDIT_SECRET;
-}
-
-/* Constructors run before any engine, which would take what they mark for public. */
-__attribute__((constructor(101))) static void watch_constructors(void) {
-    static const ctaudit_mode early = {
-        .name = "early", .fill = note_early_fill, .classify = note_early_mark};
-    if (!ctaudit_has_main() || !getenv("CTAUDIT_CHANNEL") || getenv("CTAUDIT_NO_TRAPS")) return;
-    ctaudit_current_mode = &early;
-    /* The server installs the traps again, and would not know an rdrand that has one already. */
-    char none = 0, *sites = getenv("CTAUDIT_RDRAND_SITES");
-    if (!sites) sites = &none;
-    char first = *sites;
-    *sites = 0;
-    ctaudit_install_traps();
-    *sites = first;
 }
 
 static void refuse_fork(void) {
@@ -72,21 +46,16 @@ __attribute__((weak, visibility("default"))) void exit(int status) {
     __builtin_longjmp(end_of_main, 1);
 }
 
-static bool is_mode(const char *name) {
-    return strcmp(ctaudit_current_mode->name, name) == 0;
-}
-
 /* What comes before the first mark may read files and clocks, which the provers could not follow.
  */
 static void judge_main(size_t unused) {
     (void)unused;
-    if (has_early_mark) ctaudit_fail("marks a secret before main; mark it in main instead", "");
     /* This mode comes before every engine. Some others fork for ends of their own. */
-    if (is_mode("native")) pthread_atfork(refuse_fork, NULL, NULL);
+    if (ctaudit_is_mode("native")) pthread_atfork(refuse_fork, NULL, NULL);
     ctaudit_run_is_pending = true;
     ctaudit_call_main();
     /* The twins ask whether main reads a secret, and would lose their way in the C library. */
-    if (!is_mode("twins")) run_exit_handlers(NULL);
+    if (!ctaudit_is_mode("twins")) run_exit_handlers(NULL);
     if (!ctaudit_run_is_pending) {
         ctaudit_run_depth = 1; /* It may have called exit inside a CT_RUN of its own. */
         ctaudit_run_end();

@@ -14,6 +14,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+enum { CTAUDIT_PAGE = 4096 };
+
 /* server.c */
 
 /* RANDOM is secret too, but uniform whatever the input pattern. */
@@ -38,6 +40,8 @@ typedef struct ctaudit_mode {
     int (*choose_class)(void);
     /* Called when rdrand or rdseed has run, after `fill` has made its result. */
     void (*hardware_random)(void);
+    /* For a mode that follows secrets itself: which bits of this byte depend on one. */
+    uint8_t (*secret_bits)(uintptr_t address);
     /* Sees each trap (traps.c) first. It returns true if it has dealt with it. */
     bool (*intercept_trap)(siginfo_t *info, void *context);
     /* If set, a request to declassify soon stops trapping, as a trap is slow; see traps.c. */
@@ -59,6 +63,11 @@ extern const ctaudit_mode *ctaudit_current_mode;
 /* The value of "key=value" in the current command, or the fallback. */
 int64_t ctaudit_option(const char *key, int64_t fallback);
 const char *ctaudit_option_text(const char *key, const char *fallback);
+bool ctaudit_is_mode(const char *name);
+/* The target's stack starts this many bytes below a page boundary. */
+extern size_t ctaudit_stack_offset;
+/* Where it started in the latest call. */
+extern uintptr_t ctaudit_stack_top;
 void ctaudit_run_target(void);
 int ctaudit_serve(void);
 
@@ -84,6 +93,29 @@ extern int ctaudit_run_depth;
 #define CTAUDIT_CALLER ((uintptr_t)__builtin_return_address(0) - 1)
 
 void ctaudit_declassify_at(const volatile void *bytes, size_t size, uintptr_t place);
+/* A CT_RUN with no statement. */
+void ctaudit_run_nothing(void);
+
+/* early.c */
+
+/* From now until a mode drives the process, secrets are early ones. */
+void ctaudit_watch_early_secrets(bool with_twins);
+bool ctaudit_is_early_twin(void);
+/* Finds the memory that depends on them, and returns the name of the first if there is any.
+ * The stack counts from `live_stack` up, and not at all if that is null. */
+const char *ctaudit_find_early_secrets(const void *live_stack);
+void ctaudit_classify_early_secrets(void);
+
+/* entropy.c */
+
+/* Fills the bytes as ct_random does, for code that asks the system for entropy. */
+void ctaudit_draw(void *bytes, size_t size, const char *source);
+extern bool ctaudit_is_drawing;
+void ctaudit_watch_random_devices(void);
+/* What fstat says of such a device. */
+void ctaudit_report_random_device(void);
+/* Goes straight to the kernel, and returns its result. */
+long ctaudit_system_call(long number, const long argument[6]);
 
 /* declassified.c */
 
@@ -110,10 +142,13 @@ __attribute__((weak)) void ctaudit_register_dudect(void);
 /* seal.c */
 
 extern bool ctaudit_is_sealed;
+void ctaudit_seal(void);
 
 /* events.c */
 
 extern int ctaudit_channel;
+/* Set in a twin, which runs on altered secrets. It ends where it would send an event. */
+extern bool ctaudit_is_silent;
 void ctaudit_event_begin(const char *name);
 void ctaudit_event_int(const char *key, int64_t value);
 void ctaudit_event_text(const char *key, const char *text);
@@ -124,8 +159,9 @@ void ctaudit_event_stack(void);
 void ctaudit_event_end(void);
 /* An event without fields. Any event shows the tool that the target has not hung. */
 void ctaudit_event(const char *name);
-/* One event for each loaded object that has none yet. */
-void ctaudit_report_modules(void);
+/* Ends an event that is a question. Returns how many words the tool's answer has. */
+size_t ctaudit_ask(void);
+uintptr_t ctaudit_next_answer(void);
 
 /* inputs.c */
 
@@ -148,8 +184,19 @@ int ctaudit_input_class(void);
  * if the target asks for its class. */
 void ctaudit_for_each_input(void (*run)(void));
 
+/* patch.c */
+
+void ctaudit_protect(void *bytes, size_t size, int protection);
+void ctaudit_make_writable(void *bytes, size_t size);
+/* The code stays writable. */
+void ctaudit_patch_code(void *code, const void *bytes, size_t size);
+/* Makes a function jump to another. */
+void ctaudit_divert(uintptr_t function, uintptr_t replacement);
+
 /* traps.c */
 
+/* Set while any Valgrind request is trapped. */
+extern bool ctaudit_has_requests;
 /* Makes inline Valgrind requests, rdrand and rdseed call the current mode. */
 void ctaudit_install_traps(void);
 void ctaudit_remove_traps(void);
@@ -158,7 +205,6 @@ void ctaudit_remove_traps(void);
 void ctaudit_ration_declassify_traps(unsigned uses);
 /* Runs `handler` on a stack of its own, so that it survives an overflow and leaves no residue. */
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *));
-void ctaudit_make_writable(void *bytes, size_t size);
 /* While a trap is served, the registers that the program will go on with. */
 extern greg_t *ctaudit_trapped_registers;
 
@@ -167,6 +213,14 @@ extern greg_t *ctaudit_trapped_registers;
 void ctaudit_report_crashes(void);
 void ctaudit_report_crash(int number, siginfo_t *info, void *context);
 
+/* requests.c */
+
+#define CTAUDIT_MEMCHECK_DONE UINTPTR_MAX
+
+/* Answers the request that stands at `place` in the program. */
+uintptr_t ctaudit_serve_request(const uintptr_t words[6], uintptr_t fallback, uintptr_t place);
+void ctaudit_remember_mark(const volatile void *bytes, size_t size, bool is_secret);
+
 /* valgrind.c */
 
 enum {
@@ -174,10 +228,15 @@ enum {
     CTAUDIT_DISCARD_TRANSLATIONS = 0x1002,
     CTAUDIT_COUNT_ERRORS = 0x1201,
     CTAUDIT_CHANGE_ERROR_DISABLEMENT = 0x1801,
+    CTAUDIT_MAKE_MEM_NOACCESS = 0x4d430000,
     CTAUDIT_MAKE_MEM_UNDEFINED = 0x4d430001,
     CTAUDIT_MAKE_MEM_DEFINED = 0x4d430002,
+    CTAUDIT_CHECK_MEM_IS_DEFINED = 0x4d430005,
+    CTAUDIT_GET_VBITS = 0x4d430008,
     CTAUDIT_SET_VBITS = 0x4d430009,
     CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE = 0x4d43000b,
+    CTAUDIT_ENABLE_ADDRESS_ERRORS = 0x4d43000d,
+    CTAUDIT_DISABLE_ADDRESS_ERRORS = 0x4d43000e,
 };
 
 /* Passes six words to Valgrind. Without Valgrind it returns the fallback. */
@@ -186,8 +245,9 @@ uintptr_t ctaudit_valgrind_request(uintptr_t code, uintptr_t first, uintptr_t se
 
 /* cpu.c */
 
-/* The features that CPUID shows this process, under the key "cpu". */
-void ctaudit_event_cpu(void);
+/* The features that cpuid shows this process, and its answers for the leaves that tell CPUs apart.
+ */
+void ctaudit_report_cpu(void);
 
 static inline uint64_t ctaudit_ticks(void) {
     uint32_t low, high;

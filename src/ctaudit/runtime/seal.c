@@ -4,7 +4,6 @@
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,38 +11,24 @@
 bool ctaudit_is_sealed;
 
 static const unsigned harmless[] = {
-    SYS_read,
-    SYS_write,
-    SYS_writev,
-    SYS_brk,
-    SYS_mmap,
-    SYS_mremap,
-    SYS_munmap,
-    SYS_mprotect,
-    SYS_madvise,
-    SYS_mlock,
-    SYS_munlock,
-    SYS_futex,
-    SYS_getrandom,
-    SYS_getpid,
-    SYS_getppid,
-    SYS_gettid,
-    SYS_clone,
-    SYS_wait4,
-    SYS_kill,
-    SYS_setpgid,
-    SYS_prctl,
-    SYS_prlimit64,
-    SYS_exit,
-    SYS_exit_group,
-    SYS_set_robust_list,
-    SYS_sigaltstack,
-    SYS_rt_sigaction,
-    SYS_rt_sigreturn,
-    SYS_rt_sigprocmask,
+    SYS_read,         SYS_fstat,
+    SYS_write,        SYS_writev,
+    SYS_brk,          SYS_mmap,
+    SYS_mremap,       SYS_munmap,
+    SYS_mprotect,     SYS_madvise,
+    SYS_mlock,        SYS_munlock,
+    SYS_futex,        SYS_getrandom,
+    SYS_getpid,       SYS_getppid,
+    SYS_gettid,       SYS_clone,
+    SYS_wait4,        SYS_kill,
+    SYS_setpgid,      SYS_prctl,
+    SYS_prlimit64,    SYS_exit,
+    SYS_exit_group,   SYS_set_robust_list,
+    SYS_sigaltstack,  SYS_rt_sigaction,
+    SYS_rt_sigreturn, SYS_rt_sigprocmask,
 };
 
-static void seal(void) {
+void ctaudit_seal(void) {
     enum { COUNT = COUNT_OF(harmless) };
     struct sock_filter steps[COUNT + 3] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
@@ -58,13 +43,3 @@ static void seal(void) {
     if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) _exit(1);
     ctaudit_is_sealed = true;
 }
-
-static void seal_if_asked(int count, char **arguments, char **environment) {
-    (void)count, (void)arguments;
-    for (; *environment; environment++)
-        if (strcmp(*environment, "CTAUDIT_SEALED=1") == 0) seal();
-}
-
-/* This runs before every constructor, those of libraries too. */
-__attribute__((section(".preinit_array"),
-               used)) static void (*const first)(int, char **, char **) = seal_if_asked;

@@ -23,10 +23,13 @@ typedef struct {
 enum { MAX_WORDS = 32, MAX_STAND_INS = 256 };
 
 /* The tool looks for this before it starts a program that it did not build. */
-__attribute__((used)) static const char stamp[] = "ctaudit runtime, protocol 2";
+__attribute__((used)) static const char stamp[] = "ctaudit runtime, protocol 3";
 
 static const ctaudit_mode idle_mode = {.name = "idle"};
 const ctaudit_mode *ctaudit_current_mode = &idle_mode;
+
+size_t ctaudit_stack_offset;
+uintptr_t ctaudit_stack_top;
 
 static ctaudit_mode *modes;
 static target *targets;
@@ -65,6 +68,10 @@ void ctaudit_register_own(ctaudit_style style, void (*body)(size_t), const size_
 
 ctaudit_style ctaudit_target_style(void) {
     return current_target->style;
+}
+
+bool ctaudit_is_mode(const char *name) {
+    return strcmp(ctaudit_current_mode->name, name) == 0;
 }
 
 static size_t target_value(void) {
@@ -108,26 +115,30 @@ void ctaudit_fail(const char *cause, const char *detail) {
 }
 
 /* Calls body(value) with the callee-saved registers cleared, so that nothing of the driver's state
- * shows in the target. */
-void ctaudit_enter_target(size_t value, void (*body)(size_t));
+ * shows in the target. The stack starts `offset` bytes below a page boundary. Code such as memcmp
+ * takes other paths by alignment, and so every engine and every process sees the same one. */
+void ctaudit_enter_target(size_t value, void (*body)(size_t), size_t offset, uintptr_t *top);
 __asm__(".pushsection .text\n"
         ".globl ctaudit_enter_target\n"
         ".type ctaudit_enter_target, @function\n"
         "ctaudit_enter_target:\n"
         ".cfi_startproc\n"
         ".cfi_undefined rip\n" /* Call stacks end here. */
-        "push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15; push %rax\n"
+        "push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
+        "mov %rsp, %rax; and $-4096, %rsp; sub %rdx, %rsp; push %rax; push %rax\n"
+        "mov %rsp, (%rcx)\n"
         "xor %ebx, %ebx; xor %ebp, %ebp; xor %r12d, %r12d\n"
         "xor %r13d, %r13d; xor %r14d, %r14d; xor %r15d, %r15d\n"
         "call *%rsi\n"
-        "pop %rax; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
+        "mov (%rsp), %rsp; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
         "ret\n"
         ".cfi_endproc\n"
         ".size ctaudit_enter_target, . - ctaudit_enter_target\n"
         ".popsection");
 
 void ctaudit_run_target(void) {
-    ctaudit_enter_target(target_value(), current_target->body);
+    ctaudit_enter_target(target_value(), current_target->body, ctaudit_stack_offset,
+                         &ctaudit_stack_top);
     if (ctaudit_run_depth != 0) ctaudit_fail("left CT_RUN by return, break or goto", "");
 }
 
@@ -142,7 +153,6 @@ int ctaudit_fork(void) {
 }
 
 static void describe_program(void) {
-    ctaudit_report_modules();
     for (size_t i = 0; i < target_count; i++) {
         ctaudit_event_begin("target");
         ctaudit_event_text("name", targets[i].name);
@@ -158,9 +168,9 @@ static void describe_program(void) {
         ctaudit_event_addresses("fields", stand_ins[i], COUNT_OF(stand_ins[i]));
         ctaudit_event_end();
     }
+    ctaudit_report_cpu();
     ctaudit_event_begin("ready");
     ctaudit_event_text("runtime", stamp);
-    ctaudit_event_cpu();
     ctaudit_event_end();
 }
 
@@ -187,7 +197,6 @@ static const ctaudit_mode *commanded_mode;
 static _Noreturn void drive_and_end(void) {
     ctaudit_current_mode = commanded_mode;
     commanded_mode->drive();
-    ctaudit_report_modules();
     ctaudit_event("done");
     _exit(0);
 }
@@ -223,12 +232,16 @@ static void await(pid_t child, int options) {
 }
 
 int ctaudit_serve(void) {
-    const char *channel = getenv("CTAUDIT_CHANNEL");
-    if (!channel) {
+    if (ctaudit_channel < 0) {
         (void)fputs("This program holds ctaudit targets. Run it with `ctaudit check`.\n", stderr);
         return 2;
     }
-    ctaudit_channel = (int)strtol(channel, NULL, 10);
+    const char *early = ctaudit_find_early_secrets(NULL);
+    if (early)
+        ctaudit_fail("a constructor makes a secret, which no engine could follow from there; "
+                     "make it in the target, or in main",
+                     early);
+    ctaudit_current_mode = &idle_mode;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* With a buffer already there, printf makes no system call but write. */
@@ -237,7 +250,6 @@ int ctaudit_serve(void) {
     /* The first backtrace loads the unwinder, which a signal handler cannot do. */
     void *frame;
     if (!ctaudit_is_sealed) backtrace(&frame, 1);
-    if (!getenv("CTAUDIT_NO_TRAPS")) ctaudit_install_traps();
     if (ctaudit_register_dudect)
         ctaudit_register_dudect();
     else if (!has_declared_target() && ctaudit_has_main())

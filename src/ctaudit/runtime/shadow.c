@@ -60,6 +60,8 @@ void ctaudit_shadow_end(void) {
 static void run_once(void) {
     count_accounted = tracker->alarm_count();
     ctaudit_run_target();
+    /* A caller's stack has any of these alignments, and code may choose its path by that. */
+    ctaudit_stack_offset = (ctaudit_stack_offset + 16) % 64;
 }
 
 void ctaudit_shadow_drive(const ctaudit_tracker *chosen) {

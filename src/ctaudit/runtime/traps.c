@@ -1,46 +1,44 @@
 /* Two things in a program mark secrets without calling us: Valgrind's inline requests, and the
  * rdrand and rdseed instructions. Each is overwritten, in memory only, with an instruction that
- * traps. Every engine then honours them alike, in prebuilt libraries too. */
+ * traps. Every engine then honours them alike, in prebuilt libraries and in those that the target
+ * loads. The tool may also have cpuid trapped, to pose as another CPU. */
 #include "runtime.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, MAX_SITES = 1 << 14, STUB_SIZE = 32 };
+enum { MAX_SITES = 1 << 14, MAX_MODULES = 1024, STUB_SIZE = 32 };
 
 /* Volatile, or the compiler could copy the pattern into code, where we would find it. */
 static const volatile uint8_t request_pattern[] = {0x48, 0xc1, 0xc7, 0x03, 0x48, 0xc1, 0xc7,
                                                    0x0d, 0x48, 0xc1, 0xc7, 0x3d, 0x48, 0xc1,
                                                    0xc7, 0x33, 0x48, 0x87, 0xdb};
-static const uint8_t ud2[] = {0x0f, 0x0b};
+static const uint8_t ud2[] = {0x0f, 0x0b}, cpuid[] = {0x0f, 0xa2};
+/* A retired request still answers as Memcheck does: or rdx, -1; jmp past the request. */
+static const uint8_t retired[] = {0x48, 0x83, 0xca, 0xff, 0xeb, sizeof request_pattern - 6};
+
+typedef enum { REQUEST, HARDWARE_RANDOM, CPUID, LOADER } site_kind;
 
 typedef struct {
+    site_kind kind;
     uint8_t *address;
-    uint8_t *stub; /* Stands in for rdrand or rdseed; null for a request. */
-    uint8_t original[sizeof ud2];
+    uint8_t *stub; /* Stands in for rdrand or rdseed. */
+    uint8_t original[sizeof retired];
     unsigned declassified[2]; /* How often it has trapped to do so, outside CT_RUN and inside. */
 } site;
 
+typedef struct {
+    uintptr_t start, end;
+    bool is_loaded;
+} module;
+
 static site sites[MAX_SITES];
-static size_t site_count;
+static module modules[MAX_MODULES];
+static size_t site_count, module_count;
 static unsigned declassify_ration;
 
+bool ctaudit_has_requests;
 greg_t *ctaudit_trapped_registers;
-
-static void protect(void *bytes, size_t size, int protection) {
-    size_t slack = (uintptr_t)bytes % PAGE;
-    if (mprotect((uint8_t *)bytes - slack, size + slack, protection) != 0)
-        ctaudit_fail("this system does not let the runtime change its own pages", "");
-}
-
-void ctaudit_make_writable(void *bytes, size_t size) {
-    protect(bytes, size, PROT_READ | PROT_WRITE | PROT_EXEC);
-}
-
-void ctaudit_guard_page(void *page) {
-    protect(page, PAGE, PROT_NONE);
-}
 
 void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *)) {
     enum { STACK_SIZE = 1 << 18 };
@@ -54,19 +52,25 @@ void ctaudit_handle_signal(int number, void (*handler)(int, siginfo_t *, void *)
     sigaction(number, &action, NULL);
 }
 
-static void add_site(uint8_t *address, uint8_t *stub) {
+static size_t patch_size(const site *trap) {
+    return trap->kind == REQUEST ? sizeof retired : sizeof ud2;
+}
+
+static void add_site(site_kind kind, uint8_t *address, uint8_t *stub) {
     if (site_count == MAX_SITES) ctaudit_fail("the program has too many Valgrind requests", "");
-    sites[site_count++] = (site){address, stub, {address[0], address[1]}, {0, 0}};
-    ctaudit_make_writable(address, sizeof ud2);
-    memcpy(address, ud2, sizeof ud2);
-    ctaudit_valgrind_request(CTAUDIT_DISCARD_TRANSLATIONS, (uintptr_t)address, sizeof ud2);
+    site *trap = &sites[site_count++];
+    *trap = (site){.kind = kind, .address = address, .stub = stub};
+    memcpy(trap->original, address, patch_size(trap));
+    ctaudit_make_writable(address, patch_size(trap));
+    ctaudit_patch_code(address, ud2, sizeof ud2);
+    ctaudit_has_requests |= kind == REQUEST;
 }
 
 /* A signal handler cannot give a register Memcheck's taint, so rdrand resumes in a stub that loads
  * it from memory. The stub's page holds: code, the address to go on at, the random word. */
 static void trap_hardware_random(uint8_t *address) {
     uint8_t *stub =
-        mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
+        mmap(NULL, CTAUDIT_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (stub == MAP_FAILED) ctaudit_fail("cannot map a page for rdrand", "");
     size_t prefixes = 0;
     for (; address[prefixes] != 0x0f; prefixes++) {
@@ -83,7 +87,7 @@ static void trap_hardware_random(uint8_t *address) {
     memcpy(stub + prefixes, load, sizeof load);
     memcpy(stub + prefixes + sizeof load, set_carry_and_jump, sizeof set_carry_and_jump);
     memcpy(stub + STUB_SIZE, (const void *)&resume, sizeof resume);
-    add_site(address, stub);
+    add_site(HARDWARE_RANDOM, address, stub);
 }
 
 static void trap_requests(uint8_t *code, size_t size) {
@@ -96,41 +100,75 @@ static void trap_requests(uint8_t *code, size_t size) {
         if (own_is_ahead && code >= own_start)
             own_is_ahead = false;
         else
-            add_site(code, NULL);
+            add_site(REQUEST, code, NULL);
     }
 }
 
-/* Finding rdrand takes a disassembler, so the tool lists the sites, one "OFFSET FILE" a line. */
-static void trap_listed_sites(const struct dl_phdr_info *module) {
-    size_t length = strlen(module->dlpi_name);
-    for (char *line = getenv("CTAUDIT_RDRAND_SITES"); line && *line;) {
-        uintptr_t offset = strtoul(line, &line, 10);
-        char *file = line + 1, *end = strchrnul(file, '\n');
-        if ((size_t)(end - file) == length && memcmp(file, module->dlpi_name, length) == 0)
-            trap_hardware_random((uint8_t *)(module->dlpi_addr + offset));
-        line = *end ? end + 1 : end;
-    }
+static bool is_under_test(const char *path) {
+    static const char *const others[] = {"/vgpreload_", "/libc.so", "/ld-linux", "vdso"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strstr(path, others[i])) return false;
+    return true;
 }
 
-static int trap_module(struct dl_phdr_info *module, size_t size, void *unused) {
-    (void)size, (void)unused;
-    static const char *const not_under_test[] = {"/vgpreload_", "/libc.so", "/ld-linux", "vdso"};
-    for (size_t i = 0; i < COUNT_OF(not_under_test); i++)
-        if (strstr(module->dlpi_name, not_under_test[i])) return 0;
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+/* Finding an instruction takes a disassembler, so the tool answers with their offsets. */
+static void announce_and_trap(const struct dl_phdr_info *loaded, const module *span) {
+    ctaudit_event_begin("module");
+    ctaudit_event_text("path", loaded->dlpi_name);
+    ctaudit_event_int("base", (int64_t)loaded->dlpi_addr);
+    ctaudit_event_int("start", (int64_t)span->start);
+    ctaudit_event_int("end", (int64_t)span->end);
+    ctaudit_event_int("is_under_test", is_under_test(loaded->dlpi_name));
+    for (size_t count = ctaudit_ask(); count > 0; count--) {
+        uint8_t *address = (uint8_t *)(loaded->dlpi_addr + ctaudit_next_answer());
+        if (memcmp(address, cpuid, sizeof cpuid) == 0)
+            add_site(CPUID, address, NULL);
+        else
+            trap_hardware_random(address);
+    }
+    for (size_t i = 0; i < loaded->dlpi_phnum && is_under_test(loaded->dlpi_name); i++) {
+        const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-            trap_requests((uint8_t *)(module->dlpi_addr + segment->p_vaddr), segment->p_filesz);
+            trap_requests((uint8_t *)(loaded->dlpi_addr + segment->p_vaddr), segment->p_filesz);
     }
-    trap_listed_sites(module);
+}
+
+static int visit_module(struct dl_phdr_info *loaded, size_t size, void *unused) {
+    (void)size, (void)unused;
+    module span = {UINTPTR_MAX, 0, true};
+    for (size_t i = 0; i < loaded->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
+        uintptr_t start = loaded->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD) continue;
+        if (start < span.start) span.start = start;
+        if (start + segment->p_memsz > span.end) span.end = start + segment->p_memsz;
+    }
+    for (module *known = modules; known < modules + module_count; known++)
+        if (known->start == span.start) return known->is_loaded = true, 0;
+    if (module_count == MAX_MODULES) ctaudit_fail("loads too many libraries", "");
+    modules[module_count++] = span;
+    announce_and_trap(loaded, &span);
     return 0;
+}
+
+static void follow_modules(void) {
+    for (size_t i = 0; i < module_count; i++) modules[i].is_loaded = false;
+    dl_iterate_phdr(visit_module, NULL);
+    for (size_t i = module_count; i-- > 0;) {
+        if (modules[i].is_loaded) continue;
+        for (size_t j = site_count; j-- > 0;)
+            if ((uintptr_t)sites[j].address - modules[i].start < modules[i].end - modules[i].start)
+                sites[j] = sites[--site_count];
+        modules[i] = modules[--module_count];
+    }
 }
 
 static void apply_ration(const site *trap) {
     bool is_spent = trap->declassified[ctaudit_run_depth > 0] >= declassify_ration;
-    const uint8_t *wanted = is_spent ? trap->original : ud2;
+    const uint8_t *wanted = is_spent ? retired : ud2;
     /* A store to code flushes the pipeline, even if it changes nothing. */
-    if (memcmp(trap->address, wanted, sizeof ud2) != 0) memcpy(trap->address, wanted, sizeof ud2);
+    if (memcmp(trap->address, wanted, sizeof ud2) != 0)
+        memcpy(trap->address, wanted, is_spent ? sizeof retired : sizeof ud2);
 }
 
 void ctaudit_ration_declassify_traps(unsigned uses) {
@@ -141,64 +179,81 @@ void ctaudit_ration_declassify_traps(unsigned uses) {
 
 static void serve_request(site *trap, greg_t *registers) {
     const uintptr_t *words = (const uintptr_t *)registers[REG_RAX];
-    switch (words[0]) {
-    case CTAUDIT_RUNNING_ON_VALGRIND:
-        registers[REG_RDX] = 1;
-        break;
-    case CTAUDIT_MAKE_MEM_UNDEFINED:
-        ctaudit_classify_named((void *)words[1], words[2], "VALGRIND_MAKE_MEM_UNDEFINED");
-        registers[REG_RDX] = -1; /* As Memcheck answers; libraries tell it from other tools so. */
-        break;
-    case CTAUDIT_MAKE_MEM_DEFINED:
-    case CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE:
-        ctaudit_declassify_at((void *)words[1], words[2], (uintptr_t)trap->address);
-        if (ctaudit_current_mode->retire_declassify_traps &&
-            ctaudit_target_style() != CTAUDIT_WHOLE) {
-            trap->declassified[ctaudit_run_depth > 0]++;
-            apply_ration(trap);
-        }
-        registers[REG_RDX] = -1;
-        break;
-    case CTAUDIT_SET_VBITS:
-        ctaudit_fail("uses VALGRIND_SET_VBITS", "mark whole bytes, with MAKE_MEM_UNDEFINED");
-    case CTAUDIT_CHANGE_ERROR_DISABLEMENT: /* Only a baseline may silence a finding. */
-        break;
-    default:
-        registers[REG_RDX] = (greg_t)ctaudit_valgrind_call(words, (uintptr_t)registers[REG_RDX]);
-    }
+    bool declassifies =
+        words[0] == CTAUDIT_MAKE_MEM_DEFINED || words[0] == CTAUDIT_MAKE_MEM_DEFINED_IF_ADDRESSABLE;
+    registers[REG_RDX] = (greg_t)ctaudit_serve_request(words, (uintptr_t)registers[REG_RDX],
+                                                       (uintptr_t)trap->address);
     registers[REG_RIP] += sizeof request_pattern;
+    if (declassifies && ctaudit_current_mode->retire_declassify_traps &&
+        ctaudit_target_style() != CTAUDIT_WHOLE) {
+        trap->declassified[ctaudit_run_depth > 0]++;
+        apply_ration(trap);
+    }
+}
+
+static void serve_mark(site *trap, siginfo_t *info, void *context) {
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    const ctaudit_mode *mode = ctaudit_current_mode;
+    /* Before its first mark, a whole program has nothing for a mode to see. */
+    bool is_early = ctaudit_run_is_pending && trap->kind == REQUEST &&
+                    *(const uintptr_t *)registers[REG_RAX] != CTAUDIT_MAKE_MEM_UNDEFINED;
+    if (!is_early && mode->intercept_trap && mode->intercept_trap(info, context)) return;
+    ctaudit_trapped_registers = registers;
+    if (trap->kind == HARDWARE_RANDOM) {
+        ctaudit_draw(trap->stub + STUB_SIZE + 8, 8, "rdrand");
+        if (mode->hardware_random) mode->hardware_random();
+        registers[REG_RIP] = (greg_t)trap->stub;
+    } else {
+        serve_request(trap, registers);
+    }
+    ctaudit_trapped_registers = NULL;
+}
+
+static void serve_cpuid(greg_t *registers) {
+    static const int results[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX};
+    ctaudit_event_begin("cpuid");
+    ctaudit_event_int("leaf", (uint32_t)registers[REG_RAX]);
+    ctaudit_event_int("subleaf", (uint32_t)registers[REG_RCX]);
+    ctaudit_ask();
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        registers[results[i]] = (greg_t)ctaudit_next_answer();
+    registers[REG_RIP] += sizeof cpuid;
+}
+
+/* The dynamic linker calls an empty function for debuggers to break on. It does so when it has
+ * mapped a library, and before it runs that library's constructors. */
+static void serve_loader(greg_t *registers) {
+    if (_r_debug.r_state == RT_CONSISTENT) follow_modules();
+    registers[REG_RIP] = *(const greg_t *)registers[REG_RSP];
+    registers[REG_RSP] += sizeof(greg_t);
 }
 
 static void on_trap(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    for (site *trap = sites; trap < sites + site_count; trap++) {
-        if ((greg_t)trap->address != registers[REG_RIP]) continue;
-        const ctaudit_mode *mode = ctaudit_current_mode;
-        /* Before its first mark, a whole program has nothing for a mode to see. */
-        bool is_early = ctaudit_run_is_pending && !trap->stub &&
-                        *(const uintptr_t *)registers[REG_RAX] != CTAUDIT_MAKE_MEM_UNDEFINED;
-        if (!is_early && mode->intercept_trap && mode->intercept_trap(info, context)) return;
-        ctaudit_trapped_registers = registers;
-        if (trap->stub) {
-            ctaudit_random_named(trap->stub + STUB_SIZE + 8, 8, "rdrand");
-            if (mode->hardware_random) mode->hardware_random();
-            registers[REG_RIP] = (greg_t)trap->stub;
-        } else {
-            serve_request(trap, registers);
-        }
-        ctaudit_trapped_registers = NULL;
-        return;
-    }
-    ctaudit_report_crash(number, info, context);
+    site *trap = sites;
+    while (trap < sites + site_count && (greg_t)trap->address != registers[REG_RIP]) trap++;
+    if (trap == sites + site_count)
+        ctaudit_report_crash(number, info, context);
+    else if (trap->kind == LOADER)
+        serve_loader(registers);
+    else if (trap->kind == CPUID)
+        serve_cpuid(registers);
+    else
+        serve_mark(trap, info, context);
 }
 
 void ctaudit_install_traps(void) {
     ctaudit_handle_signal(SIGILL, on_trap);
-    dl_iterate_phdr(trap_module, NULL);
+    follow_modules();
+    if (_r_debug.r_brk) add_site(LOADER, (uint8_t *)_r_debug.r_brk, NULL);
 }
 
 void ctaudit_remove_traps(void) {
-    for (size_t i = 0; i < site_count; i++) memcpy(sites[i].address, sites[i].original, sizeof ud2);
-    for (; site_count > 0; site_count--)
-        protect(sites[site_count - 1].address, sizeof ud2, PROT_READ | PROT_EXEC);
+    for (const site *trap = sites; trap < sites + site_count; trap++)
+        memcpy(trap->address, trap->original, patch_size(trap));
+    for (; site_count > 0; site_count--) {
+        const site *trap = &sites[site_count - 1];
+        ctaudit_protect(trap->address, patch_size(trap), PROT_READ | PROT_EXEC);
+    }
+    ctaudit_has_requests = false;
 }

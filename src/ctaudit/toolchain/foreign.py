@@ -12,8 +12,8 @@ from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.tools import run_tool
 
-# runtime/server.c holds the last. The first does not tell where a target declassifies.
-PROTOCOLS = (1, 2)
+# runtime/server.c holds the same number.
+PROTOCOL = 3
 _STAMP = re.compile(rb"ctaudit runtime, protocol (\d+)\0")
 
 
@@ -42,7 +42,7 @@ def open_binary(root: Path, file: str) -> Executable:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
     if stamp is None:
         raise UsageError(f"{file} lacks ctaudit's runtime; link it with $(ctaudit runtime --libs)")
-    if int(stamp[1]) not in PROTOCOLS:
+    if int(stamp[1]) != PROTOCOL:
         raise UsageError(f"{file} holds the runtime of another ctaudit; link it again")
     if not os.access(path, os.X_OK):
         raise UsageError(f"{file} is not an executable program")

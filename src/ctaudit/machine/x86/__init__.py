@@ -21,6 +21,7 @@ class X86(Cpu):
     stack_pointer = SLOT["rsp"]
     argument_registers = tuple(SLOT[name] for name in ("rdi", "rsi", "rdx", "rcx", "r8", "r9"))
     result_register = SLOT["rax"]
+    preserved_registers = tuple(SLOT[name] for name in ("rbx", "rbp", "r12", "r13", "r14", "r15"))
     ambient_registers = (SLOT["fs"], SLOT["d"])
     breakpoint_code = b"\xcc"
     system_calls = MappingProxyType(
@@ -56,10 +57,14 @@ class X86(Cpu):
         context.put(process, "rax", value)
 
     def ask(self, process: Process, site: int, first: Value, second: Value) -> int:
-        if first in _PLAIN_LEAVES and process.read(site, 2) == b"\x0f\xa2":
+        is_cpuid = process.read(site, 2) == b"\x0f\xa2"
+        if first in _PLAIN_LEAVES and is_cpuid:
             second = 0
         if not isinstance(first, int) or not isinstance(second, int):
             raise UndecidedError("a question to the CPU depends on the input", site)
+        if is_cpuid and process.posed_cpuid:
+            eax, ebx, ecx, edx = process.posed_cpuid.answer(first, second)
+            return eax | edx << 32 | ecx << 64 | ebx << 96
         context.put(process, "rax", first)
         context.put(process, "rcx", second)
         self.set_program_counter(process, site, stepping=True)

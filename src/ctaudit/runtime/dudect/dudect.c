@@ -1,7 +1,8 @@
 /* Makes a target of each test in a dudect program: of each dudect_init, that is.
  *
  * The program's main runs as far as that test's first dudect_main, and the mode is driven from
- * there. The secret is whatever differs between the inputs that the program prepares. */
+ * there. The secret is whatever differs between the inputs that the program prepares, and
+ * whatever else it has made of random bytes by then, such as a key. */
 #include "../runtime.h"
 
 #include "../../include/compat/dudect.h"
@@ -23,7 +24,7 @@ static time_t seconds_skipped;
 static void (*drive)(void);
 static uint64_t entropy;
 
-static size_t chunk_size, pool_size;
+static size_t chunk_size, pool_size, most_prepared;
 /* For each class, pool_size inputs. */
 static uint8_t *pools[2];
 static uint8_t *chunk, *varies;
@@ -35,7 +36,7 @@ static void *allocate(size_t count, size_t size) {
 }
 
 __attribute__((weak)) void randombytes(uint8_t *bytes, size_t size) {
-    ctaudit_fill_pattern(bytes, size, CTAUDIT_UNIFORM, &entropy);
+    ctaudit_draw(bytes, size, "randombytes()");
 }
 
 __attribute__((weak)) uint8_t randombit(void) {
@@ -101,6 +102,7 @@ static void collect_inputs(dudect_ctx_t *context) {
         dudect_config_t config = *context->config;
         if (batch == 0 && config.number_measurements > SHORT_BATCH)
             config.number_measurements = SHORT_BATCH;
+        most_prepared = config.number_measurements;
         prepare_inputs(&config, context->input_data, context->classes);
         for (size_t i = 0; i < config.number_measurements; i++) {
             size_t side = context->classes[i] != 0;
@@ -113,10 +115,14 @@ static void collect_inputs(dudect_ctx_t *context) {
     if (pool_size == 0) ctaudit_fail("checks nothing: prepare_inputs makes only one class", "");
 }
 
+static size_t pool_capacity(void) {
+    return MIN_POOL + POOL_BYTES / chunk_size;
+}
+
 static void prepare(dudect_ctx_t *context) {
     chunk_size = context->config->chunk_size;
     if (chunk_size == 0) ctaudit_fail("checks nothing: its chunk_size is 0", "");
-    pool_size = MIN_POOL + POOL_BYTES / chunk_size;
+    pool_size = pool_capacity();
     for (size_t side = 0; side < 2; side++) pools[side] = allocate(pool_size, chunk_size);
     chunk = context->input_data;
     varies = allocate(chunk_size + 1, 1);
@@ -126,11 +132,22 @@ static void prepare(dudect_ctx_t *context) {
             varies[i % chunk_size] |= pools[side][i] != pools[0][i % chunk_size];
 }
 
+/* The inputs are secret by the rule above, so the early twins (early.c) must not differ in them. */
+static void forget_inputs(dudect_ctx_t *context) {
+    for (size_t side = 0; side < 2; side++) memset(pools[side], 0, pool_capacity() * chunk_size);
+    memset(context->input_data, 0, most_prepared * chunk_size);
+    memset(context->classes, 0, most_prepared);
+    memset(varies, 0, chunk_size);
+    pool_size = most_prepared = entropy = 0;
+}
+
 dudect_state_t dudect_main(dudect_ctx_t *context) {
     /* Each context counts its own, since a program may set several up before it runs one. */
     int64_t rounds = ++context->ticks[0];
     if (rounds == 1 && ++*tests_begun == chosen_test) {
         prepare(context);
+        if (ctaudit_is_early_twin()) forget_inputs(context);
+        ctaudit_find_early_secrets(__builtin_frame_address(0));
         drive();
     }
     seconds_skipped++;
@@ -139,10 +156,12 @@ dudect_state_t dudect_main(dudect_ctx_t *context) {
 }
 
 /* Set-up reads an input of each class, so that it leaves no trace of the one that it keeps. */
-static CTAUDIT_UNOPTIMISED void run_one_input(size_t unused) {
+static CTAUDIT_UNOPTIMISED void ctaudit_run_one_input(size_t unused) {
     (void)unused;
     static size_t turn;
-    size_t row = turn++ % pool_size * chunk_size;
+    size_t row = turn % pool_size * chunk_size;
+    /* To the prover all rows are alike, and a counter would only make it prove further calls. */
+    turn += !ctaudit_is_mode("debug");
     uint8_t mask = (uint8_t)-ctaudit_class(), result = 0;
     for (size_t i = 0; i < chunk_size; i++)
         chunk[i] = pools[0][row + i] ^ ((pools[0][row + i] ^ pools[1][row + i]) & mask);
@@ -151,6 +170,7 @@ static CTAUDIT_UNOPTIMISED void run_one_input(size_t unused) {
         ctaudit_classify_named(chunk + start, end - start, "input_data");
         start = end + 1;
     }
+    ctaudit_classify_early_secrets();
     CT_RUN(result = do_one_computation(chunk));
     ctaudit_output(&result, sizeof result);
     ctaudit_output(chunk, chunk_size);
@@ -161,6 +181,7 @@ static void launch(size_t test, void (*drive_and_end)(void)) {
     tests_begun = &begun;
     chosen_test = test ? test : 1;
     drive = drive_and_end;
+    ctaudit_watch_early_secrets(!ctaudit_is_sealed);
     ctaudit_call_main();
     ctaudit_fail("its main ended without calling dudect_main", "");
 }
@@ -187,5 +208,6 @@ void ctaudit_register_dudect(void) {
     if (WIFSIGNALED(status)) ctaudit_fail("its main crashed", strsignal(WTERMSIG(status)));
     if (count > MAX_TESTS) ctaudit_fail("has more than 64 dudect tests", "");
     for (size_t i = 0; i < count; i++) numbers[i] = i + 1;
-    ctaudit_register_own(CTAUDIT_DUDECT, run_one_input, count > 1 ? numbers : NULL, count, launch);
+    ctaudit_register_own(CTAUDIT_DUDECT, ctaudit_run_one_input, count > 1 ? numbers : NULL, count,
+                         launch);
 }

@@ -14,20 +14,20 @@ uint32_t ctaudit_arc4random(void) __asm__("__wrap_arc4random");
 ssize_t ctaudit_getrandom(void *bytes, size_t size, unsigned flags) {
     if (ctaudit_is_instrumented((uintptr_t)linked_getrandom))
         return linked_getrandom(bytes, size, flags);
-    ctaudit_random_named(bytes, size, "getrandom()");
+    ctaudit_draw(bytes, size, "getrandom()");
     return (ssize_t)size;
 }
 
 int ctaudit_getentropy(void *bytes, size_t size) {
     bool is_own = ctaudit_is_instrumented((uintptr_t)linked_getentropy);
     int status = linked_getentropy(bytes, size);
-    if (status == 0 && !is_own) ctaudit_random_named(bytes, size, "getentropy()");
+    if (status == 0 && !is_own) ctaudit_draw(bytes, size, "getentropy()");
     return status;
 }
 
 static uint64_t secret_result(const char *name) {
     uint64_t word = 0;
-    ctaudit_random_named(&word, sizeof word, name);
+    ctaudit_draw(&word, sizeof word, name);
     ctaudit_result_taint[0] = __msan_test_shadow(&word, sizeof word) < 0 ? 0 : UINT64_MAX;
     return word;
 }

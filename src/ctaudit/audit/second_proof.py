@@ -1,0 +1,49 @@
+"""Proves a target again in the states in which a taint tracker ran it.
+
+A tracker tries four alignments of the stack, and Valgrind shows the program another CPU. The first
+proof speaks for neither, so it cannot by itself show an alarm of theirs to be false.
+"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from ctaudit.engines.prove import Prove
+from ctaudit.engines.taint import Taint
+from ctaudit.machine.session import Session, Target
+from ctaudit.results import Check, Verdict
+
+# As runtime/shadow.c moves the stack.
+_STACK_OFFSETS = (0, 16, 32, 48)
+
+
+class ProveAtEachAlignment(Prove):
+    name = "prove at each alignment"
+    answers_for: ClassVar[str] = "msan"
+
+    def check(self, target: Target) -> Check:
+        """The first answer that is no proof, or else one proof with all the code that they ran."""
+        whole = None
+        for offset in _STACK_OFFSETS:
+            check = super().check(replace(target, stack_offset=offset))
+            if check.verdict is not Verdict.PROVED:
+                return check
+            whole = whole or check
+            for name, ranges in check.executed.items():
+                whole.executed[name] = sorted({*whole.executed.get(name, ()), *ranges})
+        assert whole
+        return whole
+
+
+class ProveOnValgrindsCpu(ProveAtEachAlignment):
+    name = "prove on Valgrind's CPU"
+    answers_for = "taint"
+    tools = Taint.tools
+
+    def open_session(self) -> Session:
+        with Taint(self.survey, self.options) as taint:
+            cpuid = taint.session.cpuid
+        patience, environment = self.options.timeout, self.cpu.environment
+        return Session(self.survey.program, patience, (), environment, posed_cpuid=cpuid)
+
+
+SECOND_PROOFS = (ProveOnValgrindsCpu, ProveAtEachAlignment)
