@@ -25,8 +25,8 @@ def start(source, compiler="gcc", opt="O0", options=()):
     arguments = sort_arguments(source.parent, [source.name], list(options))
     build = Build(find_compiler(compiler), opt, None, arguments)
     runtime = [builder.compile_runtime(recipe, gcc, path) for path in recipe.runtime_sources()]
-    objects = [builder.compile(recipe, build, source.name)]
-    program = builder.link(recipe, build, source.name, objects, runtime)
+    own = builder.compile(recipe, build, source.name)
+    program = builder.link(recipe, build, source.name, own, [], runtime)
     return Session(program, 60, (), CPU.environment)
 
 

@@ -24,7 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("ctaudit")
     group.addoption("--ctaudit", action="store_true", help=f"collect every {_FILE_NAME}")
     group.addoption("--ctaudit-tier", metavar="NAME", help="a tier of the configuration")
-    group.addoption("--ctaudit-no-cache", action="store_true", help="reuse no earlier result")
+    group.addoption("--ctaudit-no-cache", action="store_true", help="reuse no build or result")
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

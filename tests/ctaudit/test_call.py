@@ -119,3 +119,54 @@ def test_prebuilt_code_and_libraries_need_no_source(tmp_path):
     assert "secret:u32" in call(tmp_path, "divide(secret, 7)", files=["code.a"]).output
     run = call(tmp_path, "memcmp(secret[16], public[16], 16)", files=[])
     assert run.verdicts() == {"memcmp": "leak"}
+
+
+WIDE = """\
+__thread int counter;
+volatile char table[256];
+long wide(unsigned long key) { return counter + table[key >> 56]; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("cc", "command", "file"),
+    [
+        ("gcc", "true", "w.c"),
+        ("gcc", "gcc -g -gz -c w.c && ar rcT w.a w.o", "w.a"),
+        ("gcc", "gcc -g -c w.c && objcopy --compress-debug-sections=zlib-gnu w.o", "w.o"),
+        ("gcc", "gcc -g -gz -gdwarf64 -shared -fPIC w.c -o w.so", "w.so"),
+        ("gcc", "gcc -g -gsplit-dwarf -c w.c", "w.o"),
+        ("gcc", "clang-19 -g -gsplit-dwarf -c w.c", "w.o"),
+        ("gcc", "clang-19 -gdwarf-4 -gsplit-dwarf -c w.c", "w.o"),
+        ("gcc", "clang-19 -O2 -gdwarf-5 -fvisibility=hidden -c w.c", "w.o"),
+        ("gcc", "gcc -O2 -g -flto -c w.c", "w.o"),
+        ("clang-19", "clang-19 -O2 -g -flto -c w.c", "w.o"),
+        (
+            "gcc",
+            "gcc -g -shared -fPIC w.c -o w.so && objcopy --only-keep-debug w.so w.debug && "
+            "objcopy -g --add-gnu-debuglink=w.debug w.so",
+            "w.so",
+        ),
+    ],
+)
+def test_the_prototype_is_read_from_every_kind_of_file(tmp_path, cc, command, file):
+    (tmp_path / "w.c").write_text(WIDE)
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    run = call(tmp_path, "wide(secret:u32)", files=[file], more=("--cc", cc, "--opt", "O2"))
+    assert run.status == 2
+    assert "`key` has 64 bits" in run.output
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gcc -g -gsplit-dwarf -fPIC -c w.c && gcc -shared w.o -o w.so && rm w.dwo",
+        "gcc -g -shared -fPIC w.c -o w.so && objcopy --update-section .debug_abbrev=w.c w.so",
+    ],
+)
+def test_debug_information_that_cannot_be_read_is_an_error(tmp_path, command):
+    (tmp_path / "w.c").write_text(WIDE)
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    run = call(tmp_path, "wide(secret:u32)", files=["w.so"])
+    assert run.status == 2
+    assert "debug information cannot be read" in run.output

@@ -9,6 +9,7 @@ import pytest
 from support import PRELUDE, TABLE, check_files, ctaudit, keyed
 
 from ctaudit.errors import UsageError
+from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.project_flags import CompileCommands
 
 TARGETS = (
@@ -86,20 +87,71 @@ def test_flags_come_from_a_compilation_database(project, by_table, verdict):
 def database_flags(project, *commands, folder="."):
     database = [{"directory": folder, "file": "f.c", "command": command} for command in commands]
     (project / "c.json").write_text(json.dumps(database))
-    return CompileCommands(project / "c.json").flags(project, ["f.c", "h.c"])
+    way = CompileCommands(project / "c.json").ways(project, ["f.c", "h.c"])[0]
+    return {source: [*flags] for source, flags in way.by_source.items()}
 
 
 @pytest.mark.parametrize(
     ("written", "kept", "lent"),
     [
         ("-Wp,-DA=1,-UB --define-macro C --std=c99", "-DA=1 -UB -DC -std=c99", "-DA=1 -UB -DC"),
-        ("-Xclang -include-pch -Xclang p.pch -Xclang -include -Xclang p.h", "-include p.h", ""),
-        ("-mavx2 -Xclang -fno-pch-timestamp --sysroot /s", "-mavx2 --sysroot=/s", "-mavx2"),
+        ("-Xclang -include-pch -Xclang p -Xclang -include -Xclang p.h", "-include p.h", None),
+        ("-mavx2 -Xclang -fno-pch-timestamp --sysroot /s", "-mavx2 --sysroot=/s", None),
+        ("-mllvm -a -Xclang -b --param c=1", "-mllvm -a -Xclang -b --param c=1", None),
+        ("-Xassembler -a -Wa,-b -target x86_64", "-Xassembler -a -Wa,-b --target=x86_64", None),
+        ("-flto=thin -fprofile-generate -pg", "-flto=thin -fprofile-generate -pg", None),
+        (
+            "--new value -B /tools -x c -ansi",
+            "--new value -B/tools -xc -ansi",
+            "--new value -B/tools",
+        ),
+        ("-O3 -g3 -gz -Wall -Werror -MD -MF f.d -Wp,-MMD,g.d -pipe -o f.o -lm", "", ""),
     ],
 )
 def test_no_spelling_of_a_flag_is_lost(project, written, kept, lent):
     flags = database_flags(project, f"cc {written} -c f.c")
-    assert flags == {"f.c": kept.split(), "h.c": lent.split()}
+    assert flags == {"f.c": kept.split(), "h.c": (kept if lent is None else lent).split()}
+
+
+def test_paths_in_a_command_start_from_its_folder(project):
+    for name in "own.specs", "plugin.so":
+        (project / "build" / name).touch()
+    command = "g++ -specs own.specs -Xclang -load -Xclang plugin.so -fplugin=plugin.so ../f.c"
+    database = [{"directory": "build", "file": "../f.c", "command": command}]
+    (project / "c.json").write_text(json.dumps(database))
+    (way,) = CompileCommands(project / "c.json").ways(project, ["f.c"])
+    wanted = "-xc++ -specs=@own.specs -Xclang -load -Xclang @plugin.so -fplugin=@plugin.so"
+    assert [*way.by_source["f.c"]] == wanted.replace("@", f"{project}/build/").split()
+
+
+@pytest.mark.parametrize("flag", ["-fsanitize=cfi", "-m32", "--target=aarch64-linux-gnu"])
+def test_a_flag_that_cannot_be_honoured_is_refused_by_name(project, flag):
+    with pytest.raises(UsageError, match=f"builds f.c with {flag}"):
+        database_flags(project, f"cc {flag} -c f.c")
+    with pytest.raises(UsageError, match=f"remove the flag {flag}"):
+        sort_arguments(project, [], [flag])
+
+
+def test_gcc_s_profile_is_refused_since_it_would_not_be_found(project):
+    run = check_files(project, "f.c", "--call=f(secret)", *ONE_BUILD, "--", "-fprofile-use")
+    assert run.status == 2
+    assert "-fprofile-use cannot be honoured" in run.output
+
+
+def test_each_level_and_each_command_of_a_database_is_checked(project):
+    (project / "f.c").write_text(
+        "volatile char table[256];\nchar f(unsigned char key) {\n"
+        "#if defined BUILD_SHARED && !defined __OPTIMIZE__\n return table[key];\n#endif\n"
+        "return key; }"
+    )
+    commands = ["cc -O0 -c f.c", "cc -O0 -fPIC -DBUILD_SHARED -c f.c"]
+    database = [{"directory": ".", "file": "f.c", "command": command} for command in commands]
+    (project / "c.json").write_text(json.dumps(database))
+    options = "--call=f(secret)", "--compile-commands=c.json", "--cc=gcc", "--engine=prove"
+    run = check_files(project, "f.c", *options)
+    assert len(run.results) == 6
+    leaks = [(r["opt"], r["flag_set"]) for r in run.results if r["verdict"] != "proved"]
+    assert leaks == [("O0", "command-2")]
 
 
 def test_a_database_that_leaves_the_flags_in_doubt_is_an_error(project):

@@ -92,7 +92,7 @@ def test_a_database_from_windows_does_not_lose_a_files_flags_in_silence(tmp_path
     command = {"directory": r"C:\project", "file": r"src\aes.c", "command": "cc -fwrapv aes.c"}
     (tmp_path / "compile_commands.json").write_text(json.dumps([command]))
     with pytest.raises(UsageError, match="make it again in this folder"):
-        CompileCommands(tmp_path).flags(tmp_path, ["src/aes.c"])
+        CompileCommands(tmp_path).ways(tmp_path, ["src/aes.c"])
 
 
 @pytest.mark.parametrize(

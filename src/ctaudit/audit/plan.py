@@ -1,7 +1,7 @@
 """From suites to the builds and engines that they ask for."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ctaudit.toolchain.build import Build, Executable
 from ctaudit.toolchain.calls import parse_calls
 from ctaudit.toolchain.compilers import Compiler, default_compilers, find_compiler
 from ctaudit.toolchain.foreign import open_binary
-from ctaudit.toolchain.project_flags import CompileCommands, package_flags
+from ctaudit.toolchain.project_flags import CompileCommands, levels_in, package_flags
 
 DEFAULT_LEVELS = ("O2", "Os")
 
@@ -75,20 +75,32 @@ def _builds(suite: Suite, root: Path, engines: tuple[type[Engine], ...]) -> tupl
     compilers = [_compiler(cc) for cc in suite.cc] if suite.cc else _useful_defaults(engines)
     packages, calls = package_flags(suite.pkg_config), parse_calls(suite.calls)
     database = CompileCommands(root / suite.compile_commands) if suite.compile_commands else None
-
-    def arguments(flags: list[str]) -> Arguments:
-        plain = sort_arguments(root, suite.files, suite.flags + flags + packages)
-        own = database.flags(root, plain.sources) if database else {}
-        return replace(plain, calls=calls, own_flags=tuple((s, (*f,)) for s, f in own.items()))
-
+    # A level that the project's own flags name is checked too, unless the user chose the levels.
+    levels = [*DEFAULT_LEVELS, *levels_in(packages)]
+    packages = [flag for flag in packages if not flag.startswith("-O")]
+    by_set: dict[str | None, Arguments] = {}
     flag_sets: list[tuple[str | None, list[str]]] = [*suite.flag_sets.items()] or [(None, [])]
-    by_set = {flag_set: arguments(flags) for flag_set, flags in flag_sets}
+    for name, flags in flag_sets:
+        plain = sort_arguments(root, suite.files, suite.flags + flags + packages)
+        plain = replace(plain, calls=calls)
+        by_set |= _ways(name, plain, database) if database else {name: plain}
+        levels += database.levels(root, plain.sources) if database else []
     return tuple(
-        Build(compiler, opt, flag_set, sorted_arguments)
-        for flag_set, sorted_arguments in by_set.items()
+        Build(compiler, opt, flag_set, arguments)
+        for flag_set, arguments in by_set.items()
         for compiler in compilers
-        for opt in suite.opt or DEFAULT_LEVELS
+        for opt in suite.opt or dict.fromkeys(levels)
     )
+
+
+def _ways(
+    flag_set: str | None, plain: Arguments, database: CompileCommands
+) -> Iterator[tuple[str | None, Arguments]]:
+    """Each further command that the database has for a file counts as a set of flags."""
+    for number, way in enumerate(database.ways(plain.root, plain.sources), 1):
+        name = flag_set if number == 1 else f"{flag_set or 'command'}-{number}"
+        own = tuple(way.by_source.items())
+        yield name, replace(plain, own_flags=own, own_link_flags=way.for_linking)
 
 
 def _useful_defaults(engines: tuple[type[Engine], ...]) -> list[Compiler]:

@@ -45,21 +45,17 @@ def build_all(
         recipe: Recipe, build: Build, objects: dict[str, Path], ours: tuple[Path, ...]
     ) -> dict[str, Future[Program]]:
         roles = assign_roles(objects, has_calls=bool(build.arguments.calls))
-        shared = {s: path for s, path in objects.items() if roles[s] is Role.SHARED}
+        shared = tuple(source for source in objects if roles[source] is Role.SHARED)
+        for source in shared if build.arguments.lto() else ():
+            once(builder.compile_for_link, recipe, build, source)
         links = {}
         for source, path in objects.items():
             if roles[source] is Role.DUDECT:
-                links[source] = once(
-                    builder.link_dudect, recipe, build, source, (*shared.values(),), ours
-                )
+                links[source] = once(builder.link_dudect, recipe, build, source, shared, ours)
             elif roles[source] is not Role.SHARED:
-                links[source] = once(
-                    builder.link, recipe, build, source, (path, *shared.values()), ours
-                )
+                links[source] = once(builder.link, recipe, build, source, path, shared, ours)
         for call in build.arguments.calls:
-            links[call.text] = once(
-                builder.link_call, recipe, build, call, (*shared.items(),), ours
-            )
+            links[call.text] = once(builder.link_call, recipe, build, call, shared, ours)
         return links
 
     compiling = {

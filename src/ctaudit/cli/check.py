@@ -58,7 +58,7 @@ def check(
     shard: Annotated[
         str | None, typer.Option(metavar="K/N", help="Check one of N parts; `merge` joins them.")
     ] = None,
-    cache: Annotated[bool, typer.Option(help="Reuse the results of unchanged programs.")] = True,
+    cache: Annotated[bool, typer.Option(help="Reuse builds and results that are current.")] = True,
     suite: Annotated[
         list[str] | None, _names("Only these suites of the configuration.", "GLOB")
     ] = None,

@@ -14,7 +14,6 @@ from ctaudit.machine.native import Rehearsal
 from ctaudit.machine.session import CONTROL_PREFIX, Session, Style, Target
 from ctaudit.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain import cortex_m
-from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import Compiler
 
 # numpy and Unicorn are slow to load, and most runs need neither.
@@ -60,7 +59,7 @@ class Power(Engine):
 
         program = self.survey.compiled
         try:
-            self._path = cortex_m.build_image(Cache(default_folder()), program)
+            self._path = cortex_m.build_image(program)
             self._compiler = cortex_m.compiler_version(program.build.compiler)
         except BuildError as error:
             raise ProgramError(f"the harness does not build for the Cortex-M4:\n{error}") from None

@@ -16,7 +16,7 @@ from ctaudit.machine.replay import Request, Supplier
 from ctaudit.machine.session import CONTROL_PREFIX, Session, Target
 from ctaudit.machine.x86 import X86
 from ctaudit.results import Check, Finding, Kind, Property, Verdict
-from ctaudit.toolchain.cache import Cache, default_folder, digest_of
+from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.saw.bitcode import build_bitcode, entry_point, host_cpu_words
 from ctaudit.toolchain.saw.module import Reach
@@ -71,7 +71,7 @@ class Saw(Engine):
         names = [*(target.name for target in self.survey.targets), CONTROL_PREFIX + self.control[0]]
         try:
             cpu = host_cpu_words(program.build.compiler)
-            cache = Cache(default_folder())
+            cache = program.cache
             self._bitcode = build_bitcode(cache, program.build, program.harness, names, cpu)
         except BuildError as error:
             raise ProgramError(f"the bitcode cannot be built: {error}") from None

@@ -1,32 +1,19 @@
 """Sorts the user's files and flags by the build step that they belong to."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.errors import UsageError
-from ctaudit.reading.text import read_flags
 from ctaudit.toolchain.calls import Call
+from ctaudit.toolchain.flags import is_for_linker, lto_flag, parse_flags, refusal
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")
 _SOURCE_SUFFIXES = (".c", *CXX_SUFFIXES, *ASSEMBLY_SUFFIXES)
 _PREBUILT = re.compile(r".*\.(o|a|so(\.\d+)*)")
-_JOINED = ("-I", "-L", "-l", "-D", "-U", "-iquote", "-isystem", "-idirafter")
-_PAIRED = ("-include", "-imacros", "-Xlinker", "-Xclang", "-mllvm", "--param", "-z", "-u", "-T")
-_LINK_ONLY = re.compile(
-    r"-(l|L|Wl,|fuse-ld=|static).*|-(Xlinker|z|u|T|pie|no-pie|rdynamic)", re.DOTALL
-)
-_REFUSED = {
-    r"-O.*": "levels are chosen with --opt, so that each result names its own",
-    r"-(o|c|S|E|s|shared|m32)": "ctaudit builds a 64-bit program with symbols",
-    r"-fsanitize=.*": "a sanitizer adds branches that do not ship",
-    # The compiler would take the second for part of the first, and say nothing.
-    r"""-[DU]\w+\s+-.*|-[DUI][^"']*\s-[DU][A-Za-z_].*""": "give each flag as a word of its own",
-    ".*\u00a0-.*": "a no-break space does not separate flags",
-    "[\u2010-\u2015\u2212].*": "it starts with a typographic dash, not with -",
-}
 
 
 @dataclass(frozen=True)
@@ -41,38 +28,63 @@ class Arguments:
     calls: tuple[Call, ...] = ()
     # For single sources, from a compilation database.
     own_flags: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # What the database's commands have in common, which their build would also link with.
+    own_link_flags: tuple[str, ...] = ()
 
     def flags_for(self, source: str) -> tuple[str, ...]:
         return dict(self.own_flags).get(source, ()) + self.compile_flags
+
+    def is_cxx(self, source: str) -> bool:
+        language = self.language(source)
+        return "c++" in language if language else source.endswith(CXX_SUFFIXES)
+
+    def language(self, source: str) -> str | None:
+        """The one that -x names."""
+        named = [flag[2:] for flag in self.flags_for(source) if is_language(flag)]
+        return named[-1] if named and named[-1] != "none" else None
+
+    def lto(self) -> str | None:
+        """A flag that asks for link-time optimisation of some source."""
+        return next(filter(None, (lto_flag(self.flags_for(s)) for s in self.sources)), None)
 
     def flags(self) -> list[str]:
         """All that any step is given."""
         own = dict.fromkeys(flag for _, flags in self.own_flags for flag in flags)
         return [*own, *self.compile_flags, *self.link_flags]
 
-    def folders(self, *options: str) -> list[Path]:
-        return [
-            self.root / flag.removeprefix(option)
-            for flag in self.flags()
-            for option in options
-            if flag.startswith(option)
+    def library_folders(self) -> list[Path]:
+        return [self.root / flag[2:] for flag in self.link_flags if flag.startswith("-L")]
+
+    def linked_files(self) -> list[Path]:
+        """The objects and libraries that the user names, by their paths or with -L and -l."""
+        names = [name for name in self.prebuilt + self.link_flags if not name.startswith("-")]
+        libraries = [flag[2:] for flag in self.link_flags if flag.startswith("-l")]
+        paths = [self.root / name for name in names] + [
+            folder / (name[1:] if name.startswith(":") else f"lib{name}.a")
+            for name in libraries
+            for folder in self.library_folders()
         ]
+        return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113
+
+
+def is_language(word: str) -> bool:
+    return bool(re.fullmatch(r"-x(c|c\+\+|assembler|none)(-[a-z-]+)?", word))
 
 
 def sort_arguments(root: Path, files: Sequence[str], flags: Sequence[str]) -> Arguments:
     inputs = list(files)
     compile_flags: list[str] = []
     link_flags: list[str] = []
-    for group in _grouped(_without_response_files(root, flags)):
-        for pattern, why in _REFUSED.items():
-            if re.fullmatch(pattern, group[0]):
-                raise UsageError(f"remove the flag {group[0]}: {why}")
-        if _LINK_ONLY.fullmatch(group[0]) or (_PREBUILT.fullmatch(group[0]) and group[0][0] != "-"):
-            link_flags += group  # Order matters to the linker, so libraries stay among its flags.
-        elif group[0].startswith("-"):
-            compile_flags += group
+    for flag in parse_flags(flags, root):
+        is_option = flag[0].startswith("-")
+        if why := refusal(flag):
+            raise UsageError(f"remove the flag {flag[0]}: {why}")
+        if is_for_linker(flag) or (_PREBUILT.fullmatch(flag[0]) and not is_option):
+            link_flags += flag  # Order matters to the linker, so libraries stay among its flags.
+        elif is_option:
+            compile_flags += flag
         else:
-            inputs += group
+            inputs += flag
     by_path: dict[Path, str] = {}
     for name in inputs:
         by_path.setdefault(_existing(root, name), name)
@@ -98,19 +110,3 @@ def _existing(root: Path, name: str) -> Path:
     except OSError as error:
         cause = str(error.strerror)
     raise UsageError(f"{name}: {cause}")
-
-
-def _without_response_files(root: Path, flags: Sequence[str]) -> Iterator[str]:
-    for flag in flags:
-        yield from read_flags(root / flag[1:]) if flag.startswith("@") else [flag]
-
-
-def _grouped(flags: Iterator[str]) -> Iterator[list[str]]:
-    """Keeps each option with its value."""
-    for flag in filter(None, flags):
-        if flag not in _JOINED + _PAIRED:
-            yield [flag]
-        elif (value := next(flags, None)) is None:
-            raise UsageError(f"the flag {flag} needs a value")
-        else:
-            yield [flag + value] if flag in _JOINED else [flag, value]

@@ -3,18 +3,22 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from ctaudit.errors import BuildError
-from ctaudit.toolchain.arguments import CXX_SUFFIXES, Arguments
-from ctaudit.toolchain.cache import Cache, digest_of
-from ctaudit.toolchain.callees import explain_missing, find_callee
+from ctaudit.toolchain import lto
+from ctaudit.toolchain.arguments import Arguments, is_language
+from ctaudit.toolchain.cache import Cache, Inputs, digest_of
+from ctaudit.toolchain.callees import defining_file, explain_missing, find_prototype, write_probe
 from ctaudit.toolchain.calls import Call, write_harness
-from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.compilers import Compiler, native_cpu
 from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.flags import lto_flag
 from ctaudit.toolchain.inner_prototypes import refuse_inner_prototypes
 from ctaudit.toolchain.tools import run_tool
+from ctaudit.toolchain.tracing import traced
 
 PACKAGE = Path(__file__).resolve().parent.parent
 INCLUDE = PACKAGE / "include"
@@ -22,9 +26,11 @@ RUNTIME = PACKAGE / "runtime"
 CONTROLS = RUNTIME / "controls.c"
 _DUDECT = RUNTIME / "dudect"
 
-# Valgrind 3.19 cannot read Clang's DWARF 5. Without LTO, no harness can specialise other files.
-# Other tools' headers come last, so that a project's own copy of one is used.
-COMPILE_FLAGS = ("-g", "-gdwarf-4", "-fno-lto", f"-I{INCLUDE}", f"-idirafter{INCLUDE / 'compat'}")
+# Valgrind 3.19 cannot read Clang's DWARF 5.
+_DEBUG_FLAGS = ("-g", "-gdwarf-4")
+# Without LTO, no harness can specialise other files. Other tools' headers come last, so that a
+# project's own copy of one is used.
+COMPILE_FLAGS = (*_DEBUG_FLAGS, "-fno-lto", f"-I{INCLUDE}", f"-idirafter{INCLUDE / 'compat'}")
 # Lazy binding would run the dynamic linker inside CT_RUN.
 LINK_FLAGS = ("-Wl,-z,now", "-Wl,--wrap=main", "-pthread", "-lm", "-ldl")
 _RUNTIME_FLAGS = (
@@ -32,7 +38,7 @@ _RUNTIME_FLAGS = (
     # Else Clang aligns the stack with push and pop, which carry set-up's secrets into CT_RUN.
     "-fno-omit-frame-pointer",
 )
-_ENVIRONMENT = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH")
+_GCC_PROFILE = re.compile(r"-f(profile-use(=.*)?|branch-probabilities)")
 
 
 @dataclass(frozen=True)
@@ -77,9 +83,13 @@ class Program(Executable):
     # What its results give as their file.
     file: str
     build: Build
-    # What was compiled for it, the harness first, without the runtime.
+    # What was compiled for it, the harness first, without the runtime and without LTO.
     objects: tuple[Path, ...]
     runtime: tuple[Path, ...]
+    # The sources that it shares with the other programs of its build.
+    shared: tuple[str, ...]
+    # Where an engine that builds it again should keep its products.
+    cache: Cache = field(compare=False)
 
     @property
     def is_call(self) -> bool:
@@ -95,22 +105,21 @@ class Builder:
         # A new ctaudit may build differently from the same flags.
         salt = [
             [digest for name, digest in own_code(cache).items() if _shapes_builds(name)],
-            [os.environ.get(name) for name in _ENVIRONMENT],
+            native_cpu(),
         ]
         self._salt = digest_of(salt)
 
     def compile(self, recipe: Recipe, build: Build, source: str, *extra: str) -> Path:
-        arguments = build.arguments
-        is_cxx = source.endswith(CXX_SUFFIXES)
-        flags = [
-            flag
-            for flag in (*arguments.flags_for(source), *extra)
-            if not flag.startswith("-std=") or ("++" in flag) == is_cxx
-        ]
-        search = arguments.folders("-I", "-iquote", "-isystem", "-idirafter")
-        return self._compile(
-            recipe, build.compiler, [*flags, f"-{build.opt}"], source, arguments.root, search
-        )
+        """Machine code, even where the flags ask for link-time optimisation."""
+        if (flag := build.arguments.lto()) and recipe != Recipe():
+            raise BuildError(f"this engine compiles each file apart, so it cannot honour {flag}")
+        flags = [*_flags(build, source), *COMPILE_FLAGS, *extra]
+        return self._compile(recipe, build.compiler, flags, source, build.arguments.root)
+
+    def compile_for_link(self, recipe: Recipe, build: Build, source: str) -> Path:
+        """Code under test as the linker is to see it."""
+        flag = lto_flag(build.arguments.flags_for(source))
+        return self.compile(recipe, build, source, *([flag] if flag else []))
 
     def compile_runtime(self, recipe: Recipe, compiler: Compiler, source: Path) -> Path:
         def make(output: Path) -> list[Path]:
@@ -118,102 +127,125 @@ class Builder:
             return []  # The salt covers the runtime's files.
 
         key = [self._salt, repr(recipe), compiler.identity, source]
-        return self._cache.fetch(key, f"{source.stem}.o", [], make)
+        return self._cache.fetch(key, f"{source.stem}.o", make, is_ours=True)
 
     def compile_controls(self, recipe: Recipe, compiler: Compiler) -> Path:
-        return self._compile(recipe, compiler, ["-O0", "-fPIC"], str(CONTROLS), RUNTIME, [])
+        flags = ["-O0", "-fPIC", *COMPILE_FLAGS]
+        return self._compile(recipe, compiler, flags, str(CONTROLS), RUNTIME)
 
     def link(
         self,
         recipe: Recipe,
         build: Build,
         harness: str,
-        objects: Sequence[Path],
+        own: Path,
+        shared: Sequence[str],
         runtime: Sequence[Path],
         name: str | None = None,
     ) -> Program:
-        arguments = build.arguments
-        root = arguments.root
+        """`own` is the harness's object, and `shared` are the sources that go with it."""
+        arguments, compiler, root = build.arguments, build.compiler, build.arguments.root
+        plain = [self.compile(recipe, build, source) for source in shared]
+        objects = [own, *(self.compile_for_link(recipe, build, source) for source in shared)]
         named = (root / name for name in arguments.prebuilt + arguments.link_flags)
-        search = arguments.folders("-L") + [p.parent for p in named if ".so" in p.suffixes]
+        search = arguments.library_folders() + [p.parent for p in named if ".so" in p.suffixes]
         flags = [
-            *arguments.compile_flags,
+            *arguments.own_link_flags,
+            *(flag for flag in arguments.compile_flags if not is_language(flag)),
+            *(f"-{build.opt}", *_DEBUG_FLAGS, *lto.link_flags(compiler, arguments, plain)),
             *(str(root / name) for name in arguments.prebuilt),
             *arguments.link_flags,
             *(word for folder in search for word in ("-Xlinker", f"-rpath={folder}")),
-            *(["-lstdc++"] if any(s.endswith(CXX_SUFFIXES) for s in arguments.sources) else []),
+            *(["-lstdc++"] if any(map(arguments.is_cxx, arguments.sources)) else []),
             *LINK_FLAGS,
             *recipe.link_flags(),
+            # With -Werror, Clang would object to each flag that only a compiler reads.
+            *(["-Qunused-arguments"] if compiler.is_clang else []),
         ]
-        command = [build.compiler.path, *map(str, [*objects, *runtime]), *flags]
+        command = [compiler.path, *map(str, [*objects, *runtime]), *flags]
 
-        def make(output: Path) -> list[Path]:
-            trace = run_tool([*command, "-Wl,--trace", "-o", output], root)
-            return [path for line in trace.splitlines() if (path := _traced_file(root, line))]
+        def make(output: Path) -> Inputs | None:
+            step = partial(run_tool, [*command, "-o", output], root)
+            return traced(self._cache, compiler, step, own, flags)
 
-        key = [self._salt, build.compiler.identity, command, root]
-        path = self._cache.fetch(key, name or Path(harness).stem, search, make)
-        return Program(path, root, harness, harness, build, tuple(objects), tuple(runtime))
+        key = [self._salt, compiler.identity, command, root]
+        path = self._cache.fetch(key, name or Path(harness).stem, make)
+        return Program(
+            path, root, harness, harness, build, (own, *plain), (*runtime,), (*shared,), self._cache
+        )
 
     def link_dudect(
         self,
         recipe: Recipe,
         build: Build,
         source: str,
-        shared: Sequence[Path],
+        shared: Sequence[str],
         runtime: Sequence[Path],
     ) -> Program:
         own = self.compile(recipe, build, source, "-include", str(_DUDECT / "displace.h"))
         driver = self.compile_runtime(recipe, build.compiler, _DUDECT / "dudect.c")
-        return self.link(recipe, build, source, [own, *shared], [*runtime, driver])
+        return self.link(recipe, build, source, own, shared, [*runtime, driver])
 
     def link_call(
         self,
         recipe: Recipe,
         build: Build,
         call: Call,
-        shared: Sequence[tuple[str, Path]],
+        shared: Sequence[str],
         runtime: Sequence[Path],
     ) -> Program:
-        arguments = build.arguments
-        prebuilt = [(name, arguments.root / name) for name in arguments.prebuilt]
-        file, prototype = find_callee(call, [*shared, *prebuilt])
-        text = write_harness(call, prototype)
+        def link(text: str, name: str) -> Program:
+            flags = ["-O0", "-fPIE", "-w", *COMPILE_FLAGS]
+            own = self._compile(recipe, build.compiler, flags, self._save(text, "call.c"), RUNTIME)
+            return self.link(recipe, build, call.text, own, shared, runtime, name)
+
+        root = build.arguments.root
+        files = [(source, self.compile(recipe, build, source)) for source in shared]
+        try:
+            probe = link(write_probe(call), call.function)
+        except BuildError as error:
+            raise explain_missing(call, files, error) from None
+        program = link(write_harness(call, find_prototype(call, probe.path, root)), call.function)
+        files += [(name, root / name) for name in build.arguments.prebuilt]
+        return replace(program, file=defining_file(call, files) or call.text)
+
+    def _save(self, text: str, name: str) -> str:
+        """The path of a source that we have generated."""
 
         def write(output: Path) -> list[Path]:
-            output.write_text(text)
+            output.write_text(text, "latin-1")
             return []
 
-        source = self._cache.fetch(text, "call.c", [], write)
-        harness = self._compile(
-            recipe, build.compiler, ["-O0", "-fPIE", "-w"], str(source), RUNTIME, []
-        )
-        objects = [harness, *(path for _, path in shared)]
-        try:
-            program = self.link(recipe, build, call.text, objects, runtime, call.function)
-        except BuildError as error:
-            raise explain_missing(call, shared, error) from None
-        return replace(program, file=file or call.text)
+        return str(self._cache.fetch(text, name, write, is_ours=True))
 
     def _compile(
-        self,
-        recipe: Recipe,
-        compiler: Compiler,
-        flags: list[str],
-        source: str,
-        cwd: Path,
-        search: list[Path],
+        self, recipe: Recipe, compiler: Compiler, flags: list[str], source: str, cwd: Path
     ) -> Path:
-        def make(output: Path) -> list[Path]:
-            rules = output.parent.parent / "rules"
-            tracking = ["-MD", "-MT", "x", "-MF", str(rules)]
-            path = f"./{source}" if source.startswith(("-", "@")) else source
-            recipe.compile(compiler, [*flags, *COMPILE_FLAGS, *tracking], path, output, cwd)
-            read = [cwd / source, *(cwd / name for name in _prerequisites(rules))]
-            return read + [file for path in read for file in _assembler_inputs(path, cwd, search)]
+        def make(output: Path) -> Inputs | None:
+            step = partial(recipe.compile, compiler, flags, _as_operand(source), output, cwd)
+            return traced(self._cache, compiler, step, Path(source), flags)
 
         key = [self._salt, repr(recipe), compiler.identity, flags, source, cwd]
-        return self._cache.fetch(key, f"{Path(source).stem}.o", search, make)
+        return self._cache.fetch(key, f"{Path(source).stem}.o", make)
+
+
+def _flags(build: Build, source: str) -> list[str]:
+    is_cxx = build.arguments.is_cxx(source)
+    flags = [
+        flag
+        for flag in build.arguments.flags_for(source)
+        if not flag.startswith("-std=") or ("++" in flag) == is_cxx
+    ]
+    if not build.compiler.is_clang and (flag := next(filter(_GCC_PROFILE.fullmatch, flags), None)):
+        raise BuildError(
+            f"{flag} cannot be honoured, since gcc finds a profile by the paths of your own build; "
+            "give ctaudit the objects of that build, or use --binary"
+        )
+    return [*flags, f"-{build.opt}"]
+
+
+def _as_operand(source: str) -> str:
+    return f"./{source}" if source.startswith(("-", "@")) else source
 
 
 def shared_library(cache: Cache, compiler: Compiler, name: str, sources: Sequence[Path]) -> Path:
@@ -223,7 +255,7 @@ def shared_library(cache: Cache, compiler: Compiler, name: str, sources: Sequenc
         run_tool([compiler.path, "-O2", "-shared", "-fPIC", *sources, "-o", output])
         return [*sources, *(header for source in sources for header in source.parent.glob("*.h"))]
 
-    return cache.fetch([compiler.identity, sources], name, [], make)
+    return cache.fetch([compiler.identity, sources], name, make, is_ours=True)
 
 
 def own_code(cache: Cache) -> dict[str, str | None]:
@@ -235,26 +267,3 @@ def own_code(cache: Cache) -> dict[str, str | None]:
 
 def _shapes_builds(name: str) -> bool:
     return name.startswith("toolchain/") or not (name.startswith("logic/") or name.endswith(".py"))
-
-
-def _prerequisites(rules: Path) -> list[str]:
-    """The files in a Makefile rule that the compiler wrote. Plain assembly has none."""
-    if not rules.exists():
-        return []
-    text = os.fsdecode(rules.read_bytes()).replace("\\\n", " ").partition("\n")[0]
-    words = re.findall(r"(?:\\.|[^\s\\])+", text.removeprefix("x:"))
-    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
-
-
-def _assembler_inputs(path: Path, cwd: Path, search: list[Path]) -> list[Path]:
-    """Where .include and .incbin may look; the compiler's own list leaves those out."""
-    if path.is_relative_to("/usr") or not path.is_file():
-        return []
-    names = re.findall(rb'\.inc(?:lude|bin)\s+\\?"([^"\\]+)', path.read_bytes())
-    return [folder / os.fsdecode(name) for name in names for folder in (cwd, path.parent, *search)]
-
-
-def _traced_file(root: Path, line: str) -> Path | None:
-    """Linkers print FILE, ARCHIVE(MEMBER), (ARCHIVE)MEMBER or -lNAME (FILE)."""
-    candidates = (root / part.strip() for part in (line, *re.split(r"[()]", line)))
-    return next((path for path in candidates if path.is_file()), None)

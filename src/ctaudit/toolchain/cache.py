@@ -1,22 +1,51 @@
 """A store of build products, keyed by content.
 
-An entry lists the files that its maker read, with their hashes. It is used only while all of them
-are unchanged and no new file would be found ahead of one of them.
+An entry lists every path that its maker looked at. It is used only while each of them holds what it
+held then, or is still missing, and while the environment is the same.
 """
 
 import contextlib
 import hashlib
 import json
 import os
+import re
+import stat
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ctaudit.errors import UsageError
 
-Maker = Callable[[Path], Sequence[Path]]
-"""Writes the product to the given path, and returns the files that it read."""
+# What gcc, Clang, binutils, lld, mold and the loader read from the environment.
+_TOOLCHAIN_VARIABLE = re.compile(
+    r"(GCC|COLLECT|CCC|CLANG|LLVM|LLD|MOLD|LD|AS|GLIBC)_.*|(C|.*INCLUDE_|LIBRARY_|COMPILER_|L)?PATH"
+    r"|SOURCE_DATE_EPOCH|GNUTARGET|LDEMULATION|SDKROOT|RC_DEBUG_OPTIONS"
+)
+# The shell sets these by itself, from the command that was typed and the folders before it.
+SHELL_VARIABLES = frozenset({"_", "OLDPWD", "SHLVL"})
+# A compiler's libraries take longer to hash than most checks take to run.
+_LARGE = 1 << 21
+_MISSING, _FOLDER = "missing", "folder"
+
+
+class Inputs(NamedTuple):
+    """What a product depends on, as it was when the maker looked."""
+
+    files: Sequence[str]
+    folders: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    # The folders whose entries were listed.
+    listed: Sequence[str] = ()
+    # A wrapper or a plugin took part, which may read any environment variable.
+    any_variable: bool = False
+
+
+Maker = Callable[[Path], Inputs | list[Path] | None]
+"""Writes the product to the given path. It returns what it read, or None if it cannot tell."""
 
 
 def default_folder() -> Path:
@@ -30,15 +59,21 @@ def digest_of(value: object) -> str:
 
 
 class Cache:
-    """Remembers hashes and listings, so one instance serves one run."""
+    """Remembers hashes and listings, so one instance serves one run.
 
-    def __init__(self, folder: Path) -> None:
+    With `rebuild`, nothing that an earlier run made from the user's files is used.
+    """
+
+    def __init__(self, folder: Path, rebuild: bool = False) -> None:
         self.folder = folder
+        self._rebuild = rebuild
         self._started = time.time_ns()
         self._hashes: dict[str, str | None] = {}
-        self._listings: dict[str, frozenset[str]] = {}
+        self._contents: dict[str, tuple[str | None, str | None]] = {}
+        self._products: dict[Path, Path] = {}
+        self._locks: dict[tuple[int, Path], threading.Lock] = defaultdict(threading.Lock)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "hashes").mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(
                 f"cannot make the cache folder {folder}: {error.strerror}; set CTAUDIT_CACHE"
@@ -47,7 +82,7 @@ class Cache:
     def file_hash(self, path: str | Path) -> str | None:
         name = str(path)
         if name not in self._hashes:
-            self._hashes[name] = hash_file(name)
+            self._hashes[name] = self._hash(Path(name))
         return self._hashes[name]
 
     def changed_meanwhile(self, names: Iterable[str]) -> bool:
@@ -58,67 +93,109 @@ class Cache:
         own = f"{self.folder}/"
         return any(_last_change(n) > self._started for n in names if not n.startswith(own))
 
-    def fetch(self, key: object, name: str, search: Sequence[Path], make: Maker) -> Path:
-        """The product called `name` for this key. `search` is where the maker looks for files."""
+    def fetch(self, key: object, name: str, make: Maker, is_ours: bool = False) -> Path:
+        """The product called `name` for this key. One that `is_ours` has none of a user's code."""
         entry = self.folder / digest_of([key, name])
-        if product := self._valid_product(entry, name, search):
-            return product
+        with self._locks[os.getpid(), entry]:
+            if entry not in self._products:
+                kept = None if self._rebuild and not is_ours else self._valid_product(entry, name)
+                self._products[entry] = kept or self._make(entry, name, make)
+            return self._products[entry]
+
+    def _make(self, entry: Path, name: str, make: Maker) -> Path:
         entry.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=entry) as scratch:
             made, manifest = Path(scratch, "product", name), Path(scratch, "manifest.json")
             made.parent.mkdir()
-            inputs = sorted({str(path) for path in make(made)})
+            inputs = make(made)
             # Products are filed by hash, so that a run never replaces one that another is using.
             product = entry / str(hash_file(made)) / name
             product.parent.mkdir(exist_ok=True)
             made.replace(product)
-            rivals = self._rivals(inputs, search)
-            state = self._state(inputs, rivals)
-            if not self.changed_meanwhile(inputs + rivals):
-                manifest.write_text(json.dumps([product.parent.name, inputs, state]))
+            self._hashes[str(product)] = product.parent.name
+            if isinstance(inputs, list):
+                inputs = Inputs([*map(str, inputs)])
+            inputs = inputs and _without(scratch, inputs)
+            if inputs and self._still_holds(inputs):
+                manifest.write_text(json.dumps([product.parent.name, inputs, self._state(inputs)]))
                 manifest.replace(entry / manifest.name)
-        self._hashes[str(product)] = product.parent.name
+            else:
+                (entry / manifest.name).unlink(missing_ok=True)
         return product
 
-    def _valid_product(self, entry: Path, name: str, search: Sequence[Path]) -> Path | None:
+    def _valid_product(self, entry: Path, name: str) -> Path | None:
         try:
             content, inputs, state = json.loads((entry / "manifest.json").read_text())
             product: Path = entry / content / name
-            is_current = state == self._state(inputs, self._rivals(inputs, search))
-            if is_current and self.file_hash(product) == content:
+            if state == self._state(Inputs(*inputs)) and hash_file(product) == content:
+                self._hashes[str(product)] = content
                 return product
         except (OSError, ValueError, TypeError, AttributeError):
             pass  # A damaged entry is made again.
         return None
 
-    def _state(self, inputs: list[str], rivals: list[str]) -> str:
-        return digest_of([[self.file_hash(name) for name in inputs], rivals])
+    def _still_holds(self, inputs: Inputs) -> bool:
+        """Whether the state that we would record is the one that the maker saw."""
+        return (
+            all(self._content(name)[1] not in (None, _MISSING, _FOLDER) for name in inputs.files)
+            and all(self._content(name)[1] == _MISSING for name in inputs.missing)
+            and not self.changed_meanwhile([*inputs.files, *inputs.listed])
+        )
 
-    def _rivals(self, inputs: list[str], search: Sequence[Path]) -> list[str]:
-        """The files that could be found in the place of an input."""
-        parts = (name.split("/") for name in inputs)
-        tails = [path[-n:] for path in parts for n in range(1, min(len(path), 5))]
-        folders = {str(folder) for folder in search}
-        folders |= {name.rpartition("/")[0] for name in inputs if not self._is_fixed(name)}
-        rivals = []
-        for folder in sorted(folders):
-            listing = self._listing(folder)
-            # Any new header or library can change what __has_include or -l finds.
-            rivals += [f"{folder}/{n}" for n in sorted(listing) if n.endswith((".h", ".a", ".so"))]
-            named = ("/".join([folder, *tail]) for tail in tails if tail[0] in listing)
-            rivals += [name for name in named if os.access(name, os.F_OK)]
-        return rivals
+    def _state(self, inputs: Inputs) -> str:
+        variables = {
+            name: value
+            for name, value in sorted(os.environ.items())
+            if _TOOLCHAIN_VARIABLE.fullmatch(name)
+            or (inputs.any_variable and name not in SHELL_VARIABLES)
+        }
+        paths = [*inputs.files, *inputs.folders, *inputs.missing]
+        listings = [sorted(Path(folder).iterdir()) for folder in inputs.listed]
+        return digest_of([[*map(self._content, paths)], listings, variables])
 
-    def _is_fixed(self, name: str) -> bool:
-        return name.startswith(("/usr/", "/lib", str(self.folder)))
-
-    def _listing(self, folder: str) -> frozenset[str]:
-        if folder not in self._listings:
+    def _content(self, name: str) -> tuple[str | None, str | None]:
+        """Where the path points if it is a link, and what is there. A pipe or device has None."""
+        if name not in self._contents:
+            link = None
+            with contextlib.suppress(OSError):
+                link = os.readlink(name)  # noqa: PTH115
             try:
-                self._listings[folder] = frozenset(path.name for path in Path(folder).iterdir())
+                is_folder = stat.S_ISDIR(os.stat(name).st_mode)  # noqa: PTH116
+                self._contents[name] = link, _FOLDER if is_folder else self.file_hash(name)
             except OSError:
-                self._listings[folder] = frozenset()
-        return self._listings[folder]
+                self._contents[name] = link, _MISSING
+        return self._contents[name]
+
+    def _hash(self, path: Path) -> str | None:
+        """A large file's hash is kept under its time of change, which no program can set back."""
+        try:
+            status = path.stat()
+        except OSError:
+            return None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_size < _LARGE or status.st_ctime_ns > self._started - 10**10:
+            return hash_file(path)
+        times = status.st_mtime_ns, status.st_ctime_ns
+        key = digest_of([status.st_dev, status.st_ino, status.st_size, times])
+        note = self.folder / "hashes" / key
+        with contextlib.suppress(OSError, ValueError):
+            known, checksum = note.read_text().split()
+            if checksum == digest_of([key, known]):
+                return known
+        if found := hash_file(path):
+            with contextlib.suppress(OSError):
+                note.write_text(f"{found} {digest_of([key, found])}")
+        return found
+
+
+def _without(scratch: str, inputs: Inputs) -> Inputs:
+    """Leaves out the folder in which the product was made."""
+    files, folders, missing, listed = (
+        [name for name in names if not name.startswith(scratch)]
+        for names in (inputs.files, inputs.folders, inputs.missing, inputs.listed)
+    )
+    return Inputs(files, folders, missing, listed, inputs.any_variable)
 
 
 def _last_change(name: str) -> int:

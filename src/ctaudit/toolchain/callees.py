@@ -1,36 +1,75 @@
 """Finds the function of a --call among the user's files."""
 
+import contextlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ctaudit.errors import BuildError, unknown_name
 from ctaudit.toolchain.calls import Call
+from ctaudit.toolchain.dwarf import UnreadableError
 from ctaudit.toolchain.elf import NotElfError, read_elf
 from ctaudit.toolchain.prototypes import Prototype, read_prototype
+from ctaudit.toolchain.tools import run_tool
 
 # Each as the name that the user gave, and its object.
 Files = Sequence[tuple[str, Path]]
 
 
-def find_callee(call: Call, files: Files) -> tuple[str | None, Prototype | None]:
+def defining_file(call: Call, files: Files) -> str | None:
     for name, path in files:
-        try:
+        # An archive, bitcode or a linker script is left to the linker.
+        with contextlib.suppress(NotElfError):
             if call.function in read_elf(path).exported:
-                return name, read_prototype(path, call.function)
-        except NotElfError:
-            continue  # An archive or a linker script, which is left to the linker.
-    return None, None
+                return name
+    return None
+
+
+def write_probe(call: Call) -> str:
+    """Linking this brings in the function, from whatever kind of file, with its DWARF relocated."""
+    return f'void callee(void) __asm__("{call.function}");\nvoid (*ctaudit_probe)(void) = callee;\n'
+
+
+def find_prototype(call: Call, probe: Path, folder: Path) -> Prototype | None:
+    """As the debug information of the linked probe, or of one of its libraries, gives it."""
+    modules = [probe] if call.function in read_elf(probe).exported else _libraries(probe, folder)
+    try:
+        for path in modules:
+            if call.function in read_elf(path).exported:
+                return read_prototype(path, call.function)
+        # The linker makes a hidden function local.
+        return read_prototype(probe, call.function)
+    except UnreadableError as error:
+        raise BuildError(
+            f"the call cannot be checked against the prototype of {call.function}, whose debug "
+            f"information cannot be read: {error}; build it again, or write a harness"
+        ) from None
+
+
+def _libraries(program: Path, folder: Path) -> list[Path]:
+    """In the order in which the loader searches them."""
+    try:
+        listing = run_tool(["env", "LD_TRACE_LOADED_OBJECTS=1", program], folder)
+    except BuildError:
+        return []  # It is linked statically.
+    names = re.findall(r"(?m)^\t(?:.* => )?(.*) \(0x\w+\)$", listing)
+    return [folder / name for name in names if (folder / name).is_file()]
 
 
 def explain_missing(call: Call, files: Files, error: BuildError) -> BuildError:
     """The linker's complaint, in better words if it is about the function itself."""
     function = call.function
-    if f"`{function}'" not in str(error) and f"symbol: {function}\n" not in f"{error}\n":
+    if not re.search(
+        rf"[`']{re.escape(function)}'|symbol: {re.escape(function)}$", str(error), re.M
+    ):
         return error
     if any(function in read_elf(path).exported for _, path in files):
         return error
     for name, path in files:
-        if function in read_elf(path).defined or read_prototype(path, function):
+        mangled = f"{len(function)}{function}"
+        is_defined = any(s == function or mangled in s for s in read_elf(path).defined)
+        # Of one that was inlined, only the name is left, among the strings for debugging.
+        if is_defined or f"\0{function}\0".encode() in path.read_bytes():
             return BuildError(
                 f"{function} is static or C++ in {name}; call it from a harness that includes "
                 "that file"

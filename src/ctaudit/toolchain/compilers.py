@@ -44,6 +44,13 @@ def find_compiler(name: str) -> Compiler:
     return Compiler(name, path, version, "__clang__" in macros, int(major[1]), identity)
 
 
+@functools.cache
+def native_cpu() -> list[str]:
+    """What -march=native depends on."""
+    first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+    return re.findall(r"(?m)^(?:vendor_id|cpu family|model|stepping|cache size|flags)\s*:.*", first)
+
+
 def default_compilers() -> list[Compiler]:
     """gcc and the newest Clang, as far as they are installed."""
     found = [find_compiler("gcc")] if shutil.which("gcc") else []

@@ -1,6 +1,5 @@
 """Builds a harness again for a bare Cortex-M4, with the runtime in runtime/cortex_m/."""
 
-import contextlib
 import functools
 import os
 import re
@@ -10,9 +9,10 @@ from pathlib import Path
 
 from ctaudit.errors import BuildError
 from ctaudit.toolchain.build import COMPILE_FLAGS, RUNTIME, Builder, Program, Recipe
-from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.cache import Inputs
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.tools import run_tool, tool_identity
+from ctaudit.toolchain.tracing import traced
 
 # It also links what Clang compiles, and supplies libgcc.
 CROSS_GCC = "arm-none-eabi-gcc"
@@ -63,11 +63,13 @@ def compiler_version(compiler: Compiler) -> str:
     return run_tool([CROSS_GCC, "--version"]).partition("\n")[0]
 
 
-def build_image(cache: Cache, program: Program) -> Path:
+def build_image(program: Program) -> Path:
     """The program's own sources, at its level and with its flags."""
-    builder, build = Builder(cache), program.build
+    cache, build = program.cache, program.build
+    builder = Builder(cache)
     recipe = _CrossRecipe(tool_identity(CROSS_GCC))
-    objects = [builder.compile(recipe, build, source) for source in _sources(builder, program)]
+    linked = (program.harness, *program.shared)
+    objects = [builder.compile(recipe, build, s) for s in build.arguments.sources if s in linked]
     objects += [
         builder.compile_runtime(recipe, build.compiler, source)
         for source in sorted(_RUNTIME.glob("*.c"))
@@ -76,18 +78,8 @@ def build_image(cache: Cache, program: Program) -> Path:
     renames = [f for f in build.arguments.link_flags if re.match(r"-Wl,--(wrap|defsym)\b", f)]
     command = [CROSS_GCC, *_CPU_FLAGS, *map(str, objects), *renames, *_LINK_FLAGS]
 
-    def link(output: Path) -> list[Path]:
-        run_tool([*command, "-o", output])
-        return objects
+    def link(output: Path) -> Inputs | None:
+        step = functools.partial(run_tool, [*command, "-o", output])
+        return traced(cache, build.compiler, step, objects[0], renames)
 
-    return cache.fetch([repr(recipe), command], f"{Path(program.harness).stem}.elf", [], link)
-
-
-def _sources(builder: Builder, program: Program) -> list[str]:
-    """Those that went into the native program, which leaves out the other harnesses."""
-    linked = []
-    for source in program.build.arguments.sources:
-        with contextlib.suppress(BuildError):
-            if builder.compile(Recipe(), program.build, source) in program.objects:
-                linked.append(source)
-    return linked
+    return cache.fetch([repr(recipe), command], f"{Path(program.harness).stem}.elf", link)

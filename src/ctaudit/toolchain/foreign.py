@@ -30,7 +30,7 @@ def runtime_object(cache: Cache, compiler: Compiler) -> Path:
         run_tool([compiler.path, "-r", "-nostdlib", *parts, "-o", output])
         return parts
 
-    return cache.fetch(parts, "ctaudit-runtime.o", [], make)
+    return cache.fetch(parts, "ctaudit-runtime.o", make)
 
 
 def open_binary(root: Path, file: str) -> Executable:

@@ -12,6 +12,7 @@ from ctaudit.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, CXX_SUFFIXES
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.elf import read_elf
+from ctaudit.toolchain.flags import lto_flag
 from ctaudit.toolchain.tools import run_tool, warnings_of
 
 _WARN = ("-Wnested-externs", "-Wno-error", "-fdiagnostics-color=never")
@@ -22,7 +23,7 @@ _DECLARATION = re.compile(r"^ +extern [^=;(]*?(\w+) \(", re.MULTILINE)
 def refuse_inner_prototypes(
     compiler: Compiler, flags: Sequence[str], source: str, compiled: Path, cwd: Path
 ) -> None:
-    if compiler.is_clang or source.endswith(ASSEMBLY_SUFFIXES):
+    if compiler.is_clang or source.endswith(ASSEMBLY_SUFFIXES) or lto_flag(flags):
         return
     elf = read_elf(compiled)
     if "ctaudit_register" not in elf.undefined:

@@ -1,5 +1,6 @@
 """Runs compilers, linkers and their like, within limits."""
 
+import contextlib
 import errno
 import functools
 import os
@@ -8,7 +9,8 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 
 from ctaudit.errors import BuildError
@@ -19,6 +21,17 @@ MOST_SECONDS = 900
 MOST_GIB = 8
 _MESSAGE_LINES = 30
 _OUTSIDE_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
+_LAUNCHER: ContextVar[tuple[str | Path, ...]] = ContextVar("launcher", default=())
+
+
+@contextlib.contextmanager
+def launched_by(*launcher: str | Path) -> Iterator[None]:
+    """Puts these words before each command that this thread runs meanwhile."""
+    token = _LAUNCHER.set(launcher)
+    try:
+        yield
+    finally:
+        _LAUNCHER.reset(token)
 
 
 def run_tool(command: Sequence[str | Path], cwd: Path | None = None) -> str:
@@ -34,7 +47,7 @@ def _run(command: Sequence[str | Path], cwd: Path | None) -> tuple[str, str]:
     """A fault of the machine is an OSError, so that nobody takes it for the tool's answer."""
     try:
         process = subprocess.Popen(
-            command,
+            [*_LAUNCHER.get(), *command],
             cwd=cwd,
             env={**os.environ, "LC_ALL": "C"},
             stdin=subprocess.DEVNULL,

@@ -82,7 +82,7 @@ def build_bitcode(
         run_tool([clang.path, *_NO_PASSES, "-c", listing, "-o", output])
         return []
 
-    path = cache.fetch([clang.identity, text], "module.bc", [], assemble)
+    path = cache.fetch([clang.identity, text], "module.bc", assemble)
     return Bitcode(path, Module(text, outside))
 
 
