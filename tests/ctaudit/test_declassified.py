@@ -194,16 +194,12 @@ def test_a_stripped_program_lists_offsets_and_claims_nothing_about_comments(tmp_
     assert checked.output.count("source not available") == 2
 
 
-def test_a_runtime_of_protocol_1_is_checked_and_said_to_list_nothing(tmp_path):
+def test_a_program_with_an_earlier_runtime_must_be_linked_again(tmp_path):
     program = link_own(tmp_path)
-    # That runtime has this stamp, and sends neither of the events that end in this word.
-    older = program.read_bytes().replace(b"protocol 2\0", b"protocol 1\0")
-    program.write_bytes(older.replace(b"declassified\0", b"unknownevent\0"))
-    checked = check_files(tmp_path, "--binary=own", "--engine=taint,prove", "-v", "--html=r.html")
-    assert checked.verdicts() == {"sign": "proved", "leaky": "leak"}
-    assert checked.result("sign")["declassified"] is None
-    assert "declassified: not recorded for 2 targets" in checked.output
-    assert "Not recorded for 2 targets" in (tmp_path / "r.html").read_text()
+    program.write_bytes(program.read_bytes().replace(b"protocol 3\0", b"protocol 2\0"))
+    checked = check_files(tmp_path, "--binary=own")
+    assert checked.status == 2
+    assert "link it again" in checked.output
 
 
 def test_results_without_the_field_open_and_are_not_taken_to_declassify_nothing(tmp_path):

@@ -18,6 +18,7 @@ APART uint64_t on_stack(uint64_t a, int reads) {
     return reads ? a ^ t[0] : a;
 }
 APART uint64_t on_heap(uint64_t a) { return a ^ ((volatile uint64_t *)malloc(800))[50]; }
+APART uint64_t rarely(uint64_t a, const uint64_t *p) { return a == RARE ? *p : 0; }
 APART uint64_t remembers(uint64_t a) { static uint64_t sum; return sum ^= a; }
 APART uint64_t divide(uint64_t a, uint64_t b) { return a / b; }
 APART int64_t divide_signed(int64_t a, int64_t b) { return a / b; }
@@ -49,7 +50,26 @@ UNKNOWN = {
     "rarely_reads_the_stack": (UNWRITTEN, "SAME(on_stack(x, y == RARE), x)"),
     "reads_the_heap": (UNWRITTEN, "SAME(on_heap(x), x)"),
     "unwritten_output": (UNWRITTEN, "uint64_t o[600], w[2] = {x}; o[0] = x; ct_equal(o, w, 16)"),
-    "second_call": ("hidden state", "SAME(remembers(x), x)"),
+    "fourth_call": ("hidden state", "static int n; SAME(x + (++n == 4), x)"),
+    "rarely_own_frame": (UNWRITTEN, "uint64_t o[600]; if (y != RARE) o[9] = 0; SAME(x + o[9], x)"),
+    "rarely_new_block": (UNWRITTEN, "uint64_t *p = malloc(80); SAME(rarely(y, p + 5), 0)"),
+    "rarely_aligned_block": (
+        UNWRITTEN,
+        "uint64_t *p = aligned_alloc(64, 128); SAME(rarely(y, p), 0)",
+    ),
+    "rarely_grown_block": (
+        UNWRITTEN,
+        "uint64_t *p = realloc(calloc(8, 1), 800); SAME(rarely(y, p + 50), 0)",
+    ),
+    "two_new_blocks": (
+        UNWRITTEN,
+        "uint64_t *p = malloc(800), *q = malloc(800); SAME(rarely(y, p + 5), rarely(y, q + 5))",
+    ),
+    "classified_apart": (
+        "ct_classify",
+        "uint64_t k = 7, c = identity(k * 3); ct_classify(&k, 8); ct_classify(&c, 8);"
+        "SAME(x + c, x + k * 3)",
+    ),
     "zero_divisor": (FAULT, "divide(x, y ^ RARE); SAME(x, x)"),
     "large_quotient": (FAULT, "divide_signed(x ^ RARE, (y ^ RARE) | 1); SAME(x, x)"),
     "fault_in_a_specification": (FAULT, "SAME(divides_too(x), x)"),
@@ -62,12 +82,17 @@ UNKNOWN = {
     "only_on_valgrind": ("did not confirm", "SAME(RUNNING_ON_VALGRIND ? x : x + 1, x)"),
 }
 DIFFERS = {
+    "second_call": "SAME(remembers(x), x)",
+    "rare_first_call": "static uint64_t last; SAME(x + (last == RARE), x); last = y",
+    "classified_and_wrong": "uint64_t k = 7; ct_classify(&k, 8); SAME(x + k + (y == RARE), x + 7)",
     "stale_stack": "wipes(); litters(x); SAME(on_stack(x, 1), x)",
     "return_address": "uint64_t a = caller(x), b = caller(x); SAME(x + a, x + b)",
     "own_stack": "own.out = 0; on_own_stack(x); SAME(x + own.out, x)",
     "printf_stores": 'int n = 0; if (x == RARE) printf("a%n", &n); SAME(x + n, x)',
 }
 PROVED = {
+    "cleared_block": "uint64_t *p = calloc(80, 1); SAME(x + rarely(y, p + 5), x); free(p)",
+    "any_classified": "uint64_t k = 7; ct_classify(&k, 8); SAME(identity(k) + x, x + k)",
     "safe_division": "SAME(divide(x, 1) + (divide(x, y | 1) & 0), x)",
     "aligned": "_Alignas(16) uint8_t b[32]; clear(b + 16 * (x & 1)); SAME(x, x)",
     "unguarded_again": "PAGES; mprotect(p, 4096, 0); mprotect(p, 4096, 3); p[x & 7]++; SAME(x, x)",
@@ -83,7 +108,7 @@ SEVERAL = {
 
 
 def target(name, body):
-    return f"CT_TARGET({name}) {{ uint64_t x, y; ct_secret(&x, 8); ct_public(&y, 8); {body}; }}\n"
+    return f"CT_TARGET({name}) {{ uint64_t x, y; ct_public(&x, 8); ct_public(&y, 8); {body}; }}\n"
 
 
 @pytest.fixture(scope="module")
@@ -101,13 +126,27 @@ def test_it_is_not_proved(checked, name):
 
 
 @pytest.mark.parametrize("name", DIFFERS)
-def test_a_stand_in_hides_nothing(checked, name):
+def test_neither_a_stand_in_nor_state_hides_a_difference(checked, name):
     assert checked.result(name)["verdict"] == "differs"
 
 
 @pytest.mark.parametrize("name", PROVED)
 def test_its_harmless_twin_is_proved(checked, name):
     assert checked.result(name)["verdict"] == "proved"
+
+
+def test_a_block_from_before_the_first_input_holds_anything(tmp_path):
+    source = SUPPORT
+    for name, block in {
+        "small": "malloc(48)",
+        "large": "malloc(1 << 20)",
+        "zeros": "calloc(48, 1)",
+    }.items():
+        source += f"""CT_TARGET({name}) {{
+            uint64_t y, *p = {block}; ct_public(&y, 8);
+            SAME(y + rarely(y, p + 4), y); free(p); }}"""
+    verdicts = check(tmp_path, source, engine="equiv").verdicts()
+    assert verdicts == {"small": "unknown", "large": "unknown", "zeros": "proved"}
 
 
 def test_a_difference_says_whether_more_may_lie_behind_it(checked):

@@ -84,17 +84,22 @@ def test_every_way_of_reading_a_secret_counts(tmp_path):
     source = "static const uint8_t fixed[16] = {9};\n"
     bodies = {
         "derived": "uint8_t d = key[0] * 5; CT_RUN(out[0] = d)",
-        "classified": "ct_classify(fixed, 16); CT_RUN(out[0] = *(volatile uint8_t *)fixed)",
+        "classified": "memcpy(out, key, 1); ct_classify(out, 1); CT_RUN(out[1] = out[0])",
         "copied": "volatile size_t n = 16; CT_RUN(memcpy(out, key, n))",
         "string_move": """void *d = out, *s = key; size_t n = 16;
             CT_RUN(__asm__ volatile("rep movsb" : "+D"(d), "+S"(s), "+c"(n) :: "memory"))""",
         "late": "CT_RUN(for (int i = 0; i < 20000; i++) out[1] += in[0]; out[0] = key[0])",
         "second_run": "CT_RUN(out[0] = in[0]); CT_RUN(out[1] = key[0])",
         "edge_input_only": "CT_RUN(if (in[0] == 0 && in[1] == 0) out[0] = key[0])",
-        "drawn_inside": "CT_RUN(ct_random(out, 16); out[0] ^= out[1])",
+        "drawn_inside": "CT_RUN(ct_random(out, 16); out[0] ^= out[1] ^ key[0])",
     }
+    alone = {
+        "constant": "ct_classify(fixed, 16); CT_RUN(x = *(volatile uint8_t *)fixed)",
+        "only_drawn": "CT_RUN(ct_random(&x, 1); x ^= 1)",
+    }
+    source += "".join(f"CT_TARGET({name}) {{ uint8_t x; {body}; }}" for name, body in alone.items())
     checked = check(tmp_path, source + "".join(keyed(*item) for item in bodies.items()))
-    assert checked.verdicts() == dict.fromkeys(bodies, "clean")
+    assert checked.verdicts() == dict.fromkeys(bodies | alone, "clean")
 
 
 def test_taint_lost_in_set_up_is_unknown_until_classified(tmp_path):

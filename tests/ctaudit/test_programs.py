@@ -140,11 +140,11 @@ def test_what_happens_outside_main_is_judged_or_refused(tmp_path):
     assert run.verdicts() == {
         "handler": "leak",
         "late": "leak",
-        "early": "error",
+        None: "error",
         "draws": "leak",
         "forks": "error",
     }
-    assert "before main" in run.result("early")["reason"]
+    assert "a constructor makes a secret" in run.result(None)["reason"]
     assert "forks" in run.result("forks")["reason"]
 
 

@@ -60,6 +60,10 @@ def resized(first, second, use):
 SCHEDULE = "for (int i = 0; i < 8; i++) { key[i] = box[key[i + 1]]; if (key[i] & 1) sink = i; }"
 CONTROL_FLOW = [
     case("proved_loop", "for (int i = 0; i < (in[0] & 15); i++) out[i] = key[i]"),
+    case(
+        "proved_short_loop",
+        "uint64_t k = word(key); for (int i = 0; i != (in[0] & 15); i++) k = hide(k); sink = k",
+    ),
     case("proved_switch", switch("table[in[1]] ^= 1")),
     case("leak_switch", switch("table[key[1]] ^= 1")),
     case("proved_pointer", "out[0] = functions[in[0] % 3](key[0])"),
@@ -81,6 +85,18 @@ DATA = [
     case("proved_tables", "out[0] = box[in[0]] ^ key[in[1] & 63] ^ table[in[2]]"),
     case("leak_store", "out[key[0] & 31] = 1"),
     case("leak_division", "sink = word(in) / (word(key) | 1)"),
+    case(
+        "leak_deposit",
+        'uint64_t r; __asm__ volatile("pdep %1, %2, %0" : "=r"(r) : "r"(word(key)), "r"(5L))',
+    ),
+    case(
+        "leak_extract",
+        'unsigned r; __asm__ volatile("pext %1, %2, %0" : "=r"(r) : "m"(*(int *)key), "r"(5))',
+    ),
+    case(
+        "proved_deposit",
+        'uint64_t r; __asm__ volatile("pdep %1, %2, %0" : "=r"(r) : "r"(word(in)), "r"(word(key)))',
+    ),
     case("leak_alloca", "volatile uint8_t *v = alloca(1 + key[0]); v[0] = 1; hide(0)"),
     case("proved_cancelled", "look_up(hide(word(key) + in[0]) - word(key))"),
     case("leak_declassified", "out[0] = box[in[0] ^ key[0]]; ct_declassify(out, 1)"),
@@ -216,7 +232,7 @@ def test_what_cannot_be_decided_says_why_and_spares_the_other_targets(tmp_path):
         "unknown_spin": ("if (rare(in)) for (;;) sink++", "instructions is spent"),
         "unknown_count": ("if (rare(in)) for (size_t n = word(in + 8); n; n--) sink++", "is spent"),
         "unknown_x87": ('__asm__ volatile("fldpi; fsin; fstp %st")', "`fldpi` is not modelled"),
-        "unknown_file": ('if (rare(in)) fopen("absent", "r")', "openat is not modelled"),
+        "unknown_file": ('if (rare(in)) fopen("absent", "r")', "files other than"),
         "unknown_wild": ("if (rare(in)) sink = *(volatile uint8_t *)hide(8)", "unmapped"),
     }
     cases = [case(name, code) for name, (code, _) in causes.items()]

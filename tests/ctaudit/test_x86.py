@@ -201,6 +201,7 @@ def compare(bench, text, code, model, rng, pool, with_words):
     bench.load(code, values, data)
     before = CPU.registers(bench.process)
     kinds = (Kind.ADDRESS, Kind.DIVISION) if "div" in text else (Kind.ADDRESS,)
+    kinds += (Kind.LATENCY,) * bool(re.match("(pdep|pext) ", text))
     shown = {kind: CPU.operands(bench.process, CODE, kind) for kind in kinds}
     misses_data = any(0 < at - DATA - DATA_SIZE + 32 < 4096 for at in shown[Kind.ADDRESS])
     count = (values["rcx"],) if re.match("rep.* (movs|stos|lods|cmps|scas)", text) else ()

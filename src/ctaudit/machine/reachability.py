@@ -17,7 +17,7 @@ from ctaudit.machine.debuggee import Debuggee
 from ctaudit.machine.evaluator import Evaluator, Judge
 from ctaudit.machine.explore import Explorer
 from ctaudit.machine.host import host
-from ctaudit.machine.inputs import Precision, chunks
+from ctaudit.machine.inputs import Inputs, Precision, chunks
 from ctaudit.machine.paths import Paths
 from ctaudit.machine.session import Session, Target
 from ctaudit.machine.state import State
@@ -94,6 +94,13 @@ class _Watcher(Judge):
         return is_wanted and any(isinstance(value, Word) and value.secret for value in values)
 
 
+class _MarkedInputs(Inputs):
+    def fill_unreplayable(self, state: State, address: int, size: int) -> None:
+        """These stand for the length of what was printed, which is no secret of the harness's."""
+        for at, length in chunks(size):
+            state.memory.store(address + at, self.unpredictable(8 * length), length)
+
+
 class _Searcher(Evaluator):
     def __init__(
         self, process: Debuggee, precision: Precision, paths: Paths, goal: Goal, secret: str | None
@@ -101,6 +108,7 @@ class _Searcher(Evaluator):
         self._watcher = _Watcher(goal, [*process.cpu.preserved_registers])
         self._secret = secret
         super().__init__(process, self._watcher, precision, paths)
+        self.inputs = _MarkedInputs(precision)
 
     def load(self, address: Value, size: int, site: int) -> Value:
         value = super().load(address, size, site)

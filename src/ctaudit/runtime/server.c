@@ -105,7 +105,14 @@ int64_t ctaudit_option(const char *key, int64_t fallback) {
     return text ? strtoll(text, NULL, 10) : fallback;
 }
 
+/* The first backtrace loads a library, which neither a signal handler nor an event can wait for. */
+static void load_unwinder(void) {
+    void *frame;
+    if (!ctaudit_is_sealed) backtrace(&frame, 1);
+}
+
 void ctaudit_fail(const char *cause, const char *detail) {
+    load_unwinder();
     ctaudit_event_begin("failed");
     ctaudit_event_text("cause", cause);
     ctaudit_event_text("detail", detail);
@@ -247,9 +254,7 @@ int ctaudit_serve(void) {
     /* With a buffer already there, printf makes no system call but write. */
     static char output[BUFSIZ];
     (void)setvbuf(stdout, output, _IOLBF, sizeof output);
-    /* The first backtrace loads the unwinder, which a signal handler cannot do. */
-    void *frame;
-    if (!ctaudit_is_sealed) backtrace(&frame, 1);
+    load_unwinder();
     if (ctaudit_register_dudect)
         ctaudit_register_dudect();
     else if (!has_declared_target() && ctaudit_has_main())

@@ -1,0 +1,74 @@
+"""`prove` follows state from one call of a target to the next. A name starts with its verdict."""
+
+import pytest
+from support import check, ctaudit
+
+COMMON = """
+#define APART __attribute__((noipa)) static
+#define RARE 0x0123456789abcdef
+static volatile uint8_t table[256], sink;
+APART void look_up(uint8_t x) { sink = table[x]; }
+"""
+# Each has its state, then the code in CT_RUN, and perhaps set-up before the first mark.
+CASES = {
+    "leak_pool": ("uint8_t pool", "look_up(pool); pool ^= key"),
+    "leak_lazy": ("int ready", "if (ready) look_up(key); ready = 1"),
+    "leak_through_three": ("uint8_t a, b, c", "look_up(c); c = b; b = a; a = key"),
+    "leak_after_a_rare_input": ("int armed", "if (armed) look_up(key); armed = in == RARE"),
+    "leak_hundredth": ("int n", "if (++n == 100) look_up(key)"),
+    "unknown_millionth": ("int n", "if (++n == 1000000) look_up(key)"),
+    "leak_on_the_heap": ("uint8_t *p", "look_up(*p); *p = key", "if (!p) p = calloc(1, 1)"),
+    "leak_in_the_c_library": ("int unused", "look_up(rand()); srand(key)"),
+    "leak_thread_local": ("__thread uint8_t last", "look_up(last); last = key"),
+    "leak_beside_an_output": (
+        "struct { uint8_t out, kept; } s",
+        "s.out = key; look_up(s.kept); s.kept = key",
+    ),
+    "leak_on_one_path": ("uint8_t last", "if (in & 1) last = 0; look_up(last); last = key"),
+    "leak_counted_in_set_up": ("int n", "if (mode) look_up(key)", "int mode = n++ > 0"),
+    "leak_copied_in_set_up": ("uint8_t last", "look_up(copy); last = key", "uint8_t copy = last"),
+    "proved_output": ("uint8_t out[9]", "for (int i = 0; i < 9; i++) out[i] = key"),
+    "proved_pool": ("uint8_t pool", "pool = pool * 3 + key"),
+    "proved_counter": ("uint64_t n", "look_up(n++)"),
+    "proved_ring": (
+        "uint8_t ring[12]; static int at, n",
+        "ring[at] ^= key; n++; if (++at == 12) at = 0",
+    ),
+    "proved_public_state": ("uint8_t last", "look_up(last); last ^= in"),
+    "proved_overwritten": ("uint8_t last", "last = 1; look_up(last); last = key"),
+    "proved_never_freed": ("int unused", "uint8_t *volatile p = calloc(40, 1); p[1] ^= key"),
+}
+
+
+def target(name, state, code, set_up=""):
+    return f"""CT_TARGET({name}) {{
+        static {state}; uint8_t key; uint64_t in; {set_up};
+        ct_secret(&key, 1); ct_public(&in, 8);
+        CT_RUN(sink = key; {code});
+    }}\n"""
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory):
+    source = COMMON + "".join(target(name, *parts) for name, parts in CASES.items())
+    return check(tmp_path_factory.mktemp("calls"), source, engine="prove")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_target_gets_its_verdict(checked, name):
+    assert checked.result(name)["verdict"] == name.split("_")[0], checked.result(name)["reason"]
+
+
+def test_a_target_without_state_is_explored_once(checked):
+    for name in ("proved_output", "proved_overwritten", "proved_never_freed"):
+        assert checked.engine_check(name)["measurements"]["calls"] == 1, name
+
+
+def test_a_witness_says_how_many_calls_it_takes_and_replays(checked):
+    assert checked.findings("leak_through_three")[0]["witness"]["calls"] == 4
+    done = ctaudit(checked.folder, "replay", "result.json")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_doubt_in_a_later_call_says_so(checked):
+    assert "in a later call" in checked.result("unknown_millionth")["reason"]

@@ -1,0 +1,69 @@
+"""What a target checks is decided for all inputs, and not by the samples."""
+
+import pytest
+from support import TABLE, check
+
+COMMON = """
+#define APART __attribute__((noipa)) static
+#define RARE (in == 0x0123456789abcdef)
+#define OTHER ct_secret(other, 1)
+APART uint8_t look_up(const uint8_t *k) { return table[*k]; }
+APART uint8_t add(const uint8_t *k) { return *k + 1; }
+APART void same(uint8_t a, uint8_t b) { ct_equal(&a, &b, 1); }
+APART void same_if(int wanted, uint8_t a, uint8_t b) { if (wanted) same(a, b); }
+APART void judge(const uint8_t *k) { CT_RUN(look_up(k)); }
+static void (*volatile judge_at)(const uint8_t *) = judge;
+"""
+CASES = {
+    "leak_rare_run": "same(in, in); if (RARE) CT_RUN(r = look_up(key))",
+    "leak_only_rare_run": "if (RARE) CT_RUN(r = look_up(key))",
+    "leak_rare_run_by_pointer": "same(in, in); if (RARE) judge_at(key)",
+    "leak_rare_read": "CT_RUN(if (RARE) r = look_up(key))",
+    "leak_rare_second_secret": "OTHER; CT_RUN(r = add(key); if (RARE) look_up(other))",
+    "leak_beside_a_lost_secret": "OTHER; CT_RUN(r = look_up(key))",
+    "differs_rare_claim": "CT_RUN(r = add(key)); same_if(RARE, r, key[0])",
+    "proved_rare_read": "CT_RUN(if (RARE) r = add(key))",
+    "proved_claim_switched_off": "CT_RUN(r = add(key)); same_if(0, r, key[0])",
+    "proved_through_classify": "r = table[*key] + *key; ct_classify(&r, 1); CT_RUN(add(&r))",
+    "proved_through_declassify": "OTHER; r = *other; ct_declassify(&r, 1); CT_RUN(r += *key)",
+    "proved_only_in_a_claim": "OTHER; CT_RUN(r = add(key)); same(add(other), other[0] + 1)",
+    "proved_cancelled": "OTHER; same(add(other) - other[0] + key[0], add(key))",
+    "error_copied_first": "r = *other; ct_classify(other, 1); CT_RUN(r = look_up(&r) + *key)",
+    "error_too_short": "OTHER; CT_RUN(r = look_up(other + 1) + add(key))",
+    "error_overwritten": "OTHER; other[0] = 1; CT_RUN(r = look_up(other) + add(key))",
+    "error_only_put_out": "ct_random(other, 1); CT_RUN(r = add(key)); ct_output(other, 1)",
+    "error_in_no_claim": "OTHER; same(add(key), key[0] + 1)",
+}
+
+
+def harness(names):
+    return (
+        TABLE
+        + COMMON
+        + "".join(
+            f"""CT_TARGET({name}) {{
+            uint8_t key[1], other[2] = {{0}}, r = 0; uint64_t in;
+            ct_secret(key, 1); ct_public(&in, 8); {CASES[name]}; ct_output(&r, 1); }}\n"""
+            for name in names
+        )
+    )
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory):
+    return check(tmp_path_factory.mktemp("vacuity"), harness(CASES), engine="prove,equiv")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_target_gets_its_verdict(checked, name):
+    result = checked.result(name)
+    assert result["verdict"] == name.split("_")[0], result["reason"]
+    if result["verdict"] == "error":
+        assert "the secret `other` reaches neither" in result["reason"]
+
+
+def test_an_engine_that_samples_does_not_pass_what_no_sample_reached(tmp_path):
+    names = ["leak_rare_run", "leak_rare_read", "leak_rare_second_secret"]
+    checked = check(tmp_path, harness(names), engine="taint")
+    assert checked.verdicts() == dict.fromkeys(names, "unknown")
+    assert all("no sample input" in checked.result(name)["reason"] for name in names)
