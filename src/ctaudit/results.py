@@ -147,6 +147,13 @@ class Disassembled(BaseModel):
     leaks: bool = False
 
 
+class Binary(BaseModel):
+    path: str
+    sha256: str
+    # Where it runs.
+    folder: str
+
+
 class Finding(Frame):
     kind: Kind
     source: str | None = None
@@ -159,6 +166,8 @@ class Finding(Frame):
     stack: list[Frame] = []
     witness: Witness | None = None
     counterexample: Counterexample | None = None
+    # The program that it was found in, where that is not the one that its result names.
+    binary: Binary | None = None
     # At most how many cache lines a secret address can select.
     cache_lines: int | None = None
     # The engine whose proof shows this alarm to be false.
@@ -224,13 +233,6 @@ class Check(BaseModel):
 
 
 SkipReason = Literal["inapplicable", "unavailable"]
-
-
-class Binary(BaseModel):
-    path: str
-    sha256: str
-    # Where it runs.
-    folder: str
 
 
 class Result(BaseModel):
