@@ -1,20 +1,28 @@
 """ctgrind's method: secrets are undefined bytes, and Valgrind's Memcheck runs the real binary."""
 
+import ctypes
 import fcntl
 import os
 import re
 import shutil
+import tempfile
 from collections import defaultdict
+from dataclasses import replace
 from itertools import dropwhile
+from pathlib import Path
 
 from ctaudit.engines.base import Skip
 from ctaudit.engines.shadow import Alarm, ShadowEngine
 from ctaudit.errors import ProgramError
 from ctaudit.machine.session import Outcome, Session, Target
 from ctaudit.results import Check, Kind, Verdict
+from ctaudit.toolchain.build import Executable
+from ctaudit.toolchain.cache import default_folder
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.hidden_dwarf import copy_without_dwarf, has_indexed_dwarf
 
 _SLOWDOWN = 100
+_CLOSE_ON_EXEC = 1
 _FLAGS = (
     "--tool=memcheck",
     # Neither a .valgrindrc nor a suppression may hide an alarm.
@@ -43,6 +51,14 @@ _CONDITION = "Conditional jump or move depends on uninitialised value"
 _VALUE = "Use of uninitialised value"
 
 
+def _memory_file() -> int:
+    """Some builds of Python, such as conda-forge's, lack os.memfd_create."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"valgrind", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), "cannot make a file in memory for Valgrind's log")
+    return descriptor
+
+
 class Taint(ShadowEngine):
     name = "taint"
     how = "Valgrind Memcheck"
@@ -56,12 +72,41 @@ class Taint(ShadowEngine):
 
     def start(self) -> Session:
         # In memory, since Valgrind would drop alarms in silence if the disk were full.
-        log = self._log = os.memfd_create("valgrind")
+        log = self._log = _memory_file()
         self.resources.callback(os.close, log)
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         launcher = ["valgrind", *_FLAGS, f"--log-fd={log}"]
         patience = self.options.timeout * _SLOWDOWN
-        return Session(self.survey.program, patience, launcher, descriptors=[log])
+        program, environment = self._readable_program()
+        try:
+            return Session(program, patience, launcher, environment, [log])
+        except ProgramError as error:
+            raise ProgramError(self._complaint() or str(error)) from None
+
+    def _readable_program(self) -> tuple[Executable, dict[str, str]]:
+        """The program, or else a copy that Valgrind can read, with the environment for that."""
+        program, modules = self.survey.program, self.survey.modules
+        if not any(map(has_indexed_dwarf, modules)):
+            return program, {}
+        folder = self.resources.enter_context(tempfile.TemporaryDirectory(dir=default_folder()))
+        copy_without_dwarf(modules, Path(folder))
+        search = ":".join(filter(None, (folder, os.environ.get("LD_LIBRARY_PATH"))))
+        return replace(program, path=Path(folder, program.path.name)), {"LD_LIBRARY_PATH": search}
+
+    def _complaint(self) -> str | None:
+        """Why Valgrind gave up, if it did."""
+        log = os.pread(self._log, os.fstat(self._log).st_size, 0).decode(errors="replace")
+        if "debuginfo reader" not in log:
+            return None
+        file = "".join(re.findall(r'Valgrind: +"(.*)"', log)[:1]) or "a library"
+        return (
+            f"Valgrind cannot read the debug information of {file}; "
+            "build that with -gdwarf-4, or use a newer Valgrind"
+        )
+
+    def unfinished(self, outcome: Outcome) -> Check:
+        complaint = self._complaint()
+        return self.unknown(complaint) if complaint else super().unfinished(outcome)
 
     def run(self, target: Target, watch: str, only: int) -> Outcome:
         os.ftruncate(self._log, 0)
@@ -128,7 +173,7 @@ class Taint(ShadowEngine):
                 module
                 and not module.is_support()
                 and is_own
-                and (name or module.path != self.survey.program.path)
+                and (name or module.path != self.session.program.path)
             ):
                 starts[module.path.name].append((address - module.base, address - module.base + 1))
         return starts

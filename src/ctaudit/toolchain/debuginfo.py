@@ -10,6 +10,8 @@ from ctaudit.errors import BuildError
 from ctaudit.toolchain.tools import run_tool
 
 _LOOK_BACK = 64
+# Beside a copy that has lost its debug information, a link with this suffix leads to the original.
+ORIGINAL = ".ctaudit-original"
 
 
 class SourcePlace(NamedTuple):
@@ -20,7 +22,8 @@ class SourcePlace(NamedTuple):
 
 class LineTable:
     def __init__(self, path: Path, addr2line: str = "addr2line") -> None:
-        self._path, self._addr2line = path, addr2line
+        original = Path(f"{path}{ORIGINAL}")
+        self._path, self._addr2line = original.resolve() if original.exists() else path, addr2line
         self._known: dict[int, list[SourcePlace]] = {}
 
     def load(self, offsets: Iterable[int]) -> None:
