@@ -76,6 +76,22 @@ def test_only_the_variables_that_the_code_names_matter(tmp_path):
     assert run(SLOW_PATH="1") == ("leak", False)
 
 
+@pytest.mark.parametrize(
+    "looks",
+    [
+        'char name[16]; sprintf(name, "%s_P%s", "SLOW", key ? "ATH" : ""); return !!getenv(name);',
+        'for (char **e = environ; *e; e++) if (!strncmp(*e, "SLOW_", 5)) return 1; return 0;',
+    ],
+)
+def test_a_variable_matters_however_the_code_finds_it(tmp_path, looks):
+    source = (
+        f"extern char **environ; volatile int key = 1; int look(void) {{ {looks} }}\nint leaks;"
+    )
+    source += SWITCHED.replace("ct_secret", "leaks = look(); ct_secret")
+    assert state(check(tmp_path, source)) == ("clean", False)
+    assert state(check(tmp_path, source, env={**os.environ, "SLOW_PATH": "1"})) == ("leak", False)
+
+
 @pytest.mark.parametrize("when", ["constructor", "target"])
 def test_a_program_that_looks_at_a_file_is_never_reused(tmp_path, when):
     look = 'int leaks; __attribute__((ATTRIBUTE)) void look(void) { leaks = !access("slow", 0); }'

@@ -13,16 +13,15 @@ from ctaudit.config import Options
 from ctaudit.engines import Engine
 from ctaudit.machine.native import Rehearsal, Survey
 from ctaudit.results import Check, Declassification, Verdict
-from ctaudit.toolchain.build import own_code
-from ctaudit.toolchain.cache import Cache, digest_of
+from ctaudit.toolchain.build import Program, own_code
+from ctaudit.toolchain.cache import SHELL_VARIABLES, Cache, digest_of
 from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.tools import tool_identity
 
 _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy", "pyelftools")
 _LASTING = (Verdict.LEAK, Verdict.DIFFERS, Verdict.PROVED, Verdict.CLEAN, Verdict.SKIPPED)
-# The shell sets it to the command's own path, and so short a name is in every binary.
-_LAST_COMMAND = "_"
 _LOADER_PREFIXES = ("LD_", "GLIBC_", "MALLOC_", "VALGRIND_")
+_ENVIRON = {"environ", "__environ", "_environ"}
 
 
 class Answer(BaseModel):
@@ -70,6 +69,7 @@ class Reuse:
                 survey.cpu_features,
                 [(path, self._cache.file_hash(path)) for path in survey.modules],
                 [self._variables(path) for path in survey.modules],
+                _whole_environment() if _walks_environment(survey) else None,
             ]
             for survey in surveys
         ]
@@ -84,9 +84,21 @@ class Reuse:
         if content not in self._variable_names:
             self._variable_names[content] = [
                 name
-                for name in sorted(os.environ.keys() - {_LAST_COMMAND})
+                for name in _whole_environment()
                 if name.startswith(_LOADER_PREFIXES)
                 or read_elf(module).loads(os.fsencode(name) + b"\0")
             ]
             self._search.add({content: self._variable_names[content]})
         return [(name, os.environ[name]) for name in self._variable_names[content]]
+
+
+def _whole_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in sorted(os.environ.keys() - SHELL_VARIABLES)}
+
+
+def _walks_environment(survey: Survey) -> bool:
+    """Whether the user's code reads the list of variables itself. The runtime does so too."""
+    program = survey.program
+    compiled = program.objects if isinstance(program, Program) else ()
+    libraries = (path for path in survey.modules if path != program.path)
+    return any(_ENVIRON & read_elf(path).undefined for path in (*compiled, *libraries))
