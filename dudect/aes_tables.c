@@ -27,13 +27,13 @@ __attribute__((constructor)) static void make_tables(void) {
         for (uint32_t x = 0; x < 256; x++) tables[row][x] = contribution(row, x);
 }
 
-static uint32_t column_var(const uint8_t *key, const uint8_t *in) {
+KERNEL uint32_t column_var(const uint8_t *key, const uint8_t *in) {
     uint32_t result = 0;
     for (unsigned row = 0; row < 4; row++) result ^= tables[row][in[row] ^ key[row]];
     return result;
 }
 
-static uint32_t column(const uint8_t *key, const uint8_t *in) {
+KERNEL uint32_t column(const uint8_t *key, const uint8_t *in) {
     uint32_t result = 0;
     for (unsigned row = 0; row < 4; row++) result ^= contribution(row, in[row] ^ key[row]);
     return result;

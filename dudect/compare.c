@@ -3,13 +3,13 @@
 
 enum { TAG_SIZE = 16 };
 
-static int differs_var(const uint8_t *a, const uint8_t *b) {
+KERNEL int differs_var(const uint8_t *a, const uint8_t *b) {
     for (size_t i = 0; i < TAG_SIZE; i++)
         if (a[i] != b[i]) return 1;
     return 0;
 }
 
-static int differs(const uint8_t *a, const uint8_t *b) {
+KERNEL int differs(const uint8_t *a, const uint8_t *b) {
     unsigned difference = 0;
     for (size_t i = 0; i < TAG_SIZE; i++) difference |= a[i] ^ b[i];
     return (int)((difference + 255) >> 8);

@@ -3,13 +3,13 @@
 
 enum { MODULUS = 3329 };
 
-static uint64_t reduce_var(const uint64_t *secret, const uint64_t *known) {
+KERNEL uint64_t reduce_var(const uint64_t *secret, const uint64_t *known) {
     uint64_t modulus = MODULUS;
     __asm__("" : "+r"(modulus)); /* A known divisor would become a multiplication. */
     return (*secret ^ *known) % modulus;
 }
 
-static uint64_t reduce(const uint64_t *secret, const uint64_t *known) {
+KERNEL uint64_t reduce(const uint64_t *secret, const uint64_t *known) {
     uint64_t value = *secret ^ *known;
     uint64_t quotient = (uint64_t)((unsigned __int128)value * (UINT64_MAX / MODULUS) >> 64);
     uint64_t excess = value - quotient * MODULUS - MODULUS;

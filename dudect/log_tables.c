@@ -15,14 +15,14 @@
         }                                                                         \
     }                                                                             \
                                                                                   \
-    static uint64_t name##_look_up(const type *secret, const type *known) {       \
+    KERNEL uint64_t name##_look_up(const type *secret, const type *known) {       \
         uint64_t a = (secret[0] ^ known[0]) % (1 << bits);                        \
         uint64_t b = (secret[1] ^ known[1]) % (1 << bits);                        \
         uint64_t has_zero = mask_of(((a - 1) | (b - 1)) >> 63);                   \
         return name##_antilog[name##_log[a] + name##_log[b]] & ~has_zero;         \
     }                                                                             \
                                                                                   \
-    static uint64_t name##_shift_and_add(const type *secret, const type *known) { \
+    KERNEL uint64_t name##_shift_and_add(const type *secret, const type *known) { \
         uint64_t a = (secret[0] ^ known[0]) % (1 << bits);                        \
         return field_multiply(a, secret[1] ^ known[1], bits, polynomial);         \
     }                                                                             \

@@ -3,7 +3,7 @@
 
 enum { BITS = 8, POLYNOMIAL = 0x11b };
 
-static uint64_t multiply_var(const uint8_t *secret, const uint8_t *known) {
+KERNEL uint64_t multiply_var(const uint8_t *secret, const uint8_t *known) {
     uint64_t a = *known, product = 0;
     for (unsigned i = 0; i < BITS; i++) {
         if (*secret >> i & 1) {
@@ -15,7 +15,7 @@ static uint64_t multiply_var(const uint8_t *secret, const uint8_t *known) {
     return product;
 }
 
-static uint64_t multiply(const uint8_t *secret, const uint8_t *known) {
+KERNEL uint64_t multiply(const uint8_t *secret, const uint8_t *known) {
     return field_multiply(*known, *secret, BITS, POLYNOMIAL);
 }
 

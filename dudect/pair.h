@@ -12,6 +12,9 @@
 #define REPEATED_TARGET(name) CT_TARGET(name)
 #endif
 
+/* A kernel stays out of line, so that it is measured in one form. */
+#define KERNEL __attribute__((noinline)) static
+
 #define KERNEL_TARGET(name, kernel, type, count) \
     REPEATED_TARGET(name) {                      \
         type secret[count], known[count];        \

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctaudit.audit.plan import SuitePlan
@@ -15,7 +15,7 @@ from ctaudit.errors import ProgramError
 from ctaudit.machine.native import Survey, survey
 from ctaudit.machine.session import Style, Target
 from ctaudit.results import Binary, Check, Result, Verdict
-from ctaudit.toolchain.build import Build, Executable, Recipe
+from ctaudit.toolchain.build import Build, Executable, Program, Recipe
 from ctaudit.toolchain.cache import Cache
 
 MOST_TARGETS = 10_000
@@ -30,6 +30,8 @@ class Case:
     result: Result
     survey: Survey | None = None
     target: Target | None = None
+    # The same target in the optimised form, where that is other code. Its answers join these.
+    optimised: "Case | None" = None
 
     def engines(self) -> list[type[Engine]]:
         # A dudect program is a timing test, so by default it gets one.
@@ -65,7 +67,35 @@ def find_cases(
         names = {p: {str(case.result.target) for case in cases if case.plan is p} for p in plans}
         check_patterns(names)
         check_controls(names)
-    return [case for case in cases if not case.target or is_selected(case.plan, case.target.name)]
+    chosen = [case for case in cases if not case.target or is_selected(case.plan, case.target.name)]
+    second = {case: program for case in chosen if (program := _optimised_program(case))}
+    surveys = {program: pool.submit(survey, program, options) for program in {*second.values()}}
+    for case, program in second.items():
+        case.optimised = _optimised_case(case, surveys[program], cache)
+    return chosen
+
+
+def _optimised_program(case: Case) -> Program | None:
+    program = case.survey and case.survey.program
+    if case.target and isinstance(program, Program) and program.differs_optimised(case.target.name):
+        return program.optimised
+    return None
+
+
+def _optimised_case(first: Case, program: Future[Survey], cache: Cache) -> Case:
+    case = replace(first, result=first.result.model_copy(deep=True), survey=None, target=None)
+    try:
+        case.survey = program.result()
+        case.target = next(t for t in case.survey.targets if t.name == first.result.target)
+        case.result.binary = _binary(case.survey.program, cache)
+    except ProgramError as error:
+        case.fail(str(error))
+    return case
+
+
+def _binary(program: Executable, cache: Cache) -> Binary:
+    path = program.path
+    return Binary(path=str(path), sha256=str(cache.file_hash(path)), folder=str(program.folder))
 
 
 def _programs(
@@ -98,10 +128,7 @@ def _cases(
         broken = Case(plan, build, result(None))
         broken.fail(str(error))
         return [broken]
-    path = found.program.path
-    binary = Binary(
-        path=str(path), sha256=str(cache.file_hash(path)), folder=str(found.program.folder)
-    )
+    binary = _binary(found.program, cache)
     cases = []
     for target in found.targets:
         case = Case(plan, build, result(target.name), found, target)

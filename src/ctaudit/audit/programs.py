@@ -49,11 +49,11 @@ def build_all(
         for source in shared if build.arguments.lto() else ():
             once(builder.compile_for_link, recipe, build, source)
         links = {}
-        for source, path in objects.items():
+        for source in objects:
             if roles[source] is Role.DUDECT:
                 links[source] = once(builder.link_dudect, recipe, build, source, shared, ours)
             elif roles[source] is not Role.SHARED:
-                links[source] = once(builder.link, recipe, build, source, path, shared, ours)
+                links[source] = once(builder.link_harness, recipe, build, source, shared, ours)
         for call in build.arguments.calls:
             links[call.text] = once(builder.link_call, recipe, build, call, shared, ours)
         return links

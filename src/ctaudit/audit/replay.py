@@ -15,7 +15,7 @@ from ctaudit.toolchain.cache import hash_file
 def replay_finding(result: Result, finding: Finding) -> tuple[list[str], bool]:
     """What each of the two runs shows now, and whether they still differ."""
     assert finding.witness
-    binary = result.binary
+    binary = finding.binary or result.binary
     if (
         binary is None
         or hash_file(binary.path) != binary.sha256

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 from ctaudit import baseline, gate, overruling
-from ctaudit.audit import shards
+from ctaudit.audit import optimised, shards
 from ctaudit.audit.cases import Case, find_cases
 from ctaudit.audit.declassified import Justifier
 from ctaudit.audit.jobs import check_targets, rehearse_targets
@@ -69,7 +69,7 @@ class Audit:
         self._options = dataclasses.replace(options, exhaustive=tuple(a.target for a in accepted))
         self._jobs = jobs
         self._progress = progress
-        self._cache = Cache(default_folder())
+        self._cache = Cache(default_folder(), rebuild=not reuse)
         self._reuse = Reuse(self._cache, options) if reuse else None
         self._built: dict[tuple[Recipe, Build], Built] = {}
         self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
@@ -102,10 +102,16 @@ class Audit:
             self._built = build_all(builder, list(dict.fromkeys(wanted)), pool, self._progress)
             return find_cases(self._plans, self._built, self._options, self._cache, pool)
 
-    def check(self, cases: Sequence[Case]) -> Run:
+    def check(self, chosen: Sequence[Case]) -> Run:
         """Each case may be checked once."""
         self._controls = {}
-        self._rehearse(cases)
+        self._rehearse(chosen)
+        cases = [*chosen]
+        for case in chosen:
+            # One rehearsal serves both forms, since an optimiser may rightly fold a secret away.
+            if case.optimised and case.optimised.survey and case in self._rehearsals:
+                self._rehearsals[case.optimised] = self._rehearsals[case]
+                cases.append(case.optimised)
         batches = [
             batch
             for plain, own in _by_program(c for c in cases if c in self._rehearsals).items()
@@ -119,8 +125,8 @@ class Audit:
         self._check([batch for batch in batches if batch.engine.exclusive], 1)
         self._prove_again(cases)
         controls = [outcome for _, outcome in sorted(self._controls.items())]
-        controls += [outcome for case in cases if case.target for outcome in self._conclude(case)]
-        results = [case.result for case in cases]
+        controls += [outcome for case in chosen if case.target for outcome in self._conclude(case)]
+        results = [case.result for case in chosen]
         return self._blank.model_copy(update={"results": results, "controls": controls})
 
     def _rehearse(self, cases: Sequence[Case]) -> None:
@@ -185,10 +191,14 @@ class Audit:
         if engine.recipe == Recipe():
             return plain
         assert isinstance(plain.program, Program)
-        built = self._built[engine.recipe, plain.program.build]
-        if plain.program.harness not in built.programs:
+        build = plain.program.build
+        built = self._built[engine.recipe, dataclasses.replace(build, optimises_runs=False)]
+        program = built.programs.get(plain.program.harness)
+        if program and build.optimises_runs:
+            program = program.optimised
+        if program is None:
             raise ProgramError(next(iter(built.failures.values()), "has no targets"))
-        return survey(built.programs[plain.program.harness], self._options, True)
+        return survey(program, self._options, True)
 
     def _recall(self, case: Case, answer: Answer | None) -> bool:
         if answer is None or not self._rehearsals[case].is_self_contained:
@@ -277,7 +287,8 @@ class Audit:
                 seen=seen,
             )
 
-    def _conclude(self, case: Case) -> list[ControlOutcome]:
+    def _settle(self, case: Case) -> None:
+        """Weighs the engines' answers about one program against each other."""
         result, rehearsal = case.result, self._rehearsals.pop(case, None)
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
         for check in result.checks:
@@ -294,6 +305,13 @@ class Audit:
             places = rehearsal.declassified + explored
             result.declassified = self._justifier.listed(case.plan.root, places)
         overruling.settle(result.checks, _DECIDES, self._second_proofs.pop(case, {}))
+
+    def _conclude(self, case: Case) -> list[ControlOutcome]:
+        result = case.result
+        self._settle(case)
+        if case.optimised:
+            self._settle(case.optimised)
+            optimised.absorb(result, case.optimised.result)
         result.verdict = gate.combine(result.checks, _DECIDES)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         self._baseline.apply(result)

@@ -16,7 +16,7 @@ from ctaudit.toolchain.elf import read_elf
 
 IN_HARNESS = (
     "The code under test lives in the harness, where the compiler may specialise it; "
-    "statements in the target's own body are never optimised."
+    "another caller may get other machine code."
 )
 
 _SIZES = "; a size in the call may be too small, or a buffer may need contents that a harness makes"

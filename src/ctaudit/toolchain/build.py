@@ -1,5 +1,6 @@
 """Compiles sources apart, and links each harness with the others and the runtime."""
 
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from pathlib import Path
 
 from ctaudit.errors import BuildError
 from ctaudit.toolchain import lto
-from ctaudit.toolchain.arguments import Arguments, is_language
+from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, Arguments, is_language
 from ctaudit.toolchain.cache import Cache, Inputs, digest_of
 from ctaudit.toolchain.callees import defining_file, explain_missing, find_prototype, write_probe
 from ctaudit.toolchain.calls import Call, write_harness
 from ctaudit.toolchain.compilers import Compiler, native_cpu
 from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.flags import lto_flag
+from ctaudit.toolchain.forms import Forms, write_forms
 from ctaudit.toolchain.inner_prototypes import refuse_inner_prototypes
 from ctaudit.toolchain.tools import run_tool
 from ctaudit.toolchain.tracing import traced
@@ -47,6 +49,8 @@ class Build:
     opt: str
     flag_set: str | None
     arguments: Arguments
+    # Which form the statements of CT_RUN take (forms.py).
+    optimises_runs: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Recipe:
     ) -> None:
         run_tool([compiler.path, *flags, "-c", source, "-o", output], cwd)
         refuse_inner_prototypes(compiler, flags, source, output, cwd)
+
+    def driver(self, compiler: Compiler) -> list[str]:
+        """The command that preprocesses a source."""
+        return [compiler.path]
 
     def runtime_sources(self) -> list[Path]:
         return sorted(set(RUNTIME.glob("*.c")) - {CONTROLS})
@@ -90,10 +98,16 @@ class Program(Executable):
     shared: tuple[str, ...]
     # Where an engine that builds it again should keep its products.
     cache: Cache = field(compare=False)
+    # The same program in the optimised form, and the targets that differ there. None means all.
+    optimised: "Program | None" = None
+    optimised_targets: frozenset[str | None] = frozenset()
 
     @property
     def is_call(self) -> bool:
         return self.harness not in self.build.arguments.sources
+
+    def differs_optimised(self, target: str) -> bool:
+        return not self.optimised_targets.isdisjoint({None, target.partition("/")[0]})
 
     def runtime_symbols(self) -> set[str]:
         return {name for path in self.runtime for name in read_elf(path).defined}
@@ -117,9 +131,52 @@ class Builder:
         return self._compile(recipe, build.compiler, flags, source, build.arguments.root)
 
     def compile_for_link(self, recipe: Recipe, build: Build, source: str) -> Path:
-        """Code under test as the linker is to see it."""
-        flag = lto_flag(build.arguments.flags_for(source))
-        return self.compile(recipe, build, source, *([flag] if flag else []))
+        """A source as the linker is to see it."""
+        plain = self.compile(recipe, build, source)
+        if not self._has_runs(build, source):
+            flag = lto_flag(build.arguments.flags_for(source))
+            return self.compile(recipe, build, source, flag) if flag else plain
+        forms = self._forms(recipe, build, source)
+        texts = (build.optimises_runs and forms.optimised) or [*filter(None, [forms.literal])]
+        language = "c++-cpp-output" if build.arguments.is_cxx(source) else "cpp-output"
+        flags = [*_flags(build, source), *COMPILE_FLAGS, "-w", f"-x{language}"]
+        for text in texts:
+            try:
+                return self._compile(recipe, build.compiler, flags, text, build.arguments.root)
+            except BuildError as error:
+                if text == texts[-1]:
+                    raise BuildError(
+                        "ctaudit cannot keep the results of a CT_RUN; move its statements into a "
+                        f"function of another file:\n{error}"
+                    ) from None
+        return plain
+
+    def _has_runs(self, build: Build, source: str) -> bool:
+        if source.endswith(ASSEMBLY_SUFFIXES):
+            return False
+        return "ctaudit_run_begin" in read_elf(self.compile(Recipe(), build, source)).undefined
+
+    def _forms(self, recipe: Recipe, build: Build, source: str) -> Forms:
+        """With the path of a file in the place of each text."""
+        compiler, root, is_cxx = (
+            build.compiler,
+            build.arguments.root,
+            build.arguments.is_cxx(source),
+        )
+        command = [*recipe.driver(compiler), *_flags(build, source), *COMPILE_FLAGS, "-w", "-E"]
+        name = Path(source).stem + (".ii" if is_cxx else ".i")
+
+        def make(output: Path) -> Inputs | None:
+            step = partial(run_tool, [*command, _as_operand(source), "-o", output], root)
+            inputs = traced(self._cache, compiler, step, Path(source), command)
+            text = output.read_bytes().decode("latin-1")
+            output.write_text(json.dumps(write_forms(text, compiler.is_clang, is_cxx)))
+            return inputs
+
+        key = [self._salt, compiler.identity, command, source, root]
+        literal, optimised, targets = json.loads(self._cache.fetch(key, "forms", make).read_text())
+        paths = [self._save(text, name) for text in optimised]
+        return Forms(literal and self._save(literal, name), paths, targets)
 
     def compile_runtime(self, recipe: Recipe, compiler: Compiler, source: Path) -> Path:
         def make(output: Path) -> list[Path]:
@@ -174,6 +231,27 @@ class Builder:
             path, root, harness, harness, build, (own, *plain), (*runtime,), (*shared,), self._cache
         )
 
+    def link_harness(
+        self,
+        recipe: Recipe,
+        build: Build,
+        source: str,
+        shared: Sequence[str],
+        runtime: Sequence[Path],
+    ) -> Program:
+        def link(how: Build) -> Program:
+            # A program with a main of its own drives the code under test, as any harness does.
+            step = self.compile_for_link if self._has_runs(how, source) else self.compile
+            return self.link(recipe, how, source, step(recipe, how, source), shared, runtime)
+
+        program = link(build)
+        with_runs = [each for each in (source, *shared) if self._has_runs(build, each)]
+        targets = {name for each in with_runs for name in self._forms(recipe, build, each).targets}
+        if not targets or build.opt == "O0":
+            return program
+        optimised = link(replace(build, optimises_runs=True))
+        return replace(program, optimised=optimised, optimised_targets=frozenset(targets))
+
     def link_dudect(
         self,
         recipe: Recipe,
@@ -196,7 +274,13 @@ class Builder:
     ) -> Program:
         def link(text: str, name: str) -> Program:
             flags = ["-O0", "-fPIE", "-w", *COMPILE_FLAGS]
-            own = self._compile(recipe, build.compiler, flags, self._save(text, "call.c"), RUNTIME)
+            own = self._compile(
+                recipe,
+                build.compiler,
+                flags,
+                self._save(text.encode().decode("latin-1"), "call.c"),
+                RUNTIME,
+            )
             return self.link(recipe, build, call.text, own, shared, runtime, name)
 
         root = build.arguments.root
@@ -213,7 +297,7 @@ class Builder:
         """The path of a source that we have generated."""
 
         def write(output: Path) -> list[Path]:
-            output.write_text(text, "latin-1")
+            output.write_bytes(text.encode("latin-1"))
             return []
 
         return str(self._cache.fetch(text, name, write, is_ours=True))

@@ -32,12 +32,18 @@ class _CrossRecipe(Recipe):
     def compile(
         self, compiler: Compiler, flags: Sequence[str], source: str, output: Path, cwd: Path
     ) -> None:
-        own = [*_CPU_FLAGS, *_SECTION_FLAGS, f"-idirafter{_RUNTIME / 'include'}"]
-        run_tool([*_driver(compiler), *flags, *own, "-c", source, "-o", output], cwd)
+        run_tool([*_driver(compiler), *flags, *_own_flags(), "-c", source, "-o", output], cwd)
+
+    def driver(self, compiler: Compiler) -> list[str]:
+        return [*_driver(compiler), *_own_flags()]
 
     def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
         flags = ["-O1", "-fno-builtin", *COMPILE_FLAGS]
         self.compile(compiler, flags, str(source), output, _RUNTIME)
+
+
+def _own_flags() -> list[str]:
+    return [*_CPU_FLAGS, *_SECTION_FLAGS, f"-idirafter{_RUNTIME / 'include'}"]
 
 
 def _driver(compiler: Compiler) -> list[str]:
@@ -69,7 +75,9 @@ def build_image(program: Program) -> Path:
     builder = Builder(cache)
     recipe = _CrossRecipe(tool_identity(CROSS_GCC))
     linked = (program.harness, *program.shared)
-    objects = [builder.compile(recipe, build, s) for s in build.arguments.sources if s in linked]
+    objects = [
+        builder.compile_for_link(recipe, build, s) for s in build.arguments.sources if s in linked
+    ]
     objects += [
         builder.compile_runtime(recipe, build.compiler, source)
         for source in sorted(_RUNTIME.glob("*.c"))

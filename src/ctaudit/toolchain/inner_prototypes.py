@@ -23,7 +23,7 @@ _DECLARATION = re.compile(r"^ +extern [^=;(]*?(\w+) \(", re.MULTILINE)
 def refuse_inner_prototypes(
     compiler: Compiler, flags: Sequence[str], source: str, compiled: Path, cwd: Path
 ) -> None:
-    if compiler.is_clang or source.endswith(ASSEMBLY_SUFFIXES) or lto_flag(flags):
+    if compiler.is_clang or source.endswith((*ASSEMBLY_SUFFIXES, ".i", ".ii")) or lto_flag(flags):
         return
     elf = read_elf(compiled)
     if "ctaudit_register" not in elf.undefined:

@@ -1,0 +1,77 @@
+"""Preprocessed C or C++ as tokens, with the brackets paired. It is no parser."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+_TOKEN = re.compile(
+    r"""(?P<skip>^[ \t]*\#.*|/\*(?s:.*?)\*/|//.*)
+    |(?:u8|[uUL])?R"(?P<fence>[^\s()\\]*)\((?s:.*?)\)(?P=fence)"
+    |(?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')
+    |\.?\d(?:[eEpP][+-]|'\w|[\w.])*
+    |[\w$\\\x80-\xff]+
+    |->|::|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=|<<|>>|\S""",
+    re.MULTILINE | re.VERBOSE | re.ASCII,
+)
+_NAME = re.compile(r"[A-Za-z_$\\\x80-\xff][^\"']*")
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+
+
+def is_name(word: str) -> bool:
+    """Keywords are names too."""
+    return bool(_NAME.fullmatch(word))
+
+
+class Tokens:
+    """Positions count tokens. A range of them stands for a piece of code."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._found = [found for found in _TOKEN.finditer(text) if not found["skip"]]
+        self.words = [found[0] for found in self._found]
+        self.places: dict[str, list[int]] = defaultdict(list)
+        # For each bracket, the one that matches it.
+        self.partner: dict[int, int] = {}
+        open_brackets: list[int] = []
+        for at, word in enumerate(self.words):
+            self.places[word].append(at)
+            if word in _OPENING:
+                open_brackets.append(at)
+            elif word in _CLOSING and open_brackets:
+                opening = open_brackets.pop()
+                self.partner[opening], self.partner[at] = at, opening
+
+    def __getitem__(self, at: int) -> str:
+        return self.words[at] if 0 <= at < len(self.words) else ""
+
+    def within(self, span: range) -> list[str]:
+        return self.words[span.start : span.stop]
+
+    def after(self, at: int) -> int:
+        """The position past a token, or past the group that it opens."""
+        return max(self.partner.get(at, at), at) + 1
+
+    def outermost(self, span: range) -> Iterator[int]:
+        """The positions that no bracket of the span encloses. A group counts as its opening."""
+        at = span.start
+        while at < span.stop:
+            yield at
+            at = self.after(at)
+
+    def outwards(self, at: int) -> Iterator[int]:
+        """The positions before this one, nearest first, leaving out the inside of closed groups."""
+        while (at := at - 1) >= 0:
+            yield at
+            at = min(self.partner.get(at, at), at)
+
+    def offsets(self, span: range) -> tuple[int, int]:
+        return self._found[span.start].start(), self._found[span.stop - 1].end()
+
+    def edited(self, edits: Iterable[tuple[int, int, str]], span: range | None = None) -> str:
+        """Each edit replaces the text between two offsets. Those at one place keep their order."""
+        parts, (done, last) = [], self.offsets(span) if span else (0, len(self.text))
+        for start, end, new in sorted(edits, key=lambda edit: edit[0]):
+            if done <= start <= last:
+                parts += [self.text[done:start], new]
+                done = end
+        return "".join([*parts, self.text[done:last]])

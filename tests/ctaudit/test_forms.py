@@ -1,0 +1,137 @@
+"""The statements of CT_RUN are judged as written and as optimised, and none of them is dropped."""
+
+import pytest
+from support import PRELUDE, check_files, ctaudit, keyed
+
+from ctaudit.toolchain.build import INCLUDE
+from ctaudit.toolchain.forms import write_forms
+from ctaudit.toolchain.tools import run_tool
+
+# Each `leaks_*` leaks only where an optimiser has seen its constant argument.
+COMMON = """\
+volatile uint8_t table[256];
+uint8_t plain[256];
+#define INLINE static inline __attribute__((always_inline))
+static inline uint8_t leaks_inlined(uint8_t key, int size) {
+    return __builtin_constant_p(size) ? table[key] : key;
+}
+INLINE uint8_t leaks_unless_kept(uint8_t key) { return plain[key]; }
+#define LEAKS_OPTIMISED(r, key) \\
+    do { int n = 3; r = __builtin_constant_p(n) ? table[key] : key; } while (0)
+INLINE uint8_t mix(uint8_t key, uint8_t in) { return (key ^ in) + 1; }
+__attribute__((const)) uint8_t look_up(uint8_t key);
+__attribute__((noinline)) static uint8_t late(uint8_t key) {
+    uint8_t r = 0, s = 0;
+    CT_RUN(r = look_up(key); s = mix(key, 1));
+    return s;
+}
+static void first_use(const uint8_t *key, uint8_t *out) {
+    uint8_t k = key[0];
+    out[1] = plain[k];
+    CT_RUN(out[0] = plain[k] + key[1]);
+}
+"""
+LEAKS = {
+    "function": "CT_RUN(out[0] = leaks_inlined(key[0], 16))",
+    "macro": "CT_RUN(LEAKS_OPTIMISED(out[0], key[0]))",
+    "void_cast": "CT_RUN(out[0] = key[0]; (void)memcmp(key, in, 16))",
+    "alone": "CT_RUN(memcmp(key, in, 16))",
+    "constant": "CT_RUN(out[0] = key[0]; if (in[0]) look_up(key[1]))",
+    "builtin": "CT_RUN(out[0] = key[0], __builtin_memcmp(key, in, 16), out[1] = 1)",
+    "nested": "CT_RUN(out[0] = ({ in[0] ? (void)look_up(key[1]) : (void)0; key[0]; }))",
+    "comma": "CT_RUN(out[0] = (look_up(key[1]), key[0]))",
+    "load": "CT_RUN(out[0] = key[0]; plain[key[1]])",
+    "quotient": "CT_RUN(out[0] = key[0]; (void)(key[1] / (in[0] | 1)))",
+    "unread": "CT_RUN(out[0] = key[0]; uint8_t r = leaks_inlined(key[1], 1) + plain[0])",
+    "unoptimised": "CT_RUN(if (key[0] & 1) out[0] = 1)",
+    "half_folded": "ct_secret(in, 1); CT_RUN(out[0] = leaks_inlined(key[0], 1) + mix(*in, *in))",
+    "returning": "CT_RUN(if (!out) return; out[0] = leaks_inlined(key[0], 16))",
+}
+SAFE = {
+    "safe": "CT_RUN(for (int i = 0; i < 16; i++) out[i] = mix(key[i], in[i]))",
+    "declared": "CT_RUN(uint8_t (*f)(uint8_t) = look_up, *p = out; size_t n = 1; "
+    "p[n] = f(in[0]) + key[0])",
+    "folded": "CT_RUN(out[0] = mix(key[0], key[0]))",
+}
+HELPERS = {"dropped_in_helper": "out[0] = late(key[0])", "hoisted": "first_use(key, out)"}
+LOOK_UP = (
+    "extern unsigned char plain[256];\nunsigned char look_up(unsigned char k) { return plain[k]; }"
+)
+
+
+def run(folder, name, bodies, cc, more="", engine="prove"):
+    targets = "".join(keyed(target, body) for target, body in bodies.items())
+    common = COMMON if bodies is HELPERS else COMMON[: COMMON.index("__attribute__((noinline")]
+    (folder / name).write_text(PRELUDE + common + more + targets)
+    other = name.replace("h.", "other.")
+    (folder / other).write_text(LOOK_UP)
+    return check_files(folder, name, other, f"--cc={cc}", "--opt=O2", f"--engine={engine}")
+
+
+@pytest.mark.parametrize("name", ["h.c", "h.cpp"])
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_both_forms_are_judged(tmp_path, cc, name):
+    bodies = {target: body for target, body in LEAKS.items() if target != "returning"}
+    checked = run(tmp_path, name, bodies | SAFE, cc)
+    assert checked.verdicts() == dict.fromkeys(bodies, "leak") | dict.fromkeys(SAFE, "proved")
+    assert len(checked.results) == len(bodies | SAFE)
+    (finding,) = checked.findings("macro")
+    assert "ct_run" not in finding["function"]
+    assert finding["function"].startswith(("macro", "ctaudit_target_macro"))
+    assert "LEAKS_OPTIMISED" in finding["source"]
+    assert len(checked.findings("load")) == 1
+    assert ctaudit(tmp_path, "replay", "result.json", "--target=macro").returncode == 0
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_an_optimised_helper_cannot_move_or_drop_the_work(tmp_path, cc):
+    assert run(tmp_path, "h.c", HELPERS, cc).verdicts() == dict.fromkeys(HELPERS, "leak")
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_statements_that_may_return_are_optimised_in_place(tmp_path, cc):
+    bodies = {"returning": LEAKS["returning"]}
+    assert run(tmp_path, "h.c", bodies, cc).verdicts() == {"returning": "leak"}
+
+
+def test_templates_and_members_are_optimised_for_the_trackers_too(tmp_path):
+    more = """
+template <int N, int M> uint8_t pick(uint8_t key, int n) { return leaks_inlined(key, n) + N; }
+struct Box { uint8_t v; uint8_t get(int n) const { return leaks_inlined(v, n); } };
+"""
+    bodies = {
+        "function": "CT_RUN(out[0] = key[0]; pick<1, 2>(key[1], 4))",
+        "member": "Box box{key[0]}; CT_RUN(out[0] = box.get(4))",
+    } | SAFE
+    checked = run(tmp_path, "h.cpp", bodies, "clang-19", more, engine="taint,msan")
+    for engine in "taint", "msan":
+        verdicts = {name: checked.engine_check(name, engine)["verdict"] for name in bodies}
+        assert verdicts == {"function": "leak", "member": "leak"} | dict.fromkeys(SAFE, "clean")
+
+
+@pytest.mark.parametrize(
+    ("statements", "is_twice"),
+    [
+        ("apart(out, key, sizeof key / 2)", False),
+        ("out[0] |= value(&key[1], in[0]); ct_declassify(out, 1)", False),
+        ("for (int i = 0; i < 16; i++) out[i] = value(key + i, n & 7)", False),
+        ("out[0] = own(key[0])", False),
+        ("out[0] = inlined(key[0])", True),
+        ("apart(out, key, inlined(key[0]))", True),
+        ("apart(out, key, -(n & 1) & 1665)", True),
+        ("out[0] = key[0] * in[0]", True),
+        ("if (n) apart(out, key, 1)", True),
+    ],
+)
+def test_calls_of_code_that_is_compiled_apart_are_judged_once(tmp_path, statements, is_twice):
+    declarations = """#include <ctaudit.h>
+void apart(uint8_t *, const uint8_t *, size_t);
+int value(const uint8_t *, int), n;
+static inline int inlined(int x) { return x; }
+__attribute__((noinline)) static int own(int x) { return x; }
+"""
+    (tmp_path / "h.c").write_text(declarations + keyed("t", f"CT_RUN({statements})"))
+    text = run_tool(["gcc", "-E", f"-I{INCLUDE}", tmp_path / "h.c"])
+    forms = write_forms(text, is_clang=False, is_cxx=False)
+    assert forms.literal is None
+    assert forms.targets == ["t"] * is_twice
