@@ -113,6 +113,15 @@ def test_no_spelling_of_a_flag_is_lost(project, written, kept, lent):
     assert flags == {"f.c": kept.split(), "h.c": (kept if lent is None else lent).split()}
 
 
+def test_a_harness_that_includes_a_source_takes_its_flags(project):
+    (project / "h.c").write_text('#include "f.c"\n')
+    commands = {"f.c": "cc -O3 -fwrapv f.c", "g.c": "cc g.c"}
+    database = [{"directory": ".", "file": f, "command": text} for f, text in commands.items()]
+    (project / "c.json").write_text(json.dumps(database))
+    (way,) = CompileCommands(project / "c.json").ways(project, ["h.c"])
+    assert way.by_source == {"h.c": ("-fwrapv",)}
+
+
 def test_paths_in_a_command_start_from_its_folder(project):
     for name in "own.specs", "plugin.so":
         (project / "build" / name).touch()

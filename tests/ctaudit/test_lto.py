@@ -1,10 +1,11 @@
 """Link-time optimisation acts between the user's files, and never on the harness."""
 
 import json
+import shlex
 import subprocess
 
 import pytest
-from support import PRELUDE, check_files, keyed
+from support import PRELUDE, check_files, ctaudit, keyed
 
 # `look_up` leaks exactly if the compiler has seen into `seven`, which is in another file.
 CODE = """\
@@ -89,3 +90,16 @@ def test_prebuilt_bitcode_is_optimised_by_its_own_compiler(project):
     run = check_files(project, "move.a", *GCC)
     assert run.status == 2
     assert "move.a holds Clang's -flto bitcode" in run.output
+
+
+def test_the_runtime_s_flags_leave_it_on_in_the_user_s_own_build(project):
+    source = PRELUDE + "uint8_t by_size(uint8_t, int), remember(uint8_t), look_up(uint8_t);\n"
+    source += keyed("across", "CT_RUN(out[0] = look_up(key[0]))")
+    (project / "h.c").write_text(
+        source + HARNESS[HARNESS.index("CT_TARGET") :].rpartition("CT_TARGET")[0]
+    )
+    ours = shlex.split(ctaudit(project, "runtime", "--cflags", "--libs").stdout)
+    command = ["gcc", "-O2", "-flto", "h.c", "code.c", "seven.c", *ours, "-o", "own"]
+    subprocess.run(command, cwd=project, check=True)
+    run = check_files(project, "--binary=own", "--engine=prove")
+    assert run.verdicts() == {"across": "leak", "constant": "proved", "unread": "leak"}

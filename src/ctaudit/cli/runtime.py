@@ -11,6 +11,7 @@ from ctaudit.toolchain.build import COMPILE_FLAGS, LINK_FLAGS
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers
 from ctaudit.toolchain.foreign import runtime_object
+from ctaudit.toolchain.lto import KEEP_SYMBOLS
 
 
 def runtime(
@@ -23,10 +24,11 @@ def runtime(
     """Print the flags with which your own build system makes a program for `check --binary`."""
     if not (cflags or libs or copy):
         raise UsageError("ask for --cflags, --libs or both")
-    words = [*COMPILE_FLAGS] if cflags else []
+    # The code under test may get these flags too, and must keep its link-time optimisation.
+    words = [flag for flag in COMPILE_FLAGS if flag != "-fno-lto"] if cflags else []
     if libs or copy:
         made = runtime_object(Cache(default_folder()), default_compilers()[0])
         if copy:
             copy.write_bytes(made.read_bytes())
-        words += [str(copy or made), *LINK_FLAGS] if libs else []
+        words += [str(copy or made), *LINK_FLAGS, KEEP_SYMBOLS] if libs else []
     print(shlex.join(words))

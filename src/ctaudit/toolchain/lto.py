@@ -14,6 +14,8 @@ from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.tools import run_tool
 
+# An exported function is neither dropped nor specialised for its callers.
+KEEP_SYMBOLS = "-Wl,--export-dynamic"
 _LLVM_BITCODE = b"BC\xc0\xde"
 _ARCHIVE, _THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
 _GCC_SECTION, _GCC_ONLY = b".gnu.lto_.opts\0", b"__gnu_lto_slim\0"
@@ -27,7 +29,7 @@ def link_flags(compiler: Compiler, arguments: Arguments, objects: Iterable[Path]
         return []
     # The option reaches prebuilt symbols, and the list reaches hidden ones.
     kept = sorted({name for path in objects for name in read_elf(path).exported})
-    return [flag, "-Wl,--export-dynamic", *(f"-Wl,-u,{name}" for name in kept)]
+    return [flag, KEEP_SYMBOLS, *(f"-Wl,-u,{name}" for name in kept)]
 
 
 def _holds_ir(compiler: Compiler, path: Path) -> bool:

@@ -46,6 +46,7 @@ _BEFORE_PATH = re.compile(
 _NOT_LENT = re.compile(r"-(std=.*|ansi|x.*|nostdinc.*|include-pch|fmodule.*)")
 _READS_PROFILE = re.compile(r"-fprofile-(instr-)?use(=.*)?")
 _INPUT = re.compile(r".*\.(c|cc|cpp|cxx|C|s|S|o|a|so)")
+_INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\0]+)', re.MULTILINE)
 _Flags = tuple[Flag, ...]
 
 
@@ -168,7 +169,7 @@ class CompileCommands:
         return [*dict.fromkeys(commands)]
 
     def _misses_profile(self, root: Path, source: str, flag: Flag) -> str | None:
-        spelling = self._spellings[(root / source).resolve()]
+        spelling = self._spellings.get((root / source).resolve(), source)
         if _READS_PROFILE.fullmatch(flag[0]) and spelling != source:
             return (
                 f"a profile knows static functions by their file's name, so give it as {spelling}"
@@ -183,7 +184,18 @@ class CompileCommands:
                     f"{self._path} lists {moved}, which does not exist, and not {source}; "
                     "make it again in this folder"
                 )
-        return self._commands.get(path, [])
+            return self._included(path)
+        return self._commands[path]
+
+    def _included(self, harness: Path) -> list[_Flags]:
+        """A harness that includes a listed source compiles that file, and so needs its flags."""
+        names = _INCLUDE.findall(os.fsdecode(harness.read_bytes())) if harness.is_file() else []
+        for name in names:
+            beside = (harness.parent / name).resolve()
+            for listed in self._namesakes[Path(name).name]:
+                if listed == beside or (not beside.exists() and str(listed).endswith(f"/{name}")):
+                    return self._commands[listed]
+        return []
 
 
 def _common(commands: Sequence[_Flags]) -> list[Flag]:
