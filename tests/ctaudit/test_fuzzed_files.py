@@ -4,7 +4,7 @@ import json
 import tomllib
 from contextlib import suppress
 
-import tomli_w
+import tomlkit
 from fuzzing import VALUES, examples, files, mutated, spliced
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,7 +93,7 @@ RUNS = [
 
 def toml_files(text):
     documents = mutated(tomllib.loads(text), values=[v for v in VALUES if v is not None])
-    return documents.map(lambda document: tomli_w.dumps(document).encode()) | files(text)
+    return documents.map(lambda document: tomlkit.dumps(document).encode()) | files(text)
 
 
 def json_files(*documents):

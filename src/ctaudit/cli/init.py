@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import tomli_w
+import tomlkit
 import typer
 
 from ctaudit import config
@@ -49,7 +49,7 @@ def init(
 ) -> None:
     """Write a first harness and ctaudit.toml into this folder."""
     sort_arguments(Path.cwd(), files or [], context.obj)
-    settings = tomli_w.dumps({"files": [_HARNESS, *(files or [])], "flags": context.obj})
+    settings = tomlkit.dumps({"files": [_HARNESS, *(files or [])], "flags": context.obj})
     texts = {config.FILE_NAME: _CONFIGURATION.format(settings=settings), _HARNESS: _HARNESS_TEXT}
     for name in texts:
         if Path(name).exists() or Path(name).is_symlink():
