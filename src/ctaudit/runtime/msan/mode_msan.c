@@ -2,6 +2,7 @@
 #include "../shadow.h"
 #include "msan.h"
 
+#include <execinfo.h>
 #include <fcntl.h>
 #include <sanitizer/allocator_interface.h>
 
@@ -38,7 +39,11 @@ static void report(const char *event, const char *what, uintptr_t site, uintptr_
 void ctaudit_msan_alarm(const char *what, uintptr_t site) {
     if (!ctaudit_msan_is_driving || !listening) return;
     alarms++;
-    if (is_new(what, site)) report("alarm", what, site, 0);
+    /* A baseline entry covers only some callers, so each call stack is reported. */
+    void *stack[48];
+    size_t depth = (size_t)backtrace(stack, COUNT_OF(stack));
+    if (is_new(what, ctaudit_digest(site, stack, depth * sizeof *stack)))
+        report("alarm", what, site, 0);
 }
 
 void ctaudit_msan_unseen(const char *what, uintptr_t site, uintptr_t callee) {
