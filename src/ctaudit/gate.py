@@ -27,6 +27,7 @@ _WORST_FIRST = (
     Verdict.PROVED,
     Verdict.SKIPPED,
 )
+_PASSES = (Verdict.CLEAN, Verdict.PROVED)
 _UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
 # These engines see only the effect of a leak, whatever its kind.
 _EFFECTS = (Kind.TIMING, Kind.POWER)
@@ -45,10 +46,18 @@ def withhold_passes(
 ) -> None:
     """What was found stands, but finding nothing more means nothing."""
     for check in checks:
-        if check.verdict in (Verdict.CLEAN, Verdict.PROVED):
+        if check.verdict in _PASSES:
             check.verdict, check.reason, check.scope = verdict, doubt, None
         elif check.findings:
             check.incomplete = doubt
+
+
+def note_unjudged(checks: Sequence[Check], has_run: bool, has_claims: bool) -> None:
+    """Finds each property that the target has and the user asked about, but nothing judged."""
+    judged = {check.subject() for check in checks if check.verdict is not Verdict.SKIPPED}
+    for check in checks:
+        applies = has_claims if check.subject() is Property.EQUIVALENCE else has_run
+        check.leaves_unjudged = applies and check.subject() not in judged
 
 
 def combine(checks: Sequence[Check], decides: Mapping[str, Property]) -> Verdict:
@@ -58,7 +67,9 @@ def combine(checks: Sequence[Check], decides: Mapping[str, Property]) -> Verdict
         first_verdict(check.verdict for check in standing if decides[check.engine] is wanted)
         for wanted in Property
     )
-    return min(by_property, key=_WORST_FIRST.index)
+    worst = min(by_property, key=_WORST_FIRST.index)
+    is_partial = worst in _PASSES and any(check.leaves_unjudged for check in checks)
+    return Verdict.SKIPPED if is_partial else worst
 
 
 def finds(check: Check, kind: Kind) -> bool:
@@ -73,12 +84,15 @@ def apply_controls(
     if name is None:
         return []
     own = [c for c in controls if any(matches(name, pattern) for pattern in c.target)]
-    # A control that is meant to leak is not also meant to be wrong.
-    excused = {_PROPERTIES.get(control.kind, Property.CONSTANT_TIME) for control in own}
-    for check in result.checks:
-        check.outside_control = bool(own) and decides[check.engine] not in excused
-    others = (f for check in result.checks if check.outside_control for f in check.findings)
-    result.control = bool(own) and all(f.dismissed_by or f.accepted for f in others)
+    properties = {_PROPERTIES.get(control.kind, Property.CONSTANT_TIME) for control in own}
+    kinds = {*(control.kind for control in own), *_EFFECTS}
+    for check in result.checks if own else ():
+        is_own = decides[check.engine] in properties
+        for finding in check.findings:
+            finding.intended = is_own and finding.kind in kinds
+        has_others = not all(f.intended or f.dismissed_by for f in check.findings)
+        check.outside_control = has_others or not is_own
+    result.control = bool(own) and all(f.intended or f.accepted for f in result.findings())
     return [
         ControlOutcome(
             target=name,
@@ -102,8 +116,8 @@ def names_build(pattern: str, build: str) -> bool:
 
 
 def stale_entries(run: Run) -> list[Acceptance]:
-    """The entries of the baseline that accepted nothing, although they had their chance."""
-    used = {finding.accepted for result in run.results for finding in result.findings()}
+    """The entries of the baseline that matched nothing, although they had their chance."""
+    used = {f.accepted or f.outgrown for result in run.results for f in result.findings()}
     patterns = Patterns(entry.target for entry in run.baseline)
     decided = {str(r.target) for r in run.results if r.verdict not in _UNJUDGED}
     judged = {*patterns.matching(*decided)}
@@ -152,9 +166,10 @@ def doubts(result: Result) -> list[Check]:
 
 
 def missing_engines(run: Run, result: Result) -> list[Check]:
-    """The checks that could not run although their engine was asked for by name."""
+    """The checks that did not run, although they were asked for by name or had no substitute."""
     return [
         check
         for check in result.checks
-        if check.reason == "unavailable" and check.engine in run.required_engines
+        if check.leaves_unjudged
+        or (check.reason == "unavailable" and check.engine in run.required_engines)
     ]

@@ -1,6 +1,6 @@
 """What a run finds. These models are the JSON format: fields may be added, never changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
@@ -135,7 +135,10 @@ class Acceptance(BaseModel):
     offset: int | None = None
     # On how many lines of the function that same text leaks.
     count: int = 1
+    # An entry that lacks one of these three covers one secret, chain of calls or instruction.
     secrets: tuple[str, ...] | None = None
+    callers: tuple[str, ...] | None = None
+    instructions: int | None = None
     status: Literal["public", "known-leak"]
     reason: str
 
@@ -154,6 +157,42 @@ class Binary(BaseModel):
     folder: str
 
 
+class Caller(Frame):
+    """A line whose call leads to a leak, directly or not."""
+
+    source: str | None = None
+
+
+class Reach(BaseModel):
+    """All the ways in which one engine saw one line leak."""
+
+    callers: list[Caller] = []
+    # Calls that ran and may lead there too, where the engine cannot tell stacks apart.
+    possible_callers: list[Caller] = []
+    # How many different chains the callers form.
+    chains: int = 0
+    # The most that leak under one chain. One that two call instructions reach counts twice, as it
+    # would if it were inlined.
+    instructions: int = 0
+    # What those two count: for each chain, the call stacks as addresses.
+    stacks: dict[frozenset[str], set[tuple[int, ...]]] = Field(default={}, exclude=True)
+
+    def note(self, chain: Sequence[Caller], stack: tuple[int, ...]) -> None:
+        self.add(Reach(callers=[*chain], stacks={frozenset(c.place() for c in chain): {stack}}))
+
+    def add(self, other: "Reach") -> None:
+        self.callers = _once(self.callers + other.callers)
+        self.possible_callers = _once(self.possible_callers + other.possible_callers)
+        for chain, stacks in other.stacks.items():
+            self.stacks.setdefault(chain, set()).update(stacks)
+            self.instructions = max(self.instructions, len(self.stacks[chain]))
+        self.chains = len(self.stacks)
+
+
+def _once(callers: Iterable[Caller]) -> list[Caller]:
+    return [*{(caller.file, caller.line or caller.place()): caller for caller in callers}.values()]
+
+
 class Finding(Frame):
     kind: Kind
     source: str | None = None
@@ -164,6 +203,8 @@ class Finding(Frame):
     secrets: list[str] = []
     detail: str | None = None
     stack: list[Frame] = []
+    # None for a measured leak, and in results that were saved without it.
+    reach: Reach | None = None
     witness: Witness | None = None
     counterexample: Counterexample | None = None
     # The program that it was found in, where that is not the one that its result names.
@@ -173,6 +214,11 @@ class Finding(Frame):
     # The engine whose proof shows this alarm to be false.
     dismissed_by: str | None = None
     accepted: Acceptance | None = None
+    # The entry that names this line but covers less than now leaks there, and what it lacks.
+    outgrown: Acceptance | None = None
+    uncovered: list[str] = []
+    # Its target is a control for this kind of leak.
+    intended: bool = False
 
     def callers(self) -> list[Frame]:
         """The frames of the stack that lie outside the one that is blamed."""
@@ -220,8 +266,10 @@ class Check(BaseModel):
     settled_by: str | None = None
     # The engine itself broke down. No other engine's answer settles that.
     is_internal_fault: bool = False
-    # The target is a control, but of another property than this engine decides.
+    # The target is a control, but of another property or kind than this check is about.
     outside_control: bool = False
+    # It was skipped, and so was every other engine for a property that the target has.
+    leaves_unjudged: bool = False
     # The ranges of offsets that the engine executed in each object.
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
     # What the engine came upon; the result lists it.
@@ -334,6 +382,8 @@ class Run(BaseModel):
     results: list[Result] = []
     controls: list[ControlOutcome] = []
     baseline: list[Acceptance] = []
+    # As the command line or the configuration named it.
+    baseline_file: str | None = None
     # Against the run that `compared_with` describes.
     changes: list[Change] = []
     compared_with: str | None = None

@@ -1,17 +1,13 @@
 """How answers combine into verdicts and exit statuses."""
 
 import pytest
+from report_support import DECIDES
+from support import check, keyed
 
 from ctaudit import gate
 from ctaudit.config import Control
-from ctaudit.results import Check, Finding, Property, Result, Run
-
-DECIDES = {
-    "taint": Property.CONSTANT_TIME,
-    "timing": Property.CONSTANT_TIME,
-    "prove": Property.CONSTANT_TIME,
-    "equiv": Property.EQUIVALENCE,
-}
+from ctaudit.report import summary
+from ctaudit.results import Check, Finding, Result, Run
 
 
 @pytest.mark.parametrize(
@@ -53,6 +49,49 @@ def run_of(*verdicts, checks=(), required=()):
 )
 def test_the_first_exit_status_that_applies_wins(verdicts, status):
     assert gate.exit_status(run_of(*verdicts)) == status
+
+
+@pytest.mark.parametrize(
+    ("answers", "has_run", "has_claims", "status"),
+    [
+        ({"msan": "skipped", "equiv": "proved"}, True, True, 3),
+        ({"prove": "proved", "saw": "skipped"}, True, True, 3),
+        ({"prove": "proved", "power": "skipped"}, True, False, 3),
+        ({"msan": "skipped", "prove": "proved", "equiv": "proved"}, True, True, 0),
+        ({"prove": "skipped", "equiv": "proved"}, False, True, 0),
+        ({"prove": "proved", "equiv": "skipped"}, True, False, 0),
+        ({"equiv": "proved"}, True, True, 0),
+        ({"prove": "proved"}, True, True, 0),
+    ],
+)
+def test_each_property_that_was_asked_about_must_be_judged(answers, has_run, has_claims, status):
+    checks = [Check(engine=engine, verdict=answer) for engine, answer in answers.items()]
+    gate.note_unjudged(checks, has_run, has_claims)
+    verdict = gate.combine(checks, DECIDES)
+    assert verdict == ("skipped" if status else "proved")
+    assert gate.exit_status(run_of(verdict, checks=checks)) == status
+
+
+def test_a_proved_claim_does_not_pass_code_that_no_engine_could_see(tmp_path):
+    body = '*out = *in; CT_RUN(__asm__("rolb $1, %0" : "+q"(key[0]))); ct_equal(in, out, 1)'
+    run = check(tmp_path, keyed("f", body), engine="msan,equiv", cc="clang-19")
+    assert (run.status, run.engine_check("f", "equiv")["verdict"]) == (3, "proved")
+    assert "nothing judged constant time" in run.output
+
+
+@pytest.mark.parametrize("scope", [{"engines": "timing"}, {"engines": "taint", "builds": "O0"}])
+@pytest.mark.parametrize(
+    ("kinds", "status"),
+    [(["address"], 0), (["timing"], 0), (["branch"], 1), (["address", "division"], 1)],
+)
+def test_a_control_excuses_only_its_kind_though_its_engines_do_not_run(scope, kinds, status):
+    found = [Finding(kind=kind) for kind in kinds]
+    run = run_of("leak", checks=[Check(engine="taint", verdict="leak", findings=found)])
+    control = Control(target="t", kind="address", **scope)
+    run.controls = gate.apply_controls(run.results[0], [control], DECIDES)
+    assert gate.exit_status(run) == status
+    failing = [merged.finding.kind for merged in summary.merge_findings(run) if merged.fails()]
+    assert failing == kinds[-1:] * status
 
 
 def test_an_unavailable_engine_matters_only_if_it_was_named():

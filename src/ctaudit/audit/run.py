@@ -24,7 +24,7 @@ from ctaudit.config import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
 from ctaudit.errors import ProgramError
-from ctaudit.machine.locate import source_line
+from ctaudit.machine.locate import reread_sources
 from ctaudit.machine.native import Rehearsal, Survey, survey
 from ctaudit.machine.session import CONTROL_PREFIX
 from ctaudit.results import Acceptance, Check, ControlOutcome, Run, Verdict
@@ -208,9 +208,8 @@ class Audit:
             return False
         check.cached, check.executed = True, answer.executed
         check.declassified = answer.declassified
-        # A line can change and leave the binary as it was.
         for finding in check.findings:
-            finding.source = source_line(case.plan.root, finding)
+            reread_sources(case.plan.root, finding)
         case.result.checks.append(check)
         self._note_control(ENGINES[check.engine], case, seen=True)
         return True
@@ -304,6 +303,8 @@ class Audit:
             explored = [place for check in result.checks for place in check.declassified]
             places = rehearsal.declassified + explored
             result.declassified = self._justifier.listed(case.plan.root, places)
+        if rehearsal:
+            gate.note_unjudged(result.checks, rehearsal.has_run, rehearsal.has_claims)
         overruling.settle(result.checks, _DECIDES, self._second_proofs.pop(case, {}))
 
     def _conclude(self, case: Case) -> list[ControlOutcome]:

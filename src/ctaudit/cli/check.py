@@ -129,6 +129,7 @@ def check(
         width = jobs or len(os.sched_getaffinity(0))
         run = Audit(plans, options, width, bars, accepted, reuse=cache).run(part)
     run.tier, run.narrowed = tier, project.is_narrowed or bool(target)
+    run.baseline_file = str(project.baseline)
     outputs.publish(run)
     raise typer.Exit(gate.exit_status(run))
 

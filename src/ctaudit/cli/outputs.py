@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from ctaudit.report import files, terminal
+from ctaudit.report import files, rerun, terminal
 from ctaudit.report.formats import FORMATS
 from ctaudit.results import Run
+from ctaudit.toolchain.cache import default_folder, digest_of
 
 _VERBOSE = typer.Option("--verbose", "-v", help="List every check, and the leaks that pass.")
 
@@ -27,8 +28,19 @@ class Outputs:
         for name, path in self.paths.items():
             files.write(path, FORMATS[name].render(run))
         console = Console(soft_wrap=True)
-        for line in terminal.render(run, self.verbose):
+        for line in terminal.render(run, self.verbose, self._update_command(run)):
             console.print(line)
+
+    def _update_command(self, run: Run) -> str | None:
+        """It needs the results, so they go into the cache if the user keeps them nowhere."""
+        if not any(f.outgrown and not f.intended for r in run.results for f in r.findings()):
+            return None
+        saved = self.paths.get("json")
+        if saved is None or not saved.is_file():
+            saved = default_folder() / "outgrown" / f"{digest_of([run.root, run.shard])}.json"
+            files.prepare(saved)
+            files.write(saved, FORMATS["json"].render(run))
+        return rerun.update_command(run, saved)
 
 
 def with_outputs(command: Callable[..., None]) -> Callable[..., None]:

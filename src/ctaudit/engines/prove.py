@@ -5,7 +5,7 @@ may be secret. If that raises an alarm which no real run confirms, later attempt
 solver either clears the alarm or gives two inputs to try.
 """
 
-from ctaudit.engines.symbolic import SymbolicEngine
+from ctaudit.engines.attributing import AttributingEngine
 from ctaudit.machine.constant_time import ConstantTime, DoubtError
 from ctaudit.machine.cpu import ImpreciseError, UndecidedError
 from ctaudit.machine.declassified import Use, located
@@ -23,7 +23,7 @@ _FEW_FORKS = 200
 _SPARE_DOUBTS = 10
 
 
-class Prove(SymbolicEngine):
+class Prove(AttributingEngine):
     name = "prove"
     how = "proof on machine code"
     control = ("address", Kind.ADDRESS)
@@ -64,8 +64,9 @@ class Prove(SymbolicEngine):
         explorer, trouble = self.explore(target, judge, precision, paths, budget)
         self._declassified |= judge.declassified
         if judge.findings:
+            unnamed = self.name_secrets(target, judge, precision, explorer)
             check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(judge.findings))
-            if obstacle := trouble or next(iter(judge.doubts), None):
+            if obstacle := trouble or next(iter(judge.doubts), unnamed):
                 check.incomplete = self.undecided(obstacle).reason
             return check
         if judge.doubts:

@@ -1,15 +1,19 @@
 """The reasoning that both taint trackers share (the tool's end of runtime/shadow.c)."""
 
+import functools
 from abc import abstractmethod
 from dataclasses import dataclass
 
 from ctaudit.engines.base import Engine
 from ctaudit.errors import ProgramError
 from ctaudit.machine.locate import distinct
+from ctaudit.machine.reach import CallGraph
 from ctaudit.machine.session import Outcome, Target
-from ctaudit.results import Check, Finding, Kind, Verdict
+from ctaudit.results import Check, Finding, Kind, Reach, Verdict
 
 _EVERY_SECRET, _NO_SECRET = -1, -2
+# Memcheck reports only the first of the alarms that agree in this many innermost frames.
+_FRAMES_COMPARED = 4
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,9 @@ class Alarm:
     addresses: tuple[int, ...]
     trouble: str = ""
 
+    def top(self) -> tuple[Kind | None, tuple[int, ...]]:
+        return self.kind, self.addresses[:_FRAMES_COMPARED]
+
 
 class ShadowEngine(Engine):
     control = ("address", Kind.ADDRESS)
@@ -31,6 +38,10 @@ class ShadowEngine(Engine):
     @abstractmethod
     def conclude(self, outcome: Outcome, check: Check) -> Check:
         """Adds what only this tracker knows about the run: its scope and its blind spots."""
+
+    def blocks_run(self, outcome: Outcome) -> set[int]:
+        """Where the code that ran starts, from a tracker that does not report every call stack."""
+        return set()
 
     def check(self, target: Target) -> Check:
         outcome = self.run(target, "all", _EVERY_SECRET)
@@ -60,7 +71,7 @@ class ShadowEngine(Engine):
             # A tracker reports a place once, so an alarm in set-up could hide the same in CT_RUN.
             judged = self._rerun(target, _EVERY_SECRET) if counts["outside"] else outcome
             secrets = [event["name"] for event in outcome.all("secret")]
-            check = self._explain(target, self.alarms(judged), secrets)
+            check = self._explain(target, judged, secrets)
             if check.findings and counts["unrepaired"]:
                 check.incomplete = "set-up may have lost the taint of a secret"
             return check
@@ -72,38 +83,50 @@ class ShadowEngine(Engine):
             )
         return Check(engine=self.name, verdict=Verdict.CLEAN)
 
-    def _explain(self, target: Target, alarms: list[Alarm], secrets: list[str]) -> Check:
+    def _explain(self, target: Target, outcome: Outcome, secrets: list[str]) -> Check:
         """Runs again with no secret marked, and with each alone, to see which alarm is whose."""
+        alarms = self.alarms(outcome)
         self.session.locator.prefetch(a for alarm in alarms for a in alarm.addresses)
-        innocent = self._alarmed_places(target, _NO_SECRET)
+        innocent = {alarm.addresses[0] for alarm in self.alarms(self._rerun(target, _NO_SECRET))}
         leaks = [a for a in alarms if a.kind and a.addresses[0] not in innocent]
         if not leaks:
             return self.unknown(self._trouble(alarms))
         alone = {
-            name: self._alarmed_places(target, number) if len(secrets) > 1 else None
+            name: self.alarms(self._rerun(target, number)) if len(secrets) > 1 else leaks
             for number, name in enumerate(secrets)
         }
-        findings = [
-            self._finding(
-                leak, [n for n, at in alone.items() if at is None or leak.addresses[0] in at]
-            )
-            for leak in leaks
-        ]
-        check = Check(engine=self.name, verdict=Verdict.LEAK, findings=distinct(findings))
+        findings = self._findings(leaks, alone, outcome)
+        check = Check(engine=self.name, verdict=Verdict.LEAK, findings=findings)
         if any(leak.kind is Kind.ADDRESS for leak in leaks):
             check.incomplete = "what a table look-up returns loses its taint; `prove` follows it"
         elif len(leaks) < len(alarms):
             check.incomplete = self._trouble([alarm for alarm in alarms if alarm not in leaks])
         return check
 
-    def _alarmed_places(self, target: Target, only: int) -> set[int]:
-        return {alarm.addresses[0] for alarm in self.alarms(self._rerun(target, only))}
-
-    def _finding(self, alarm: Alarm, secrets: list[str]) -> Finding:
-        assert alarm.kind
-        finding = self.session.locator.finding(alarm.kind, alarm.addresses)
-        finding.secrets = secrets
-        return finding
+    def _findings(
+        self, leaks: list[Alarm], alone: dict[str, list[Alarm]], outcome: Outcome
+    ) -> list[Finding]:
+        """`alone` holds the alarms of each secret by itself, which may show further call stacks."""
+        locator, blocks = self.session.locator, self.blocks_run(outcome)
+        graph, findings = CallGraph(locator), {}
+        for leak in leaks:
+            assert leak.kind
+            if leak.top() not in findings:
+                finding = findings[leak.top()] = locator.finding(leak.kind, leak.addresses)
+                finding.reach = Reach()
+        stacks = dict.fromkeys(leaks)
+        for name, alarms in alone.items():
+            for alarm in (alarm for alarm in alarms if alarm.top() in findings):
+                findings[alarm.top()].secrets.append(name)
+                stacks[alarm] = None
+        possible = functools.cache(lambda address: graph.possible_callers(address, blocks))
+        for alarm in stacks:
+            reach, own = graph.reach(alarm.addresses), findings[alarm.top()].reach
+            if blocks and len(locator.within_target(alarm.addresses)) > _FRAMES_COMPARED:
+                reach.possible_callers = possible(alarm.addresses[_FRAMES_COMPARED - 1])
+            assert own
+            own.add(reach)
+        return distinct(findings.values())
 
     def _trouble(self, alarms: list[Alarm]) -> str:
         if not alarms:

@@ -141,6 +141,9 @@ class Taint(ShadowEngine):
             return Alarm(Kind.ADDRESS, addresses)
         return Alarm(None, addresses, f"Memcheck cannot follow a secret through `{instruction}`")
 
+    def blocks_run(self, outcome: Outcome) -> set[int]:
+        return {int(text, 16) for text in _TRANSLATED.findall(outcome.log)}
+
     def conclude(self, outcome: Outcome, check: Check) -> Check:
         translated = [int(text, 16) for text in _TRANSLATED.findall(outcome.log)]
         check.functions = self.session.locator.function_names(translated)

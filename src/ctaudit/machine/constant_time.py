@@ -13,12 +13,13 @@ from ctaudit.machine.declassified import Use
 from ctaudit.machine.evaluator import Judge
 from ctaudit.machine.explore import Budget
 from ctaudit.machine.paths import Paths
+from ctaudit.machine.reach import CallGraph
 from ctaudit.machine.replay import Watch
 from ctaudit.machine.session import Session, Target
 from ctaudit.machine.state import State
 from ctaudit.machine.steering import steered_pairs
 from ctaudit.machine.witness import Divergence, Search, recorded
-from ctaudit.results import Finding, Kind
+from ctaudit.results import Finding, Kind, Reach
 
 # Once the verdict is settled, only this much more is spent on listing further leaks.
 _AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
@@ -26,6 +27,14 @@ _QUERIES_AFTER_A_LEAK = 100
 _DOUBTS_AFTER_A_LEAK = 5
 # Once a proof is out of reach, only this much more is spent on looking for a leak.
 _AFTER_A_DOUBT = Budget(instructions=10_000_000, forks=500, terms=300_000)
+# Of the further call stacks that bring a secret to a confirmed leak, this many are replayed too.
+# The rest are taken to leak, which can only make a baseline entry seem too narrow.
+_REPLAYED_STACKS = 24
+
+
+def route(state: State, kind: Kind, site: int) -> Hashable:
+    """An instruction under one call stack, however deep a recursion in it goes."""
+    return site, kind, *dict.fromkeys([call.site for call in state.calls])
 
 
 class DoubtError(ImpreciseError):
@@ -39,6 +48,8 @@ class ConstantTime(Judge):
         self, session: Session, cpu: Cpu, target: Target, paths: Paths, budget: Budget
     ) -> None:
         self.findings: list[Finding] = []
+        # The finding that each route belongs to.
+        self.leaks: dict[Hashable, Finding] = {}
         self.declassified: set[Use] = set()
         self.cleared = 0
         # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
@@ -50,6 +61,10 @@ class ConstantTime(Judge):
         self._paths = paths
         self._budget = budget
         self._settled: set[Hashable] = set()
+        self._confirmed: dict[Hashable, Finding] = {}
+        self._doubted: set[Hashable] = set()
+        self._spare_replays = _REPLAYED_STACKS
+        self._graph = CallGraph(session.locator)
         self._harmless: set[Hashable] = set()
         self._entries: dict[int, list[tuple[Word, ...]]] = defaultdict(list)
 
@@ -73,8 +88,15 @@ class ConstantTime(Judge):
         self.declassified.add(Use(place, state.in_run, size))
 
     def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
+        way = route(state, kind, site)
+        if way in self._settled or (word, state.conditions) in self._harmless:
+            return
         place = site, kind, self._blamed_call(state, site)
-        if place in self._settled or (word, state.conditions) in self._harmless:
+        known = self._confirmed.get(place)
+        if known and not self._spare_replays:
+            self._extend(known, state, site)
+            return
+        if place in self._doubted and not self.is_exhaustive:
             return
         slots = ((call.stack_pointer, call.return_address) for call in state.calls[1:])
         watch = Watch(site, kind, [(slot, to) for slot, to in slots if isinstance(slot, int)])
@@ -104,10 +126,15 @@ class ConstantTime(Judge):
             found = search.by_solution(pair) or search.by_guessing(pair[0], turns)
             doubt += ", but the real binary did not confirm the solver's inputs"
 
-        self._settled.add(place)
         if found:
-            self._report(state, word, watch, found)
+            finding = known or self._report(state, word, watch, found)
+            finding.secrets = list(dict.fromkeys(finding.secrets + found.differing_secrets()))
+            self._confirmed[place] = finding
+            self._spare_replays -= bool(known)
+            self._extend(finding, state, site)
         else:
+            self._settled.add(way)
+            self._doubted.add(place)
             self._doubt(DoubtError(doubt, site))
 
     def _doubt(self, doubt: DoubtError) -> None:
@@ -126,15 +153,26 @@ class ConstantTime(Judge):
             return None
         return next((c.site for c in reversed(state.calls) if not locator.is_support(c.site)), None)
 
-    def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> None:
+    def _extend(self, finding: Finding, state: State, site: int) -> None:
+        assert finding.reach
+        finding.reach.add(self._graph.reach(_stack(state, site)))
+        way = route(state, finding.kind, site)
+        self._settled.add(way)
+        self.leaks[way] = finding
+
+    def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> Finding:
         self._budget.remainder = None if self.is_exhaustive else _AFTER_A_LEAK
         if not self.is_exhaustive:
             self._paths.allow_only(_QUERIES_AFTER_A_LEAK)
         locator = self._session.locator
-        callers = [call.site for call in reversed(state.calls[1:])]
-        finding = locator.finding(watch.kind, [watch.site, *callers])
-        finding.secrets = found.differing_secrets()
+        finding = locator.finding(watch.kind, _stack(state, watch.site))
+        finding.reach = Reach()
         finding.witness = recorded(found, watch, locator, state.call_count)
         if watch.kind is Kind.ADDRESS and word.width == 64:
             finding.cache_lines = cache_lines(word)
         self.findings.append(finding)
+        return finding
+
+
+def _stack(state: State, site: int) -> list[int]:
+    return [site, *(call.site for call in reversed(state.calls[1:]))]

@@ -124,9 +124,15 @@ class Locator:
             if not (place.file and _is_runtime(place.file))
         ]
 
+    def own_frames(self, address: int) -> list[Frame]:
+        return [frame for frame in self.frames(address) if not self._is_support(frame)]
+
+    def within_target(self, addresses: Sequence[int]) -> list[int]:
+        return list(takewhile(lambda a: self.function_name(a) != _TARGET_CALLER, addresses))
+
     def stack(self, addresses: Sequence[int]) -> list[Frame]:
         """The frames of a call stack, as far out as the target."""
-        inside = list(takewhile(lambda a: self.function_name(a) != _TARGET_CALLER, addresses))
+        inside = self.within_target(addresses)
         self.prefetch(inside)
         return [frame for address in inside for frame in self.frames(address)]
 
@@ -199,6 +205,14 @@ def source_line(folder: Path, frame: Frame) -> str | None:
     return lines[frame.line - 1].decode("utf-8-sig", errors="replace").strip()
 
 
+def reread_sources(folder: Path, finding: Finding) -> None:
+    """A line can change and leave the binary as it was."""
+    finding.source = source_line(folder, finding)
+    if reach := finding.reach:
+        for caller in (*reach.callers, *reach.possible_callers):
+            caller.source = source_line(folder, caller)
+
+
 def _is_runtime(file: str) -> bool:
     if Path(file).name == GENERATED:
         return True
@@ -211,4 +225,6 @@ def distinct(findings: Iterable[Finding]) -> list[Finding]:
     for finding in findings:
         first = kept.setdefault((finding.kind, finding.place(), finding.function), finding)
         first.secrets = list(dict.fromkeys(first.secrets + finding.secrets))
+        if first is not finding and first.reach and finding.reach:
+            first.reach.add(finding.reach)
     return list(kept.values())

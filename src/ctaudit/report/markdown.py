@@ -1,9 +1,10 @@
 """A run as a job summary in GitHub's Markdown: the verdict, then what needs attention."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ctaudit import gate
-from ctaudit.report import changes, coverage, declassified, matrix, summary, wording
+from ctaudit.report import changes, coverage, declassified, matrix, rerun, summary, wording
 from ctaudit.report.matrix import State
 from ctaudit.report.text import markdown_block, markdown_code, markdown_table, shortened, some
 from ctaudit.results import Run
@@ -24,6 +25,9 @@ def render(run: Run) -> str:
 def _blocks(run: Run) -> Iterator[str]:
     findings = summary.merge_findings(run)
     yield from _section("Findings", [_finding(merged) for merged in findings if merged.fails()])
+    if any(merged.fails() and merged.uncovered() for merged in findings):
+        command = markdown_code(rerun.update_command(run, Path("results.json")))
+        yield f"If what the baseline does not cover may leak, run {command} on this run's JSON."
     yield from _section("Errors and doubts", list(map(_problem, summary.problems(run))))
     unseen = [f"{wording.of_unseen(c)} ({c.build})" for c in run.controls if not c.seen]
     yield from _section("Controls not seen", _items(unseen))

@@ -36,6 +36,8 @@ def check_state(result: Result, check: Check) -> State:
     if check.verdict in FOUND and result.control:
         return State.INTENDED
     standing = [finding for finding in check.findings if not finding.dismissed_by]
+    if check.verdict in FOUND and standing and all(finding.intended for finding in standing):
+        return State.INTENDED
     if check.verdict in FOUND and standing and all(finding.accepted for finding in standing):
         return State.ACCEPTED
     return State[check.verdict.name]

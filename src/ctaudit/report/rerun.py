@@ -3,6 +3,7 @@
 import glob
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 
 from ctaudit.config import Options
 from ctaudit.report.measurements import measured
@@ -12,6 +13,12 @@ from ctaudit.results import Result, Run
 def replay_command(result: Result) -> str:
     options = {"target": _pattern(str(result.target)), "build": glob.escape(result.build())}
     return f"ctaudit replay results.json {_joined(options)}"
+
+
+def update_command(run: Run, results: Path) -> str:
+    """Makes the baseline's entries cover what now leaks at their lines."""
+    words = ["ctaudit accept", shlex.quote(str(results)), "--update"]
+    return " ".join(filter(None, [*words, _joined({"baseline": run.baseline_file})]))
 
 
 def check_command(run: Run, result: Result, engines: list[str]) -> str:

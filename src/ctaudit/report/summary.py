@@ -74,6 +74,10 @@ class Merged:
             return "the secret selects bytes within 1 cache line"
         return f"the secret selects among up to {lines} cache lines" if lines else None
 
+    def uncovered(self) -> list[str]:
+        """What leaks here beyond the baseline's entry."""
+        return list(dict.fromkeys(what for each in self.sightings for what in each.uncovered))
+
     def fix(self) -> str:
         return _FIXES[self.finding.kind]
 
@@ -94,8 +98,9 @@ def merge_findings(run: Run) -> list[Merged]:
     for result in run.results:
         for check in (c for c in result.checks if c.verdict in FOUND):
             for finding in (f for f in check.findings if not f.dismissed_by):
-                key = finding.kind, _identity(result, finding), result.control, finding.accepted
-                entry = merged.setdefault(key, Merged(finding, result, result.control))
+                expected = result.control or finding.intended
+                key = finding.kind, _identity(result, finding), expected, finding.accepted
+                entry = merged.setdefault(key, Merged(finding, result, expected))
                 if finding.witness and not entry.finding.witness:
                     entry.finding, entry.shown_in = finding, result
                 entry.sightings.append(finding)
@@ -148,13 +153,16 @@ def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
     if not result.checks:
         yield result.verdict, result.reason or "no engine ran"
     missing, doubts = gate.missing_engines(run, result), gate.doubts(result)
+    is_all_skipped = all(check.verdict is Verdict.SKIPPED for check in result.checks)
     for check in result.checks:
         if check.verdict is Verdict.ERROR:
             yield check.verdict, check.reason or ""
         elif check in doubts:
             yield Verdict.UNKNOWN, f"{check.engine}: {_doubt(check, 'the accepted findings')}"
-        elif result.verdict is Verdict.SKIPPED or check in missing:
+        elif is_all_skipped or check in missing:
             why = f": {check.detail}" if check.detail else ""
+            if check.leaves_unjudged and not is_all_skipped:
+                why += f"; so nothing judged {check.subject()}"
             yield check.verdict, f"{check.engine} is {check.reason}{why}"
 
 

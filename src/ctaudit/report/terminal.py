@@ -14,7 +14,7 @@ _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SK
 _CHANGES_LISTED = 20
 
 
-def render(run: Run, verbose: bool) -> Iterator[Text]:
+def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterator[Text]:
     """With `verbose`, also the findings that pass and one line for each check."""
     if verbose:
         yield from _checks(run)
@@ -32,6 +32,9 @@ def render(run: Run, verbose: bool) -> Iterator[Text]:
         yield from _changes(run, verbose)
     for entry in gate.stale_entries(run):
         yield _line(("stale baseline entry: ", "yellow"), wording.of_entry(entry))
+    if update_command:
+        yield _line(("outgrown baseline: ", "yellow"), "if all that is named above may leak, run")
+        yield _line(f"    {update_command}")
     if verbose:
         yield from (_line(("declassified: ", "cyan"), line) for line in declassified.lines(run))
     if accepted := summary.acceptances(findings):

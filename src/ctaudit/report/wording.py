@@ -7,6 +7,8 @@ from ctaudit.report.summary import Merged, Problem
 from ctaudit.report.text import printable, shortened, some
 from ctaudit.results import Acceptance, Check, ControlOutcome, Counterexample
 
+_UNCOVERED_LISTED = 8
+
 
 def of_finding(merged: Merged) -> str:
     """The first line can stand alone."""
@@ -40,6 +42,10 @@ def facts(merged: Merged) -> Iterator[tuple[str, str]]:
     if finding.accepted:
         yield "reason", of_acceptance(finding.accepted)
     elif merged.fails():
+        for what in merged.uncovered()[:_UNCOVERED_LISTED]:
+            yield "baseline", f"its entry does not cover {what}"
+        if (more := len(merged.uncovered()) - _UNCOVERED_LISTED) > 0:
+            yield "baseline", f"nor {more} more"
         yield "fix", merged.fix()
 
 
