@@ -110,10 +110,14 @@ def write_harness(call: Call, prototype: Prototype | None) -> str:
         # The label names any symbol, whatever a header or the compiler knows of that name.
         f'{result.spelling} ctaudit_callee({types}) __asm__("{call.function}");',
         *(f"static _Alignas({_PAGE}) uint8_t {name}[{_pages(a) + _PAGE}];" for name, a in buffers),
+        # These two let compat/ctaudit-outputs.h judge the outputs of a ct-verif wrapper.
+        "const char ctaudit_is_call = 1;",
+        "__attribute__((weak)) void ctaudit_returned(void *, size_t);",
         "static CTAUDIT_UNOPTIMISED void ctaudit_target_call(size_t unused) {",
         *set_up,
         f"{result.spelling} result = 0;",
-        f"CT_RUN({'result = ' * keeps_result}ctaudit_callee({', '.join(passed)}));",
+        f"CT_RUN({'result = ' * keeps_result}ctaudit_callee({', '.join(passed)});",
+        "if (ctaudit_returned) ctaudit_returned(&result, sizeof result));",
         "ctaudit_output(&result, sizeof result);",
         *(f"ctaudit_output({_start(name, a)}, {a.size});" for name, a in buffers),
         "}",
