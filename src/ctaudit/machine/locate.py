@@ -19,6 +19,9 @@ _SUPPORT_LIBRARY = re.compile(
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
 _TARGET_PREFIX = "ctaudit_target_"
 _TARGET_CALLER = "ctaudit_enter_target"
+_DETAILS: dict[str | None, str] = {
+    "ctaudit_public_out": "this stands for a value that the wrapper calls public, and that is not"
+}
 # How Valgrind names its replacements for the C library's functions.
 _REPLACEMENT = re.compile(r"^_vg[rw]\d+Z[UZ]_[^_]+_")
 
@@ -153,7 +156,7 @@ class Locator:
             instruction=str(instruction) if instruction else None,
             disassembly=self._disassembly(addresses[0]),
             function_offset=self._function_offset(place),
-            detail=f"inside {inner}" if inner else None,
+            detail=_DETAILS.get(place.function) or (f"inside {inner}" if inner else None),
             stack=stack,
         )
 

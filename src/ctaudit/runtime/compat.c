@@ -1,6 +1,7 @@
 /* What other tools' headers declare, for a project that keeps its own copy of one. */
 #include "runtime.h"
 
+#define CTAUDIT_IN_RUNTIME
 #include "../include/compat/smack.h"
 
 #define FALLBACK __attribute__((weak))
@@ -20,15 +21,5 @@ FALLBACK void crypto_declassify(void *bytes, unsigned long long size) {
 FALLBACK void public_in(smack_value_t value) {
     ctaudit_declassify_at(value.bytes, value.size, CTAUDIT_CALLER);
 }
-
-/* These speak of outputs, which excuse no branch or address. */
-#define IGNORED(name)                         \
-    FALLBACK void name(smack_value_t value) { \
-        (void)value;                          \
-    }
-
-IGNORED(public_out)
-IGNORED(declassified_out)
-IGNORED(public_invariant)
 
 FALLBACK void benign(void) {}

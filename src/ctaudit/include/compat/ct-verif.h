@@ -10,18 +10,14 @@ __attribute__((always_inline)) static inline void public_in(smack_value_t value)
     CTAUDIT_DECLASSIFY(value.bytes, value.size);
 }
 
-/* These speak of outputs, which excuse no branch or address. */
-#define public_out(value) ((void)0)
-#define declassified_out(value) ((void)0)
-#define public_invariant(value) ((void)0)
 #define benign() ((void)0)
 
 #define public_in_value(value) public_in(value)
 #define public_in_object(value) public_in(value)
-#define public_out_value(value) ((void)0)
-#define public_out_object(value) ((void)0)
-#define declassified_out_value(value) ((void)0)
-#define declassified_out_object(value) ((void)0)
+#define public_out_value(value) public_out(value)
+#define public_out_object(value) public_out(value)
+#define declassified_out_value(value) declassified_out(value)
+#define declassified_out_object(value) declassified_out(value)
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 #define __disjoint_regions(p, n, q, m) \

@@ -12,6 +12,7 @@ extern "C" {
 #endif
 
 // NOLINTBEGIN(readability-redundant-declaration)
+void ctaudit_secret_named(volatile void *bytes, size_t size, const char *text);
 void ctaudit_classify_named(const volatile void *bytes, size_t size, const char *text);
 void ctaudit_declassify(const volatile void *bytes, size_t size);
 void ctaudit_require_named(int condition, const char *text);

@@ -7,13 +7,18 @@
 /* Programs rely on these coming with it. */
 #include <assert.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#if defined(__x86_64__) || defined(__i386__)
+#include <x86intrin.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -48,6 +53,14 @@ dudect_state_t dudect_main(dudect_ctx_t *context);
 int dudect_free(dudect_ctx_t *context);
 void randombytes(uint8_t *bytes, size_t size);
 uint8_t randombit(void);
+
+#if defined(DUDECT_IMPLEMENTATION) && (defined(__x86_64__) || defined(__i386__))
+/* The time-stamp counter, once earlier accesses are done. Other files may have their own. */
+static inline int64_t cpucycles(void) {
+    __builtin_ia32_mfence();
+    return (int64_t)__builtin_ia32_rdtsc();
+}
+#endif
 
 /* The program defines these two. */
 void prepare_inputs(dudect_config_t *config, uint8_t *input_data, uint8_t *classes);
