@@ -65,6 +65,12 @@ def test_the_steps_of_the_action_pass_actionlint(lint):
     assert tool("shellcheck", "ci/action/install", "ci/validators") == (0, "")
 
 
+def test_our_own_gate_installs_what_the_audit_needs():
+    step = YAML(typ="safe").load(ROOT / ".github/workflows/ci.yml")["jobs"]["gate"]["steps"][-1]
+    usual = ACTION["inputs"]["packages"]["default"].split()
+    assert {*usual, "gcc-arm-none-eabi", "libnewlib-dev"} <= {*step["with"]["packages"].split()}
+
+
 def test_no_expression_is_part_of_a_script():
     scripts = [step["run"] for step in ACTION["runs"]["steps"] if "run" in step]
     assert scripts and not any("${{" in script for script in scripts)

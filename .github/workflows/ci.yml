@@ -37,3 +37,6 @@ jobs:
       - uses: ./ci/action
         with:
           args: --tier quick
+          # The power suites build for a Cortex-M4.
+          packages: >-
+            gcc libc6-dev binutils valgrind clang libclang-rt-dev gcc-arm-none-eabi libnewlib-dev

@@ -74,7 +74,10 @@ runs:
         name: ${{ inputs.name }}
         path: ${{ steps.gate.outputs.reports }}
         overwrite: true
-    - if: ${{ !cancelled() && steps.gate.outputs.alerts != '' && inputs.upload-sarif == 'true' }}
+    # A push by Dependabot gets a read-only token. The run for its pull request sends the alerts.
+    - if: >-
+        ${{ !cancelled() && steps.gate.outputs.alerts != '' && inputs.upload-sarif == 'true'
+        && !(github.event_name == 'push' && github.actor == 'dependabot[bot]') }}
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.gate.outputs.alerts }}

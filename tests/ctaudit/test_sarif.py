@@ -54,7 +54,8 @@ def place(result):
 
 
 def fingerprint(result):
-    return result["partialFingerprints"]["primaryLocationLineHash"]
+    assert list(result["partialFingerprints"]) == ["ctaudit/v1"]
+    return result["partialFingerprints"]["ctaudit/v1"]
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

@@ -183,7 +183,8 @@ def _results(alerts: list[_Alert], tree: _Tree) -> Iterator[Json]:
             "level": "note" if alert.is_suppressed() else "error",
             "message": _message(alert.message),
             "locations": [tree.location(alert.place)],
-            "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
+            # GitHub's upload step adds a `primaryLocationLineHash`, and warns of any other.
+            "partialFingerprints": {"ctaudit/v1": f"{digest}:{seen[digest]}"},
             **alert.extra,
         }
 
