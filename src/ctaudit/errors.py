@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import platform
 import traceback
 from collections.abc import Iterable
 
@@ -20,6 +21,13 @@ class BuildError(CtauditError):
 
 class ProgramError(CtauditError):
     """A built program does not start, or its server process died."""
+
+
+def require_linux() -> None:
+    """Saved results can be read on any system, but targets run only on this one."""
+    if (system := platform.system()) != "Linux":
+        name = "macOS" if system == "Darwin" else system
+        raise UsageError(f"checks need x86-64 Linux, not {name}; use a virtual machine or CI")
 
 
 def describe_fault(fault: Exception) -> str:

@@ -41,11 +41,12 @@ class Configuration(pytest.File):
         from ctaudit.audit.project import configured_project
         from ctaudit.audit.run import Audit
         from ctaudit.config import Options
-        from ctaudit.errors import CtauditError
+        from ctaudit.errors import CtauditError, require_linux
 
         option = self.config.getoption
-        jobs = 1 if hasattr(self.config, "workerinput") else len(os.sched_getaffinity(0))
         try:
+            require_linux()
+            jobs = 1 if hasattr(self.config, "workerinput") else len(os.sched_getaffinity(0))
             project = configured_project(self.path, tier=option("ctaudit_tier"))
             plans, reuse = plan(project.suites, project.root), not option("ctaudit_no_cache")
             audit = Audit(plans, Options(), jobs, Progress(), project.accepted(), reuse)

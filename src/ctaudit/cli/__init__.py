@@ -17,7 +17,7 @@ from ctaudit.cli.merge import merge
 from ctaudit.cli.replay import replay
 from ctaudit.cli.report import report
 from ctaudit.cli.runtime import runtime
-from ctaudit.errors import CtauditError, describe_fault
+from ctaudit.errors import CtauditError, describe_fault, require_linux
 from ctaudit.gate import Status
 
 app = typer.Typer(
@@ -38,11 +38,14 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Decides whether compiled C leaks its secrets."""
+    if context.invoked_subcommand in ("check", "replay", "runtime"):
+        require_linux()
 
 
 def main() -> None:
