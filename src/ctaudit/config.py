@@ -116,6 +116,8 @@ class Control(_Table):
 
     target: Names
     kind: Annotated[Kind, one_of("kind", Kind)]
+    # Further kinds that it may show, and that no engine has to find.
+    also: Annotated[list[Annotated[Kind, one_of("kind", Kind)]], _SPLIT] = []
     engines: Engines
     builds: Names = ["*"]
 

@@ -84,12 +84,12 @@ def apply_controls(
     if name is None:
         return []
     own = [c for c in controls if any(matches(name, pattern) for pattern in c.target)]
-    properties = {_PROPERTIES.get(control.kind, Property.CONSTANT_TIME) for control in own}
-    kinds = {*(control.kind for control in own), *_EFFECTS}
+    kinds = {kind for control in own for kind in (control.kind, *control.also)}
+    properties = {_PROPERTIES.get(kind, Property.CONSTANT_TIME) for kind in kinds}
     for check in result.checks if own else ():
         is_own = decides[check.engine] in properties
         for finding in check.findings:
-            finding.intended = is_own and finding.kind in kinds
+            finding.intended = is_own and finding.kind in (*kinds, *_EFFECTS)
         has_others = not all(f.intended or f.dismissed_by for f in check.findings)
         check.outside_control = has_others or not is_own
     result.control = bool(own) and all(f.intended or f.accepted for f in result.findings())

@@ -94,6 +94,17 @@ def test_a_control_excuses_only_its_kind_though_its_engines_do_not_run(scope, ki
     assert failing == kinds[-1:] * status
 
 
+@pytest.mark.parametrize(
+    ("kinds", "status"), [(["address"], 0), (["address", "branch"], 0), (["branch"], 1)]
+)
+def test_a_further_kind_of_a_control_is_excused_but_does_not_replace_the_first(kinds, status):
+    found = [Finding(kind=kind) for kind in kinds]
+    run = run_of("leak", checks=[Check(engine="taint", verdict="leak", findings=found)])
+    control = Control(target="t", kind="address", also="branch", engines="taint")
+    run.controls = gate.apply_controls(run.results[0], [control], DECIDES)
+    assert gate.exit_status(run) == status
+
+
 def test_an_unavailable_engine_matters_only_if_it_was_named():
     missing = [Check(engine="msan", verdict="skipped", reason="unavailable")]
     assert gate.exit_status(run_of("clean", checks=missing)) == 0
