@@ -186,7 +186,8 @@ class Reach(BaseModel):
         for chain, stacks in other.stacks.items():
             self.stacks.setdefault(chain, set()).update(stacks)
             self.instructions = max(self.instructions, len(self.stacks[chain]))
-        self.chains = len(self.stacks)
+        self.chains = max(self.chains, other.chains, len(self.stacks))
+        self.instructions = max(self.instructions, other.instructions)
 
 
 def _once(callers: Iterable[Caller]) -> list[Caller]:

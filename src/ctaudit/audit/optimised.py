@@ -3,6 +3,7 @@
 Each form is a program of its own, so a proof of one overrules no alarm in the other.
 """
 
+from ctaudit.machine.locate import distinct
 from ctaudit.results import Check, Finding, Result, Verdict, first_verdict
 from ctaudit.toolchain.forms import OUTLINED
 
@@ -34,8 +35,9 @@ def _joined(first: Check, second: Check | None) -> Check:
     if not faults and second.verdict is Verdict.SKIPPED and first.verdict is not Verdict.SKIPPED:
         return second
     if kept.findings and other in faults:
-        known = {(f.kind, f.place(), f.function) for f in kept.findings if not f.dismissed_by}
-        kept.findings += [f for f in other.findings if (f.kind, f.place(), f.function) not in known]
+        standing = (f for f in (*kept.findings, *other.findings) if not f.dismissed_by)
+        dismissed = [f for f in (*kept.findings, *other.findings) if f.dismissed_by]
+        kept.findings = distinct(standing) + dismissed
         kept.incomplete = kept.incomplete or (other.incomplete if other.findings else other.reason)
     kept.functions = sorted({*first.functions, *second.functions})
     kept.seconds = round(first.seconds + second.seconds, 3)
@@ -53,3 +55,11 @@ def _hide_outlining(finding: Finding) -> None:
         if (finding.function, finding.offset) == (stack[number].function, stack[number].offset):
             finding.function = caller.function
         stack[number].function = caller.function
+    if reach := finding.reach:
+        reach.stacks = {}  # Its addresses mean nothing in the other program.
+        for callers in (reach.callers, reach.possible_callers):
+            callers[:] = [
+                each
+                for each in callers
+                if not OUTLINED.fullmatch(each.function or "") and each.place() != finding.place()
+            ]
