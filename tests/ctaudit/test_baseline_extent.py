@@ -49,10 +49,11 @@ APART void rare(uint8_t *flag, uint8_t *key, uint32_t mode) {
 TARGET = """
 void {0}(uint8_t *, uint8_t *, uint32_t);
 CT_TARGET({0}) {{
-    uint8_t flag[1], key[16];
+    uint8_t flag[1], key[16], copy = 0;
     uint32_t mode;
     ct_secret(flag, 1), ct_secret(key, 16), ct_public(&mode, 4);
-    CT_RUN({0}(flag, key, mode));
+    CT_RUN({0}(flag, key, mode); copy = *flag);
+    ct_output(&copy, 1);
 }}
 """
 GROWTH = {
