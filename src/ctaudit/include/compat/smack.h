@@ -74,14 +74,14 @@ static inline void __VERIFIER_atomic_begin(void) {}
 static inline void __VERIFIER_atomic_end(void) {}
 
 /* Nothing says that two runs get the same value, so it is secret. */
-#define CTAUDIT_NONDET(name, type)                                                   \
-    static inline type __VERIFIER_nondet_##name(void) {                              \
-        type value = 0;                                                              \
-        ctaudit_secret_named(&value, sizeof value, "__VERIFIER_nondet_" #name "()"); \
-        return value;                                                                \
-    }                                                                                \
-    static inline type __SMACK_nondet_##name(void) {                                 \
-        return __VERIFIER_nondet_##name();                                           \
+#define CTAUDIT_NONDET(name, type)                                                           \
+    static inline type __VERIFIER_nondet_##name(void) {                                      \
+        type value = 0;                                                                      \
+        ctaudit_secret_named((void *)&value, sizeof value, "__VERIFIER_nondet_" #name "()"); \
+        return value;                                                                        \
+    }                                                                                        \
+    static inline type __SMACK_nondet_##name(void) {                                         \
+        return __VERIFIER_nondet_##name();                                                   \
     }
 #define CTAUDIT_NONDET_SIGNS(name, type)       \
     CTAUDIT_NONDET(name, type)                 \

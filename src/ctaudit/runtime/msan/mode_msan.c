@@ -42,7 +42,7 @@ void ctaudit_msan_alarm(const char *what, uintptr_t site) {
     /* A baseline entry covers only some callers, so each call stack is reported. */
     void *stack[48];
     size_t depth = (size_t)backtrace(stack, COUNT_OF(stack));
-    if (is_new(what, ctaudit_digest(site, stack, depth * sizeof *stack)))
+    if (is_new(what, ctaudit_digest(site, (void *)stack, depth * sizeof *stack)))
         report("alarm", what, site, 0);
 }
 
