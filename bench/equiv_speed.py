@@ -5,16 +5,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ctaudit import config
 from ctaudit.audit.plan import plan
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.project import load_suites
 from ctaudit.audit.run import Audit
-from ctaudit.config import Options, Selection, Suite
+from ctaudit.config import suites as config
+from ctaudit.config.suites import Options, Selection, Suite
 from ctaudit.engines import ENGINES
-from ctaudit.engines.equiv import Equiv
-from ctaudit.machine.session import Target
-from ctaudit.results import Check, Verdict
+from ctaudit.engines.equiv.engine import Equiv
+from ctaudit.execution.session import Target
+from ctaudit.model.results import Check, Verdict
 
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE = 20

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from ctaudit.gate import Status
+from ctaudit.model.gate import Status
 from ctaudit.report.formats import FORMATS
 
 COUNTS = (100, 1000)

@@ -12,7 +12,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctaudit.results import Check, Run, Verdict
+from ctaudit.model.results import Check, Run, Verdict
 
 FOLDER = Path(__file__).resolve().parent
 PAIRS = ("compare.c", "division.c", "multiply.c", "log_tables.c", "aes_tables.c")

@@ -19,10 +19,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from ctaudit import config
 from ctaudit.audit.project import load_suites
+from ctaudit.config import suites as config
+from ctaudit.model.results import Verdict, first_verdict
 from ctaudit.report.saved import read_run
-from ctaudit.results import Verdict, first_verdict
 from ctaudit.toolchain.build import INCLUDE
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -7,9 +7,9 @@ from pathlib import Path
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from ctaudit import gate
 from ctaudit.engines import ENGINES
-from ctaudit.results import (
+from ctaudit.model import gate
+from ctaudit.model.results import (
     Acceptance,
     Binary,
     Change,

@@ -2,9 +2,9 @@
 
 import os
 
-from ctaudit.logic import words
-from ctaudit.logic.models import Model
-from ctaudit.logic.primitives import ones
+from ctaudit.ir import words
+from ctaudit.ir.models import Model
+from ctaudit.ir.primitives import ones
 
 EFFORT = int(os.environ.get("CTAUDIT_TEST_EFFORT", "1"))
 

@@ -15,9 +15,12 @@ from ruamel.yaml import YAML
 from support import ROOT, public_functions
 
 from char2 import cli as char2_cli
-from ctaudit import __version__, baseline, config, results
+from ctaudit import __version__
 from ctaudit import cli as ctaudit_cli
+from ctaudit.config import baseline as baseline_file
+from ctaudit.config import suites as config
 from ctaudit.engines import ENGINES
+from ctaudit.model import results
 from ctaudit.report.compare import groups
 
 INCLUDES = [f"-I{ROOT}/lib/include", f"-I{ROOT}/src/ctaudit/include"]
@@ -175,7 +178,7 @@ def compiles(text, _):
 
 
 def loads(text, folder):
-    readers = {"suite": config.load, "accept": baseline.load, "group": groups.load}
+    readers = {"suite": config.load, "accept": baseline_file.load, "group": groups.load}
     (kind,) = readers.keys() & tomllib.loads(text).keys()
     (folder / "shown.toml").write_text(text)
     readers[kind](folder / "shown.toml")

@@ -11,12 +11,14 @@ LAYERS = [
     {"cli", "pytest_plugin"},
     {"audit"},
     {"engines", "report"},
-    {"gate", "overruling", "baseline"},
-    {"machine"},
-    {"toolchain", "logic", "stats"},
-    {"config"},
-    {"reading", "patterns"},
-    {"results", "errors", "__init__", "__version__"},
+    {"symex"},
+    {"execution"},
+    {"isa"},
+    {"solve"},
+    {"ir"},
+    {"toolchain", "binary"},
+    {"config", "model"},
+    {"__init__", "__version__"},
 ]
 PACKAGE = ROOT / "src" / "ctaudit"
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 _PRELOADED = (
     "ctaudit.cli",
-    "ctaudit.machine.x86",
+    "ctaudit.isa.x86",
     "elftools.elf.elffile",
     "jinja2",
     "numpy",

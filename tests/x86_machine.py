@@ -4,10 +4,10 @@ from pathlib import Path
 
 from shadows import Shadows
 
-from ctaudit.machine.compile import as_value, as_word, compile_block
-from ctaudit.machine.session import Session
-from ctaudit.machine.x86 import X86, flags
-from ctaudit.machine.x86.registers import GENERAL, SLOT, VECTOR, WIDTHS
+from ctaudit.execution.session import Session
+from ctaudit.ir.bytecode import as_value, as_word, compile_block
+from ctaudit.isa.x86 import X86, flags
+from ctaudit.isa.x86.registers import GENERAL, SLOT, VECTOR, WIDTHS
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ctaudit.errors import UsageError, unknown_name
-from ctaudit.gate import Status
+from ctaudit.model.errors import UsageError, unknown_name
+from ctaudit.model.gate import Status
 
 COMMANDS = ("check", "merge")
 REPORTS = {

@@ -14,8 +14,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from ctaudit.model.results import Result, Run, Verdict
 from ctaudit.report.saved import read_run
-from ctaudit.results import Result, Run, Verdict
 
 CORPUS = Path(__file__).resolve().parent
 TRUTH: dict[str, dict[str, list[str]]] = json.loads((CORPUS / "truth.json").read_text())

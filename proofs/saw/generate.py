@@ -20,13 +20,13 @@ from ctaudit.audit.programs import build_all
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.project import load_suites
 from ctaudit.audit.threads import thread_pool
-from ctaudit.config import FILE_NAME, Options, Selection
+from ctaudit.config.suites import FILE_NAME, Options, Selection
 from ctaudit.engines.saw import sample
-from ctaudit.errors import BuildError, CtauditError
-from ctaudit.machine.cpu import UndecidedError
-from ctaudit.machine.native import survey
-from ctaudit.machine.session import Session
-from ctaudit.patterns import matches
+from ctaudit.execution.session import Session
+from ctaudit.execution.survey import survey
+from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import BuildError, CtauditError
+from ctaudit.model.patterns import matches
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder

@@ -15,7 +15,7 @@ import pytest
 if TYPE_CHECKING:
     from ctaudit.audit.cases import Case
     from ctaudit.audit.run import Audit
-    from ctaudit.results import Run
+    from ctaudit.model.results import Run
 
 _FILE_NAME = "ctaudit.toml"
 
@@ -40,8 +40,8 @@ class Configuration(pytest.File):
         from ctaudit.audit.progress import Progress
         from ctaudit.audit.project import configured_project
         from ctaudit.audit.run import Audit
-        from ctaudit.config import Options
-        from ctaudit.errors import CtauditError, require_linux
+        from ctaudit.config.suites import Options
+        from ctaudit.model.errors import CtauditError, require_linux
 
         option = self.config.getoption
         try:
@@ -67,7 +67,7 @@ class Target(pytest.Item):
 
     def runtest(self) -> None:
         """Whatever would fail `ctaudit check` fails here: `unknown` is no pass, and no skip."""
-        from ctaudit import gate
+        from ctaudit.model import gate
 
         run = self._audit.check([self._case]).model_copy(update={"narrowed": True, "baseline": []})
         self.user_properties.append(("verdict", str(run.results[0].verdict)))

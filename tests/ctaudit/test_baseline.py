@@ -6,8 +6,9 @@ import pytest
 from report_support import leaky
 from support import ROOT, TABLE, check, check_files, ctaudit, keyed
 
-from ctaudit import baseline
-from ctaudit.errors import UsageError
+from ctaudit.config import baseline as baseline_file
+from ctaudit.model import baseline
+from ctaudit.model.errors import UsageError
 
 BASELINE = "ctaudit-baseline.toml"
 LOOK_UP = "    out[0] = table[key[0]];\n"
@@ -81,7 +82,10 @@ def test_another_secret_on_an_accepted_line_fails(tmp_path):
     assert check_calls(tmp_path, HELPER, call).status == 0
     assert check_calls(tmp_path, HELPER.replace("+ *key", "+ look_up(*key)"), call).status == 1
     accept(tmp_path)
-    assert [e.secrets for e in baseline.load(tmp_path / BASELINE)] == [("text",), ("key", "text")]
+    assert [e.secrets for e in baseline_file.load(tmp_path / BASELINE)] == [
+        ("text",),
+        ("key", "text"),
+    ]
 
 
 def test_accept_covers_only_the_targets_that_it_was_given(tmp_path):
@@ -125,7 +129,9 @@ def test_a_finding_in_a_library_without_source_is_accepted_by_offset(tmp_path):
     first = check_files(tmp_path, *arguments)
     assert first.status == 1
     assert accept(tmp_path).returncode == 0
-    assert all(entry.offset and not entry.source for entry in baseline.load(tmp_path / BASELINE))
+    assert all(
+        entry.offset and not entry.source for entry in baseline_file.load(tmp_path / BASELINE)
+    )
     assert check_files(tmp_path, *arguments, "--opt=O0").status == 0
 
 
@@ -138,7 +144,7 @@ def test_a_named_baseline_must_exist(tmp_path):
 def test_an_entry_may_be_saved_on_windows_and_in_capitals(tmp_path):
     text = ENTRY.replace("address", "ADDRESS").replace("known-leak", "Known-Leak")
     (tmp_path / BASELINE).write_text(text, encoding="utf-16", newline="\r\n")
-    (entry,) = baseline.load(tmp_path / BASELINE)
+    (entry,) = baseline_file.load(tmp_path / BASELINE)
     assert (entry.kind, entry.status, entry.source) == ("address", "known-leak", LOOK_UP.strip())
 
 
@@ -176,4 +182,4 @@ def test_an_entry_accepts_only_in_the_targets_that_it_names(pattern, accepted):
 def test_a_faulty_entry_is_told_by_line(tmp_path, old, new, message):
     (tmp_path / BASELINE).write_text(ENTRY + ENTRY.removeprefix("schema = 1\n").replace(old, new))
     with pytest.raises(UsageError, match=message):
-        baseline.load(tmp_path / BASELINE)
+        baseline_file.load(tmp_path / BASELINE)

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from support import ROOT, check, check_files, ctaudit
 
-from ctaudit import baseline
+from ctaudit.config import baseline as baseline_file
 
 BASELINE = "ctaudit-baseline.toml"
 # Each of these leaks in `pick`, and leaks more there with -DNEW.
@@ -96,7 +96,7 @@ def test_each_engine_sees_an_entry_outgrown(tmp_path, engine, cc):
         (finding,) = grown.findings(name)
         assert (finding["accepted"], finding["uncovered"]) == (None, GROWTH[name]), name
     run_suggested(tmp_path, grown.output)
-    assert len(baseline.load(tmp_path / BASELINE)) == len(targets)
+    assert len(baseline_file.load(tmp_path / BASELINE)) == len(targets)
     assert gate(tmp_path, 1, **options).status == 0
 
 

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import pytest
 
+from ctaudit.binary.elf import read_elf
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import find_compiler
-from ctaudit.toolchain.elf import read_elf
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import check_files
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.toolchain.calls import parse_calls
 
 CODE = """\

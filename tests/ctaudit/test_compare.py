@@ -20,7 +20,7 @@ from report_support import (
 from support import ROOT, ctaudit, keyed, target_names
 from support import check as check_source
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.report.compare import groups, plot, tables
 from ctaudit.report.compare.model import Comparer, Estimate
 

@@ -4,7 +4,7 @@ import pytest
 from support import PRELUDE, TABLE, check_files, keyed
 
 from ctaudit.audit.project import load_suites
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 
 SUITE = """\
 schema = 1

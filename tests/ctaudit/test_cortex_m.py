@@ -8,15 +8,15 @@ import pytest
 from thumb_forms import FORMS
 from unicorn import arm_const
 
-from ctaudit.machine.cortex_m.core import Core
-from ctaudit.machine.cortex_m.decode import SP, decode, size_of
-from ctaudit.machine.cortex_m.image import STACK, load_image
-from ctaudit.machine.cortex_m.instructions import MEANINGS, execute
-from ctaudit.machine.cortex_m.memory import Memory
-from ctaudit.machine.cortex_m.reference import REGISTERS, emulator
-from ctaudit.machine.cortex_m.traces import Player
-from ctaudit.machine.cortex_m.wires import MASK, Role, Tape, Wire
-from ctaudit.machine.cpu import UndecidedError
+from ctaudit.engines.power.core import Core
+from ctaudit.engines.power.decode import SP, decode, size_of
+from ctaudit.engines.power.image import STACK, load_image
+from ctaudit.engines.power.instructions import MEANINGS, execute
+from ctaudit.engines.power.memory import Memory
+from ctaudit.engines.power.reference import REGISTERS, emulator
+from ctaudit.engines.power.traces import Player
+from ctaudit.engines.power.wires import MASK, Role, Tape, Wire
+from ctaudit.isa.cpu import UndecidedError
 
 LANES = 32
 EDGES = (0, 1, 2, 31, 32, 33, 255, 256, 0x7FFF, 0x8000, 0x7FFF_FFFF, 0x8000_0000, MASK - 1, MASK)

@@ -6,13 +6,9 @@ import subprocess
 
 import pytest
 
-from ctaudit.logic.equivalence import METHODS, NATIVE_SOURCES, Decider, core
-from ctaudit.logic.equivalence.factoring import factored
-from ctaudit.logic.equivalence.sums import regrouped
-from ctaudit.logic.equivalence.terms import raw
-from ctaudit.logic.models import Model
-from ctaudit.logic.primitives import Op, compute, ones
-from ctaudit.logic.words import (
+from ctaudit.ir.models import Model
+from ctaudit.ir.primitives import Op, compute, ones
+from ctaudit.ir.words import (
     all_of,
     concat,
     constant,
@@ -22,6 +18,10 @@ from ctaudit.logic.words import (
     select,
     variable,
 )
+from ctaudit.solve.equivalence import METHODS, NATIVE_SOURCES, Decider, core
+from ctaudit.solve.equivalence.factoring import factored
+from ctaudit.solve.equivalence.sums import regrouped
+from ctaudit.solve.equivalence.terms import raw
 
 BINARY = [Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV, Op.REM]
 BINARY += [Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS]

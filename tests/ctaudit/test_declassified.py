@@ -8,8 +8,8 @@ import pytest
 from report_support import PROVED, result, run
 from support import PRELUDE, ROOT, TABLE, check, check_files, ctaudit, keyed
 
+from ctaudit.model.results import Declassification
 from ctaudit.report import html, markdown, terminal
-from ctaudit.results import Declassification
 from ctaudit.toolchain.comments import Comments
 
 CHAR2 = f"-I{ROOT}/lib/src/common"

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from ctaudit.toolchain.elf import Elf, NotElfError
+from ctaudit.binary.elf import Elf, NotElfError
 
 SOURCE = b"""int puts(const char *);
 static int own(void) { return puts("needle"); }

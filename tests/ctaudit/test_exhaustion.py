@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from ctaudit.logic.exhaustion import Exhaustion
-from ctaudit.logic.models import Model
-from ctaudit.logic.primitives import signed
-from ctaudit.logic.words import constant, ite, public_stand_in, select, variable
-from ctaudit.machine.x86.scalar import signed_overflow, unsigned_overflow
+from ctaudit.ir.models import Model
+from ctaudit.ir.primitives import signed
+from ctaudit.ir.words import constant, ite, public_stand_in, select, variable
+from ctaudit.isa.x86.scalar import signed_overflow, unsigned_overflow
+from ctaudit.solve.exhaustion import Exhaustion
 
 STEPS = (
     *(lambda a, b: a & b, lambda a, b: a | b, lambda a, b: a ^ b, lambda a, b: a + b),

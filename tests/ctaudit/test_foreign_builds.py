@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import PRELUDE, TABLE, check_files, ctaudit, keyed
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.project_flags import CompileCommands
 

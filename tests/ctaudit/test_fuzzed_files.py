@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report_support import ENDINGS, PROVED, TIMED, check, leaky, result, run, run_saying
 
-from ctaudit import baseline, gate
 from ctaudit.audit import shards
 from ctaudit.audit.plan import plan
 from ctaudit.audit.project import configured_project
 from ctaudit.audit.selection import check_controls, check_patterns
-from ctaudit.errors import UsageError
+from ctaudit.config import baseline as baseline_file
+from ctaudit.model import baseline, gate
+from ctaudit.model.errors import UsageError
 from ctaudit.report import changes, terminal
 from ctaudit.report.compare import groups, tables
 from ctaudit.report.compare.model import Comparer
@@ -132,12 +133,12 @@ def test_configuration(tmp_path, data, tier):
 @given(toml_files(BASELINE))
 def test_baseline(tmp_path, data):
     with suppress(UsageError):
-        entries, found = baseline.load(saved(tmp_path, data)), leaky()
+        entries, found = baseline_file.load(saved(tmp_path, data)), leaky()
         baseline.Baseline(entries).apply(found)
         shown = run(found, baseline=entries)
         list(terminal.render(shown, True))
         FORMATS["json"].render(shown)
-        baseline.extend(tmp_path / "file", baseline.propose([found], "*", "public", "why not"))
+        baseline_file.extend(tmp_path / "file", baseline.propose([found], "*", "public", "why not"))
 
 
 @examples(60)
@@ -174,7 +175,9 @@ def test_results_that_are_read_can_be_shown_in_every_format(tmp_path, data):
     list(terminal.render(results, True))
     for each in FORMATS.values():
         each.render(results)
-    baseline.extend(tmp_path / "new", baseline.propose(results.results, "*", "public", "why not"))
+    baseline_file.extend(
+        tmp_path / "new", baseline.propose(results.results, "*", "public", "why not")
+    )
     with suppress(UsageError):
         compare(results, groups.Groups(group=[groups.from_option("*")]))
     with suppress(UsageError):

@@ -4,10 +4,10 @@ import pytest
 from report_support import DECIDES
 from support import check, keyed
 
-from ctaudit import gate
-from ctaudit.config import Control
+from ctaudit.config.suites import Control
+from ctaudit.model import gate
+from ctaudit.model.results import Check, Finding, Result, Run
 from ctaudit.report import summary
-from ctaudit.results import Check, Finding, Result, Run
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from report_support import (
     run_saying,
 )
 
-from ctaudit import gate
+from ctaudit.model import gate
 from ctaudit.report import junit
 
 

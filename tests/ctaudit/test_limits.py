@@ -6,7 +6,7 @@ import pytest
 from support import check, keyed
 
 from ctaudit.audit.cases import MOST_TARGETS
-from ctaudit.errors import BuildError
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain import tools
 
 

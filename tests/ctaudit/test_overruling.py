@@ -6,9 +6,9 @@ import pytest
 from report_support import DECIDES
 from support import check, keyed
 
-from ctaudit import gate, overruling
 from ctaudit.engines import ENGINES
-from ctaudit.results import Check, Verdict
+from ctaudit.model import gate, overruling
+from ctaudit.model.results import Check, Verdict
 
 COMMON = """
 #include <alloca.h>

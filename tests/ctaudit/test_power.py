@@ -8,7 +8,7 @@ import pytest
 from support import PRELUDE, check, check_files, ctaudit, keyed
 
 from ctaudit.audit.plan import plan
-from ctaudit.config import Suite
+from ctaudit.config.suites import Suite
 
 GADGETS = """\
 #include <stddef.h>

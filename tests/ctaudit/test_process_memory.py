@@ -6,8 +6,8 @@ import os
 
 import pytest
 
-from ctaudit.errors import ProgramError
-from ctaudit.machine.process_memory import ProcessMemory
+from ctaudit.execution.process_memory import ProcessMemory
+from ctaudit.model.errors import ProgramError
 
 
 def test_an_unmapped_address_reads_as_nothing():

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from ctaudit import baseline, config
-from ctaudit.errors import UsageError
-from ctaudit.reading import text
+from ctaudit.config import baseline as baseline_file
+from ctaudit.config import suites as config
+from ctaudit.config import text
+from ctaudit.model.errors import UsageError
 from ctaudit.report.compare import groups
 from ctaudit.report.saved import read_run
 from ctaudit.toolchain.arguments import sort_arguments
@@ -17,7 +18,7 @@ from ctaudit.toolchain.project_flags import CompileCommands
 
 LIMITS = [
     (config.load, 16),
-    (baseline.load, 16),
+    (baseline_file.load, 16),
     (groups.load, 16),
     (text.read_flags, 16),
     (CompileCommands, 512),
@@ -41,7 +42,7 @@ def test_a_file_at_its_limit_is_read_whole(tmp_path):
 
 
 def test_the_null_device_is_an_empty_baseline():
-    assert baseline.load(Path(os.devnull)) == []
+    assert baseline_file.load(Path(os.devnull)) == []
 
 
 @pytest.mark.parametrize("limit", [0, 1])

@@ -19,7 +19,7 @@ from report_support import (
     run,
 )
 
-from ctaudit import gate, overruling
+from ctaudit.model import gate, overruling
 from ctaudit.report import junit, markdown, matrix, sarif, terminal
 from ctaudit.report.formats import FORMATS
 

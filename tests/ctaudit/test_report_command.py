@@ -11,10 +11,10 @@ from report_support import TIMED, check, entry, finding, leak, result, run, run_
 from support import TABLE, ctaudit, keyed
 from support import check as check_source
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
+from ctaudit.model.results import Shard
 from ctaudit.report import terminal
 from ctaudit.report.saved import read_run
-from ctaudit.results import Shard
 
 CLEAN = run(result("aes", check("taint", "clean")), commit="abc123")
 

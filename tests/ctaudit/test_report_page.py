@@ -22,10 +22,11 @@ from report_support import (
     witness,
 )
 
-from ctaudit import config, gate
-from ctaudit.patterns import matches
+from ctaudit.config import suites as config
+from ctaudit.model import gate
+from ctaudit.model.patterns import matches
+from ctaudit.model.results import Binary, Flags, Run
 from ctaudit.report import html
-from ctaudit.results import Binary, Flags, Run
 
 TAGS = "</pre></title></script>\"'><img src=x><b id=planted>{{ 7*7 }}&amp;\u202e"
 MIXED = run(

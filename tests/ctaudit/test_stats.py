@@ -4,8 +4,8 @@ import statistics
 import numpy as np
 import pytest
 
-from ctaudit.stats import paired, plots, welch
-from ctaudit.stats.paired import Pairs
+from ctaudit.engines.timing import paired, plots, welch
+from ctaudit.engines.timing.paired import Pairs
 
 STEP = 20
 

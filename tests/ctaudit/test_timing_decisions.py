@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from ctaudit.engines.timing import Classes, conclude
-from ctaudit.results import Kind, Verdict
-from ctaudit.stats.paired import Pairs
-from ctaudit.stats.sequence import STAGES, investigate
+from ctaudit.engines.timing.engine import Classes, conclude
+from ctaudit.engines.timing.paired import Pairs
+from ctaudit.engines.timing.sequence import STAGES, investigate
+from ctaudit.model.results import Kind, Verdict
 
 KEYED = Classes(chosen_by_target=False, differing=["key"], alike=[])
 

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pytest
 
-from ctaudit.stats import tvla
+from ctaudit.engines.power import tvla
 
 
 def batches(traces):

@@ -3,15 +3,15 @@
 import pytest
 from report_support import CLEAN, ENDINGS, result, run
 
-from ctaudit import gate
 from ctaudit.audit import shards
 from ctaudit.audit.plan import plan
 from ctaudit.audit.project import load_suites
 from ctaudit.audit.selection import check_controls, check_patterns
-from ctaudit.config import Options, Selection
-from ctaudit.errors import UsageError
+from ctaudit.config.suites import Options, Selection
+from ctaudit.model import gate
+from ctaudit.model.errors import UsageError
+from ctaudit.model.results import Shard
 from ctaudit.report.saved import read_run
-from ctaudit.results import Shard
 
 TARGETS = {"a": {"aes", "both"}, "b": {"sha", "both"}}
 

@@ -6,14 +6,14 @@ import random
 import pytest
 from shadows import EFFORT, assert_allows, edgy
 
-from ctaudit.logic import words
-from ctaudit.logic.models import Model, choices
-from ctaudit.logic.primitives import Op, compute, ones
-from ctaudit.logic.solver import Answer, Solver
-from ctaudit.logic.words import Word, constant, variable
-from ctaudit.machine.compile import as_value, as_word, compile_block
-from ctaudit.machine.cpu import Block
-from ctaudit.machine.memory import Layer
+from ctaudit.ir import words
+from ctaudit.ir.bytecode import as_value, as_word, compile_block
+from ctaudit.ir.models import Model, choices
+from ctaudit.ir.primitives import Op, compute, ones
+from ctaudit.ir.words import Word, constant, variable
+from ctaudit.isa.cpu import Block
+from ctaudit.solve.solver import Answer, Solver
+from ctaudit.symex.memory import Layer
 
 LEAVES = (Op.CONSTANT, Op.VARIABLE, Op.OPAQUE, Op.DEFERRED)
 PRIMITIVES = [op for op in Op if op not in LEAVES]
@@ -197,7 +197,7 @@ def test_the_solver_computes_the_same_values():
 
 @pytest.mark.parametrize("horizons", [(200_000,), (1, 2, 3, 5, 8, 200_000)])
 def test_the_solver_finds_two_runs_exactly_when_they_exist(horizons, monkeypatch):
-    monkeypatch.setattr("ctaudit.logic.solver._HORIZONS", horizons)
+    monkeypatch.setattr("ctaudit.solve.solver._HORIZONS", horizons)
     answers = set()
     for circuit in circuits(60, widths=(1, 2), size=20):
         word, public = circuit.nodes[-1][0], ("public", "other public")

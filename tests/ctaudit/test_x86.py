@@ -13,17 +13,17 @@ from support import PRELUDE
 from x86_forms import GROUPS, REFUSED
 from x86_machine import CPU, FEATURES, FLAG, Lifted, Recorder, differences, shadow, start
 
-from ctaudit.logic.primitives import ones
-from ctaudit.logic.words import opaque
-from ctaudit.machine.compile import as_word, forget_terms
-from ctaudit.machine.cpu import Ending, UndecidedError
-from ctaudit.machine.debuggee import Debuggee
-from ctaudit.machine.disassembly import decode
-from ctaudit.machine.memory import Layer
-from ctaudit.machine.x86 import context, flags, scalar, special, vex
-from ctaudit.machine.x86 import vector as lanes
-from ctaudit.machine.x86.registers import GENERAL, SLOT, VECTOR
-from ctaudit.results import Kind
+from ctaudit.execution.debuggee import Debuggee
+from ctaudit.ir.bytecode import as_word, forget_terms
+from ctaudit.ir.primitives import ones
+from ctaudit.ir.words import opaque
+from ctaudit.isa.cpu import Ending, UndecidedError
+from ctaudit.isa.x86 import context, flags, scalar, special, vex
+from ctaudit.isa.x86 import vector as lanes
+from ctaudit.isa.x86.disassembly import decode
+from ctaudit.isa.x86.registers import GENERAL, SLOT, VECTOR
+from ctaudit.model.results import Kind
+from ctaudit.symex.memory import Layer
 
 SAMPLES = 4 * EFFORT
 # Low enough for 32-bit addresses.

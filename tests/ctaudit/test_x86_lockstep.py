@@ -7,9 +7,9 @@ import pytest
 from shadows import Shadows
 from x86_machine import CPU, FEATURES, Lifted, Recorder, differences, shadow, start
 
-from ctaudit.machine.compile import forget_terms
-from ctaudit.machine.debuggee import Debuggee
-from ctaudit.machine.memory import PAGE, Image, Layer
+from ctaudit.execution.debuggee import Debuggee
+from ctaudit.ir.bytecode import forget_terms
+from ctaudit.symex.memory import PAGE, Image, Layer
 from ctaudit.toolchain.tools import newest_on_path
 
 SOURCE = r"""

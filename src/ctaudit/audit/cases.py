@@ -9,12 +9,12 @@ from pathlib import Path
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built
 from ctaudit.audit.selection import check_controls, check_patterns, is_selected
-from ctaudit.config import Options
+from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
-from ctaudit.errors import ProgramError
-from ctaudit.machine.native import Survey, survey
-from ctaudit.machine.session import Style, Target
-from ctaudit.results import Binary, Check, Result, Verdict
+from ctaudit.execution.session import Style, Target
+from ctaudit.execution.survey import Survey, survey
+from ctaudit.model.errors import ProgramError
+from ctaudit.model.results import Binary, Check, Result, Verdict
 from ctaudit.toolchain.build import Build, Executable, Program, Recipe
 from ctaudit.toolchain.cache import Cache
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctaudit.machine.locate import source_line
-from ctaudit.results import Declassification
+from ctaudit.execution.locate import source_line
+from ctaudit.model.results import Declassification
 from ctaudit.toolchain.comments import Comments
 
 

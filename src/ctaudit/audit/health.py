@@ -11,10 +11,10 @@ from typing import NamedTuple
 from ctaudit.audit.plan import plan
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.run import Audit
-from ctaudit.config import Options, Suite
+from ctaudit.config.suites import Options, Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES
-from ctaudit.errors import CtauditError
-from ctaudit.results import Verdict
+from ctaudit.model.errors import CtauditError
+from ctaudit.model.results import Verdict
 from ctaudit.toolchain.compilers import find_compiler
 
 _TRIAL = """\

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from ctaudit.config import Options
+from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
-from ctaudit.errors import ProgramError
-from ctaudit.gate import finds
-from ctaudit.machine.native import Rehearsal, Survey, find_self_contained, rehearse
-from ctaudit.machine.session import Session, Target
-from ctaudit.results import Check, Verdict
+from ctaudit.execution.session import Session, Target
+from ctaudit.execution.survey import Rehearsal, Survey, find_self_contained, rehearse
+from ctaudit.model.errors import ProgramError
+from ctaudit.model.gate import finds
+from ctaudit.model.results import Check, Verdict
 
 
 def rehearse_targets(

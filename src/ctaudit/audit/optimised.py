@@ -3,8 +3,8 @@
 Each form is a program of its own, so a proof of one overrules no alarm in the other.
 """
 
-from ctaudit.machine.locate import distinct
-from ctaudit.results import Check, Finding, Result, Verdict, first_verdict
+from ctaudit.execution.locate import distinct
+from ctaudit.model.results import Check, Finding, Result, Verdict, first_verdict
 from ctaudit.toolchain.forms import OUTLINED
 
 WHERE = "with the statements of CT_RUN optimised"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ctaudit.config import Suite
+from ctaudit.config.suites import Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES, Engine
-from ctaudit.errors import UsageError, nearest, unknown_name
+from ctaudit.model.errors import UsageError, nearest, unknown_name
 from ctaudit.toolchain.arguments import Arguments, sort_arguments
 from ctaudit.toolchain.build import Build, Executable
 from ctaudit.toolchain.calls import parse_calls

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ctaudit.audit.progress import Progress
-from ctaudit.errors import BuildError
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.roles import Role, assign_roles
 

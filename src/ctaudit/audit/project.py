@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctaudit import baseline, config
-from ctaudit.config import Configuration, Suite
-from ctaudit.errors import UsageError, is_slip, unknown_name
-from ctaudit.patterns import matches
-from ctaudit.results import Acceptance
+from ctaudit.config import baseline as baseline_file
+from ctaudit.config import suites as config
+from ctaudit.config.suites import Configuration, Suite
+from ctaudit.model.errors import UsageError, is_slip, unknown_name
+from ctaudit.model.patterns import matches
+from ctaudit.model.results import Acceptance
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,11 @@ class Project:
     is_narrowed: bool = False
 
     def accepted(self) -> list[Acceptance]:
-        return baseline.load(self.baseline) if self.needs_baseline or self.baseline.exists() else []
+        return (
+            baseline_file.load(self.baseline)
+            if self.needs_baseline or self.baseline.exists()
+            else []
+        )
 
 
 def baseline_of(configuration: Path) -> Path:
@@ -36,7 +41,7 @@ def baseline_of(configuration: Path) -> Path:
 
 def loose_project(suite: Suite) -> Project:
     """The baseline in this folder may be meant for more than these files."""
-    return Project(Path.cwd(), {None: suite}, Path(baseline.FILE_NAME), is_narrowed=True)
+    return Project(Path.cwd(), {None: suite}, Path(baseline_file.FILE_NAME), is_narrowed=True)
 
 
 def configured_project(
@@ -103,7 +108,7 @@ def _looks_misspelt(name: str, other: str) -> bool:
 
 
 def _baseline(path: Path, named: str | None) -> Path:
-    return path.parent / _with_slashes(path, named or baseline.FILE_NAME)
+    return path.parent / _with_slashes(path, named or baseline_file.FILE_NAME)
 
 
 def _located(path: Path, name: str, suite: Suite) -> Suite:

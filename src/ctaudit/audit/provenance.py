@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ctaudit import __version__
 from ctaudit.audit.plan import SuitePlan
-from ctaudit.config import Options
+from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES
-from ctaudit.errors import BuildError
-from ctaudit.results import Flags, Method, Run
+from ctaudit.model.errors import BuildError
+from ctaudit.model.results import Flags, Method, Run
 from ctaudit.toolchain.tools import run_tool
 
 

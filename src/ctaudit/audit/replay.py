@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ctaudit.config import Options
-from ctaudit.errors import UsageError
-from ctaudit.machine.session import Session
-from ctaudit.machine.witness import describe, repeat
-from ctaudit.machine.x86 import X86
-from ctaudit.results import Finding, Result
+from ctaudit.config.suites import Options
+from ctaudit.engines.prove.witness import describe, repeat
+from ctaudit.execution.session import Session
+from ctaudit.isa.x86 import X86
+from ctaudit.model.errors import UsageError
+from ctaudit.model.results import Finding, Result
 from ctaudit.toolchain.build import Executable
 from ctaudit.toolchain.cache import hash_file
 

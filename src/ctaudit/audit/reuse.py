@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from ctaudit.audit.provenance import cpu_fact
 from ctaudit.audit.shelf import Shelf
-from ctaudit.config import Options
+from ctaudit.binary.elf import read_elf
+from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
-from ctaudit.machine.native import Rehearsal, Survey
-from ctaudit.results import Check, Declassification, Verdict
+from ctaudit.execution.survey import Rehearsal, Survey
+from ctaudit.model.results import Check, Declassification, Verdict
 from ctaudit.toolchain.build import Program, own_code
 from ctaudit.toolchain.cache import SHELL_VARIABLES, Cache, digest_of
-from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.tools import tool_identity
 
 _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy", "pyelftools")

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from ctaudit import baseline, gate, overruling
 from ctaudit.audit import optimised, shards
 from ctaudit.audit.cases import Case, find_cases
 from ctaudit.audit.declassified import Justifier
@@ -20,14 +19,15 @@ from ctaudit.audit.second_proof import SECOND_PROOFS
 from ctaudit.audit.shelf import Shelf
 from ctaudit.audit.threads import thread_pool
 from ctaudit.audit.workers import Lost, run_jobs
-from ctaudit.config import Options
+from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
-from ctaudit.errors import ProgramError
-from ctaudit.machine.locate import reread_sources
-from ctaudit.machine.native import Rehearsal, Survey, survey
-from ctaudit.machine.session import CONTROL_PREFIX
-from ctaudit.results import Acceptance, Check, ControlOutcome, Run, Verdict
+from ctaudit.execution.locate import reread_sources
+from ctaudit.execution.session import CONTROL_PREFIX
+from ctaudit.execution.survey import Rehearsal, Survey, survey
+from ctaudit.model import baseline, gate, overruling
+from ctaudit.model.errors import ProgramError
+from ctaudit.model.results import Acceptance, Check, ControlOutcome, Run, Verdict
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers

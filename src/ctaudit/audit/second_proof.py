@@ -7,12 +7,12 @@ proof speaks for neither, so it cannot by itself show an alarm of theirs to be f
 from dataclasses import replace
 from typing import ClassVar
 
-from ctaudit.engines.prove import Prove
-from ctaudit.engines.taint import Taint
-from ctaudit.machine.session import Session, Target
-from ctaudit.results import Check, Verdict
+from ctaudit.engines.prove.engine import Prove
+from ctaudit.engines.taint.engine import Taint
+from ctaudit.execution.session import Session, Target
+from ctaudit.model.results import Check, Verdict
 
-# As runtime/shadow.c moves the stack.
+# As runtime/modes/shadow.c moves the stack.
 _STACK_OFFSETS = (0, 16, 32, 48)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from itertools import product
 
 from ctaudit.audit.plan import SuitePlan
-from ctaudit.config import LEVELS
-from ctaudit.errors import UsageError, unknown_name
-from ctaudit.gate import names_build
-from ctaudit.patterns import matches
+from ctaudit.config.suites import LEVELS
+from ctaudit.model.errors import UsageError, unknown_name
+from ctaudit.model.gate import names_build
+from ctaudit.model.patterns import matches
 
 TargetNames = Mapping[SuitePlan, set[str]]
 _FAMILIES = ("gcc", "clang")

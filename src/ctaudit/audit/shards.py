@@ -6,8 +6,8 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from ctaudit.audit.cases import Case
-from ctaudit.errors import UsageError
-from ctaudit.results import MAX_SHARDS, Run, Shard
+from ctaudit.model.errors import UsageError
+from ctaudit.model.results import MAX_SHARDS, Run, Shard
 from ctaudit.toolchain.cache import Cache, digest_of
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar, cast
 
 import psutil
 
-from ctaudit.errors import describe_fault
+from ctaudit.model.errors import describe_fault
 from ctaudit.toolchain import processes
 
 Work = TypeVar("Work")

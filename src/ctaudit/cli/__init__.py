@@ -17,8 +17,8 @@ from ctaudit.cli.merge import merge
 from ctaudit.cli.replay import replay
 from ctaudit.cli.report import report
 from ctaudit.cli.runtime import runtime
-from ctaudit.errors import CtauditError, describe_fault, require_linux
-from ctaudit.gate import Status
+from ctaudit.model.errors import CtauditError, describe_fault, require_linux
+from ctaudit.model.gate import Status
 
 app = typer.Typer(
     add_completion=False,

@@ -5,14 +5,16 @@ from typing import Annotated
 
 import typer
 
-from ctaudit import baseline, config
 from ctaudit.audit.project import baseline_of
-from ctaudit.errors import UsageError
-from ctaudit.patterns import matches
+from ctaudit.config import baseline as baseline_file
+from ctaudit.config import suites as config
+from ctaudit.model import baseline
+from ctaudit.model.errors import UsageError
+from ctaudit.model.patterns import matches
+from ctaudit.model.results import Acceptance
 from ctaudit.report import files
 from ctaudit.report.saved import read_run
 from ctaudit.report.text import printable
-from ctaudit.results import Acceptance
 
 
 def accept(
@@ -46,11 +48,13 @@ def accept(
 
     if status and reason:
         proposed = baseline.propose(found, target, status, reason.strip())
-        text, entries = baseline.extend(path, [*filter(is_wanted, proposed)])
+        text, entries = baseline_file.extend(path, [*filter(is_wanted, proposed)])
         nothing = f"{results} has no such finding that {path} does not accept already"
     else:
         changes = baseline.widened(found, target)
-        text, entries = baseline.rewrite(path, {o: n for o, n in changes.items() if is_wanted(o)})
+        text, entries = baseline_file.rewrite(
+            path, {o: n for o, n in changes.items() if is_wanted(o)}
+        )
         nothing = f"{path} has no such entry that the findings in {results} have outgrown"
     if not entries:
         raise UsageError(nothing)

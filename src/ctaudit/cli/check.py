@@ -8,16 +8,17 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from ctaudit import config, gate
 from ctaudit.audit.plan import plan
 from ctaudit.audit.project import configured_project, loose_project
 from ctaudit.audit.run import Audit
 from ctaudit.audit.shards import parse_part
 from ctaudit.cli.outputs import Outputs, with_outputs
 from ctaudit.cli.progress import Bars
-from ctaudit.config import Options, Selection, Suite
+from ctaudit.config import suites as config
+from ctaudit.config.suites import Options, Selection, Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES
-from ctaudit.errors import UsageError
+from ctaudit.model import gate
+from ctaudit.model.errors import UsageError
 
 _ENGINE_HELP = f"{', '.join(ENGINES)} or all.  [default: {','.join(DEFAULT_ENGINES)}]"
 _DEFAULTS = Options()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.report import files
 from ctaudit.report.compare import groups, tables
 from ctaudit.report.compare.model import Comparer

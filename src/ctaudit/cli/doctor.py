@@ -3,7 +3,7 @@
 import typer
 
 from ctaudit.audit.health import examine, install_command
-from ctaudit.gate import Status
+from ctaudit.model.gate import Status
 
 
 def doctor() -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 import tomlkit
 import typer
 
-from ctaudit import config
-from ctaudit.errors import UsageError
+from ctaudit.config import suites as config
+from ctaudit.model.errors import UsageError
 from ctaudit.report.files import write
 from ctaudit.toolchain.arguments import sort_arguments
 

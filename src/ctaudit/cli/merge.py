@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ctaudit import gate
 from ctaudit.audit import shards
 from ctaudit.cli.outputs import Outputs, with_outputs
-from ctaudit.errors import UsageError
+from ctaudit.model import gate
+from ctaudit.model.errors import UsageError
 from ctaudit.report.saved import read_run
 
 

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
+from ctaudit.model.results import Run
 from ctaudit.report import files, rerun, terminal
 from ctaudit.report.formats import FORMATS
-from ctaudit.results import Run
 from ctaudit.toolchain.cache import default_folder, digest_of
 
 _VERBOSE = typer.Option("--verbose", "-v", help="List every check, and the leaks that pass.")

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from ctaudit.errors import UsageError, unknown_name
-from ctaudit.gate import Status, names_build
-from ctaudit.patterns import matches
+from ctaudit.model.errors import UsageError, unknown_name
+from ctaudit.model.gate import Status, names_build
+from ctaudit.model.patterns import matches
 from ctaudit.report import terminal
 from ctaudit.report.saved import read_run
 

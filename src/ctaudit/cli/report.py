@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from ctaudit import gate
 from ctaudit.cli.outputs import Outputs, with_outputs
-from ctaudit.errors import UsageError
+from ctaudit.model import gate
+from ctaudit.model.errors import UsageError
 from ctaudit.report import changes
 from ctaudit.report.saved import read_run
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.toolchain.build import COMPILE_FLAGS, LINK_FLAGS
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers

@@ -1,13 +1,13 @@
 """One module for each engine. To add one, subclass `Engine` and list it here."""
 
 from ctaudit.engines.base import Engine
-from ctaudit.engines.equiv import Equiv
-from ctaudit.engines.msan import Msan
-from ctaudit.engines.power import Power
-from ctaudit.engines.prove import Prove
+from ctaudit.engines.equiv.engine import Equiv
+from ctaudit.engines.msan.engine import Msan
+from ctaudit.engines.power.engine import Power
+from ctaudit.engines.prove.engine import Prove
 from ctaudit.engines.saw import Saw
-from ctaudit.engines.taint import Taint
-from ctaudit.engines.timing import Timing
+from ctaudit.engines.taint.engine import Taint
+from ctaudit.engines.timing.engine import Timing
 
 __all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine"]
 

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from typing import ClassVar, NamedTuple, Self
 
-from ctaudit.config import Options
-from ctaudit.machine.native import Rehearsal, Survey
-from ctaudit.machine.session import Outcome, Session, Target
-from ctaudit.results import Check, Kind, Property, SkipReason, Verdict
+from ctaudit.config.suites import Options
+from ctaudit.execution.session import Outcome, Session, Target
+from ctaudit.execution.survey import Rehearsal, Survey
+from ctaudit.model.results import Check, Kind, Property, SkipReason, Verdict
 from ctaudit.toolchain.build import Recipe
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
@@ -23,7 +23,7 @@ class Engine(ABC):
     # Its method in a few words, for reports.
     how: ClassVar[str]
     decides: ClassVar[Property] = Property.CONSTANT_TIME
-    # The built-in target (runtime/controls.c) that it must find in every program, and as what.
+    # The built-in target (runtime/core/controls.c) that it must find in every program, and as what.
     control: ClassVar[tuple[str, Kind]]
     recipe: ClassVar[Recipe] = Recipe()
     # Set if nothing else may run beside it.

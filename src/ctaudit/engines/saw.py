@@ -6,16 +6,16 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from ctaudit.config import Options
+from ctaudit.config.suites import Options
 from ctaudit.engines.base import Engine, Skip
-from ctaudit.errors import BuildError, ProgramError
-from ctaudit.machine import mismatch
-from ctaudit.machine.cpu import UndecidedError
-from ctaudit.machine.native import Rehearsal, rehearse
-from ctaudit.machine.replay import Request, Supplier
-from ctaudit.machine.session import CONTROL_PREFIX, Session, Target
-from ctaudit.machine.x86 import X86
-from ctaudit.results import Check, Finding, Kind, Property, Verdict
+from ctaudit.execution import mismatch
+from ctaudit.execution.replay import Request, Supplier
+from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
+from ctaudit.execution.survey import Rehearsal, rehearse
+from ctaudit.isa.cpu import UndecidedError
+from ctaudit.isa.x86 import X86
+from ctaudit.model.errors import BuildError, ProgramError
+from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.saw.bitcode import build_bitcode, entry_point, host_cpu_words

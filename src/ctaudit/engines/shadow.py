@@ -1,15 +1,15 @@
-"""The reasoning that both taint trackers share (the tool's end of runtime/shadow.c)."""
+"""The reasoning that both taint trackers share (the tool's end of runtime/modes/shadow.c)."""
 
 import functools
 from abc import abstractmethod
 from dataclasses import dataclass
 
 from ctaudit.engines.base import Engine
-from ctaudit.errors import ProgramError
-from ctaudit.machine.locate import distinct
-from ctaudit.machine.reach import CallGraph
-from ctaudit.machine.session import Outcome, Target
-from ctaudit.results import Check, Finding, Kind, Reach, Verdict
+from ctaudit.execution.call_graph import CallGraph
+from ctaudit.execution.locate import distinct
+from ctaudit.execution.session import Outcome, Target
+from ctaudit.model.errors import ProgramError
+from ctaudit.model.results import Check, Finding, Kind, Reach, Verdict
 
 _EVERY_SECRET, _NO_SECRET = -1, -2
 # Memcheck reports only the first of the alarms that agree in this many innermost frames.

@@ -7,20 +7,20 @@ from contextlib import ExitStack
 from typing import ClassVar
 
 from ctaudit.engines.base import Engine
-from ctaudit.logic.words import term_count
-from ctaudit.machine.budgets import new_budget, new_paths
-from ctaudit.machine.code import Code
-from ctaudit.machine.compile import forget_terms
-from ctaudit.machine.cpu import UndecidedError
-from ctaudit.machine.debuggee import Debuggee
-from ctaudit.machine.evaluator import Evaluator, Judge
-from ctaudit.machine.explore import Budget, Explorer
-from ctaudit.machine.host import host
-from ctaudit.machine.inputs import Precision
-from ctaudit.machine.later_calls import LaterCalls
-from ctaudit.machine.paths import Paths
-from ctaudit.machine.session import Session, Style, Target
-from ctaudit.results import Check, Verdict
+from ctaudit.execution.debuggee import Debuggee
+from ctaudit.execution.session import Session, Style, Target
+from ctaudit.ir.bytecode import forget_terms
+from ctaudit.ir.words import term_count
+from ctaudit.isa.cpu import UndecidedError
+from ctaudit.isa.host import host
+from ctaudit.model.results import Check, Verdict
+from ctaudit.symex.budgets import new_budget, new_paths
+from ctaudit.symex.code import Code
+from ctaudit.symex.evaluator import Evaluator, Judge
+from ctaudit.symex.explore import Budget, Explorer
+from ctaudit.symex.inputs import Precision
+from ctaudit.symex.later_calls import LaterCalls
+from ctaudit.symex.paths import Paths
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from ctaudit.model.results import Change, Check, Finding, Result, Run, Verdict
 from ctaudit.report.summary import FOUND
-from ctaudit.results import Change, Check, Finding, Result, Run, Verdict
 
 _What = Literal["new finding", "finding gone", "verdict", "target added", "target removed"]
 _Difference = tuple[_What, str | None, str | None]

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import Property, Run, Verdict
 from ctaudit.report import summary
 from ctaudit.report.text import counted, some
-from ctaudit.results import Property, Run, Verdict
 
 _FAULTS = {
     gate.Status.FOUND: "with a finding that is not accepted",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ctaudit.model.results import Declassification, Run, Verdict
 from ctaudit.report.text import counted
-from ctaudit.results import Declassification, Run, Verdict
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ctaudit.model.results import Check, Input, Result, Run, Verdict, WitnessRun
 from ctaudit.report.measurements import Measured, measured
-from ctaudit.results import Check, Input, Result, Run, Verdict, WitnessRun
 
 
 class Plotted(NamedTuple):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 
 
 def prepare_all(paths: Iterable[Path]) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ctaudit.model.results import Run
 from ctaudit.report import html, junit, markdown, sarif
-from ctaudit.results import Run
 
 
 class Format(NamedTuple):

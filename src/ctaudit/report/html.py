@@ -10,7 +10,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import Check, Run
 from ctaudit.report import (
     changes,
     charts,
@@ -24,7 +25,6 @@ from ctaudit.report import (
 )
 from ctaudit.report.matrix import Cell, State
 from ctaudit.report.text import counted, printable_lines
-from ctaudit.results import Check, Run
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import ControlOutcome, Result, Run
 from ctaudit.report import summary, wording
 from ctaudit.report.text import printable, printable_lines, shortened
-from ctaudit.results import ControlOutcome, Result, Run
 
 
 def render(run: Run) -> str:

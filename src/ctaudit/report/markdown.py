@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import Run
 from ctaudit.report import changes, coverage, declassified, matrix, rerun, summary, wording
 from ctaudit.report.matrix import State
 from ctaudit.report.text import markdown_block, markdown_code, markdown_table, shortened, some
-from ctaudit.results import Run
 
 _LISTED = 20
 # GitHub drops a step's summary if it is over 1 MiB.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from itertools import groupby
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import Check, Kind, Result, Run, Verdict, first_verdict
 from ctaudit.report.summary import FOUND
-from ctaudit.results import Check, Kind, Result, Run, Verdict, first_verdict
 
 
 class State(Enum):

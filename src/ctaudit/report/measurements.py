@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from ctaudit.results import Check
+from ctaudit.model.results import Check
 
 
 class Histogram(BaseModel):

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from ctaudit.config import Options
+from ctaudit.config.suites import Options
+from ctaudit.model.results import Result, Run
 from ctaudit.report.measurements import measured
-from ctaudit.results import Result, Run
 
 
 def replay_command(result: Result) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ctaudit import config, gate
+from ctaudit.config import suites as config
+from ctaudit.model import gate
+from ctaudit.model.results import ControlOutcome, Frame, Kind, Result, Run, Verdict
 from ctaudit.report import coverage, summary, wording
 from ctaudit.report.text import printable, printable_lines, some
-from ctaudit.results import ControlOutcome, Frame, Kind, Result, Run, Verdict
 
 # GitHub rejects a file with more.
 MAX_RESULTS = 25_000

@@ -8,10 +8,10 @@ from typing import Any
 import pydantic_core
 from pydantic import BaseModel, ValidationError
 
-from ctaudit.errors import UsageError, is_slip
-from ctaudit.reading.text import RESULTS_LIMIT, read_text
+from ctaudit.config.text import RESULTS_LIMIT, read_text
+from ctaudit.model.errors import UsageError, is_slip
+from ctaudit.model.results import SCHEMA, Check, Result, Run, Verdict
 from ctaudit.report.measurements import measured
-from ctaudit.results import SCHEMA, Check, Result, Run, Verdict
 
 _PASSES = (Verdict.PROVED, Verdict.CLEAN)
 

@@ -4,10 +4,19 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import (
+    Acceptance,
+    Check,
+    Counterexample,
+    Finding,
+    Kind,
+    Result,
+    Run,
+    Verdict,
+)
 from ctaudit.report.measurements import measured
 from ctaudit.report.text import counted
-from ctaudit.results import Acceptance, Check, Counterexample, Finding, Kind, Result, Run, Verdict
 
 _SYMPTOMS = {
     Kind.BRANCH: "a branch depends on",

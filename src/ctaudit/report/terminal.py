@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from ctaudit import gate
+from ctaudit.model import gate
+from ctaudit.model.results import Finding, Result, Run, Verdict
 from ctaudit.report import changes, declassified, summary, wording
 from ctaudit.report.summary import Merged, Problem
 from ctaudit.report.text import printable, some
-from ctaudit.results import Finding, Result, Run, Verdict
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
 _CHANGES_LISTED = 20

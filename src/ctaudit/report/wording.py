@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from ctaudit.model.results import Acceptance, Check, ControlOutcome, Counterexample
 from ctaudit.report import summary
 from ctaudit.report.summary import Merged, Problem
 from ctaudit.report.text import printable, shortened, some
-from ctaudit.results import Acceptance, Check, ControlOutcome, Counterexample
 
 _UNCOVERED_LISTED = 8
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.toolchain.calls import Call
 from ctaudit.toolchain.flags import is_for_linker, lto_flag, parse_flags, refusal
 

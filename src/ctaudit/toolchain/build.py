@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from ctaudit.errors import BuildError
+from ctaudit.binary.elf import read_elf
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain import lto
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, Arguments, is_language
 from ctaudit.toolchain.cache import Cache, Inputs, digest_of
 from ctaudit.toolchain.callees import defining_file, explain_missing, find_prototype, write_probe
 from ctaudit.toolchain.calls import Call, write_harness
 from ctaudit.toolchain.compilers import Compiler, native_cpu
-from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.flags import lto_flag
 from ctaudit.toolchain.forms import Forms, write_forms
 from ctaudit.toolchain.inner_prototypes import refuse_inner_prototypes
@@ -25,7 +25,8 @@ from ctaudit.toolchain.tracing import traced
 PACKAGE = Path(__file__).resolve().parent.parent
 INCLUDE = PACKAGE / "include"
 RUNTIME = PACKAGE / "runtime"
-CONTROLS = RUNTIME / "controls.c"
+CONTROLS = RUNTIME / "core" / "controls.c"
+_PARTS = ("core", "modes", "arch")
 _DUDECT = RUNTIME / "dudect"
 
 # Valgrind 3.19 cannot read Clang's DWARF 5.
@@ -68,7 +69,9 @@ class Recipe:
         return [compiler.path]
 
     def runtime_sources(self) -> list[Path]:
-        return sorted(set(RUNTIME.glob("*.c")) - {CONTROLS})
+        return sorted(
+            {path for part in _PARTS for path in (RUNTIME / part).glob("*.c")} - {CONTROLS}
+        )
 
     def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
         run_tool([compiler.path, *_RUNTIME_FLAGS, *COMPILE_FLAGS, "-c", source, "-o", output])
@@ -350,4 +353,4 @@ def own_code(cache: Cache) -> dict[str, str | None]:
 
 
 def _shapes_builds(name: str) -> bool:
-    return name.startswith("toolchain/") or not (name.startswith("logic/") or name.endswith(".py"))
+    return name.startswith(("toolchain/", "binary/", "engines/")) or not name.endswith(".py")

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 
 # What gcc, Clang, binutils, lld, mold and the loader read from the environment.
 _TOOLCHAIN_VARIABLE = re.compile(

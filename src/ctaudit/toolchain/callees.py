@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ctaudit.errors import BuildError, unknown_name
+from ctaudit.binary.dwarf import UnreadableError
+from ctaudit.binary.elf import NotElfError, read_elf
+from ctaudit.binary.prototypes import Prototype, read_prototype
+from ctaudit.model.errors import BuildError, unknown_name
 from ctaudit.toolchain.calls import Call
-from ctaudit.toolchain.dwarf import UnreadableError
-from ctaudit.toolchain.elf import NotElfError, read_elf
-from ctaudit.toolchain.prototypes import Prototype, read_prototype
 from ctaudit.toolchain.tools import run_tool
 
 # Each as the name that the user gave, and its object.

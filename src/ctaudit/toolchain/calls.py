@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ctaudit.errors import UsageError, unknown_name
-from ctaudit.toolchain.prototypes import Prototype, Shape, Type, integer
+from ctaudit.binary.prototypes import Prototype, Shape, Type, integer
+from ctaudit.model.errors import UsageError, unknown_name
 
 # The file that generated lines claim to come from, so that findings can leave them out.
 GENERATED = "<ctaudit>"

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctaudit.errors import BuildError, UsageError
+from ctaudit.model.errors import BuildError, UsageError
 from ctaudit.toolchain.tools import newest_on_path, run_tool
 
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ctaudit.errors import UsageError
-from ctaudit.reading.text import read_flags
+from ctaudit.config.text import read_flags
+from ctaudit.model.errors import UsageError
 
 Flag = tuple[str, ...]
 """An option, with its value if that is a word of its own."""

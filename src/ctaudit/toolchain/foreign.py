@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from ctaudit.errors import UsageError
+from ctaudit.model.errors import UsageError
 from ctaudit.toolchain.build import Builder, Executable, Recipe
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.tools import run_tool
 
-# runtime/server.c holds the same number.
+# runtime/core/server.c holds the same number.
 PROTOCOL = 3
 _STAMP = re.compile(rb"ctaudit runtime, protocol (\d+)\0")
 

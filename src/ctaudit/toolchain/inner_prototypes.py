@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ctaudit.errors import BuildError
+from ctaudit.binary.elf import read_elf
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, CXX_SUFFIXES
 from ctaudit.toolchain.compilers import Compiler
-from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.flags import lto_flag
 from ctaudit.toolchain.tools import run_tool, warnings_of
 

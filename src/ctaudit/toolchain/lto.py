@@ -8,10 +8,10 @@ it would delete the work whose result only an uncalled function reads.
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ctaudit.errors import BuildError
+from ctaudit.binary.elf import read_elf
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import Arguments
 from ctaudit.toolchain.compilers import Compiler
-from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.tools import run_tool
 
 # An exported function is neither dropped nor specialised for its callers.

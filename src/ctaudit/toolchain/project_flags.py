@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from ctaudit.config import LEVELS
-from ctaudit.errors import BuildError, UsageError
-from ctaudit.reading.text import COMMANDS_LIMIT, read_text
+from ctaudit.config.suites import LEVELS
+from ctaudit.config.text import COMMANDS_LIMIT, read_text
+from ctaudit.model.errors import BuildError, UsageError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, CXX_SUFFIXES, is_language
 from ctaudit.toolchain.flags import (
     FOLDERS,

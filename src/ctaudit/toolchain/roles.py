@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from pathlib import Path
 
-from ctaudit.toolchain.elf import read_elf
+from ctaudit.binary.elf import read_elf
 
 _MARKS = ("ctaudit_secret", "ctaudit_classify", "ctaudit_random", "ct_poison")
 # The number of Valgrind's request MAKE_MEM_UNDEFINED.

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 
-from ctaudit.errors import BuildError
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain import processes
 from ctaudit.toolchain.cache import hash_file
 

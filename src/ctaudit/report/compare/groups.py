@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from ctaudit.config import Names, split_names
-from ctaudit.errors import UsageError
-from ctaudit.patterns import matches
-from ctaudit.reading.toml import read_toml
+from ctaudit.config.suites import Names, split_names
+from ctaudit.config.toml import read_toml
+from ctaudit.model.errors import UsageError
+from ctaudit.model.patterns import matches
 
 _Amount = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
 _Work = Annotated[

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ctaudit import gate
-from ctaudit.errors import UsageError, unknown_name
-from ctaudit.patterns import matches
+from ctaudit.model import gate
+from ctaudit.model.errors import UsageError, unknown_name
+from ctaudit.model.patterns import matches
+from ctaudit.model.results import Check, Kind, Property, Result, Run, Verdict, first_verdict
 from ctaudit.report.compare.groups import Group, Groups
-from ctaudit.results import Check, Kind, Property, Result, Run, Verdict, first_verdict
 
 # A leak that the baseline accepts as public by design.
 PUBLIC = "public"

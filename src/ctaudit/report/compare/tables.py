@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from ctaudit.model.results import Run
 from ctaudit.report import summary
 from ctaudit.report.compare.model import Comparison, Estimate, Variant, Worst
 from ctaudit.report.text import markdown_code, markdown_table, printable
-from ctaudit.results import Run
 
 _NUMERIC = range(1, 5)
 _LEGEND = (

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctaudit.errors import BuildError
+from ctaudit.binary.elf import read_elf
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
 from ctaudit.toolchain.build import INCLUDE, RUNTIME, Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
-from ctaudit.toolchain.elf import read_elf
 from ctaudit.toolchain.saw.module import Module, Outside
 from ctaudit.toolchain.saw.rewrite import rewrite
 from ctaudit.toolchain.tools import run_tool

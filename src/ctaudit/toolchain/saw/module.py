@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctaudit.toolchain.msan_ir import parse, split, value_of
+from ctaudit.engines.msan.llvm_ir import parse, split, value_of
 from ctaudit.toolchain.saw.models import is_built_in, model_of
 
 _NAME = r'@([-\w.$]+|"[^"]*")'

@@ -1,0 +1,1 @@
+"""What object files say: symbols, code, source lines and prototypes."""

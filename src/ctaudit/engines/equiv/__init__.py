@@ -1,0 +1,1 @@
+"""Equivalence, proved on machine code."""

@@ -1,0 +1,1 @@
+"""Taint tracking under Clang's MemorySanitizer."""

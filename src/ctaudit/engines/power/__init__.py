@@ -1,0 +1,1 @@
+"""Simulated power analysis on a Cortex-M4."""

@@ -1,0 +1,1 @@
+"""Constant time, proved on machine code."""

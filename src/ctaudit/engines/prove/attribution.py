@@ -1,0 +1,78 @@
+"""Tells which secrets reach a leak, by exploring again with all but one of them public."""
+
+from collections.abc import Hashable, Mapping
+
+from ctaudit.engines.prove.constant_time import route
+from ctaudit.execution.debuggee import Debuggee
+from ctaudit.ir.primitives import Op
+from ctaudit.ir.words import Word, opaque, variable
+from ctaudit.isa.cpu import Value
+from ctaudit.model.results import Finding, Kind
+from ctaudit.solve.solver import Answer
+from ctaudit.symex.evaluator import Evaluator, Judge
+from ctaudit.symex.inputs import Chunk, Inputs, Precision
+from ctaudit.symex.paths import Paths
+from ctaudit.symex.state import State
+
+
+class OneSecret(Judge):
+    """Adds a secret's name to each of the known leaks that it reaches."""
+
+    declassifies = True
+
+    def __init__(self, name: str, leaks: Mapping[Hashable, Finding], paths: Paths) -> None:
+        self.name, self._leaks, self._paths = name, leaks, paths
+        self._harmless: set[Hashable] = set()
+
+    def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
+        finding = self._leaks.get(route(state, kind, site))
+        if not finding or self.name in finding.secrets:
+            return
+        if (word, state.conditions) in self._harmless:
+            return
+        is_term = word.op is not Op.OPAQUE
+        if is_term and self._paths.distinguish(word, state.conditions) is Answer.IMPOSSIBLE:
+            self._harmless.add((word, state.conditions))
+        else:
+            finding.secrets.append(self.name)
+
+
+class _NamedInputs(Inputs):
+    def __init__(self, precision: Precision, only: str | None) -> None:
+        super().__init__(precision)
+        self.current = ""
+        self.secrets: dict[str, None] = {}
+        self._only = only
+
+    def _fresh(self, name: Chunk | int, width: int, secret: bool) -> Word:
+        if secret:
+            self.secrets[self.current] = None
+        if not secret or self._only in (None, self.current):
+            return super()._fresh(name, width, secret)
+        # It is kept as cheap as it was while secret.
+        is_term = self.precision.secret_terms
+        return variable(name, width, False) if is_term else opaque(width, False)
+
+
+class NamingEvaluator(Evaluator):
+    """Knows each secret by the name that the runtime gives it."""
+
+    def __init__(self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths) -> None:
+        super().__init__(process, judge, precision, paths)
+        only = judge.name if isinstance(judge, OneSecret) else None
+        self.inputs = self._named = _NamedInputs(precision, only)
+
+    def secret_names(self) -> list[str]:
+        return list(self._named.secrets)
+
+    def _fill(self, role: str, address: int, size: int, name: str) -> None:
+        self._named.current = name
+        super()._fill(role, address, size, name)
+
+    def draw_random(self, site: int) -> Value:
+        self._named.current = "rdrand"
+        return super().draw_random(site)
+
+    def system_call(self, *number_arguments_and_site: Value) -> Value:
+        self._named.current = "getrandom()"
+        return super().system_call(*number_arguments_and_site)

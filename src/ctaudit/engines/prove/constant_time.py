@@ -1,0 +1,178 @@
+"""Judges an exploration's alarms: each is confirmed by two real runs, cleared, or left in doubt."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+
+from ctaudit.engines.prove.steering import steered_pairs
+from ctaudit.engines.prove.witness import Divergence, Search, recorded
+from ctaudit.execution.call_graph import CallGraph
+from ctaudit.execution.declassified import Use
+from ctaudit.execution.replay import Watch
+from ctaudit.execution.session import Session, Target
+from ctaudit.ir.primitives import Op
+from ctaudit.ir.words import Word
+from ctaudit.isa.cpu import Cpu, ImpreciseError
+from ctaudit.model.results import Finding, Kind, Reach
+from ctaudit.solve.solver import Answer, Assignment
+from ctaudit.symex.access import cache_lines
+from ctaudit.symex.evaluator import Judge
+from ctaudit.symex.explore import Budget
+from ctaudit.symex.paths import Paths
+from ctaudit.symex.state import State
+
+# Once the verdict is settled, only this much more is spent on listing further leaks.
+_AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
+_QUERIES_AFTER_A_LEAK = 100
+_DOUBTS_AFTER_A_LEAK = 5
+# Once a proof is out of reach, only this much more is spent on looking for a leak.
+_AFTER_A_DOUBT = Budget(instructions=10_000_000, forks=500, terms=300_000)
+# Of the further call stacks that bring a secret to a confirmed leak, this many are replayed too.
+# The rest are taken to leak, which can only make a baseline entry seem too narrow.
+_REPLAYED_STACKS = 24
+
+
+def route(state: State, kind: Kind, site: int) -> Hashable:
+    """An instruction under one call stack, however deep a recursion in it goes."""
+    return site, kind, *dict.fromkeys([call.site for call in state.calls])
+
+
+class DoubtError(ImpreciseError):
+    """A secret may leak here, but no two runs were found that show it."""
+
+
+class ConstantTime(Judge):
+    declassifies = True
+
+    def __init__(
+        self, session: Session, cpu: Cpu, target: Target, paths: Paths, budget: Budget
+    ) -> None:
+        self.findings: list[Finding] = []
+        # The finding that each route belongs to.
+        self.leaks: dict[Hashable, Finding] = {}
+        self.declassified: set[Use] = set()
+        self.cleared = 0
+        # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
+        self.doubts: list[DoubtError] = []
+        self.spare_doubts = 0
+        # Whether the whole budget may be spent on listing further leaks.
+        self.is_exhaustive = False
+        self._session, self._cpu, self._target = session, cpu, target
+        self._paths = paths
+        self._budget = budget
+        self._settled: set[Hashable] = set()
+        self._confirmed: dict[Hashable, Finding] = {}
+        self._doubted: set[Hashable] = set()
+        self._spare_replays = _REPLAYED_STACKS
+        self._graph = CallGraph(session.locator)
+        self._harmless: set[Hashable] = set()
+        self._entries: dict[int, list[tuple[Word, ...]]] = defaultdict(list)
+
+    def has_run(self) -> bool:
+        return bool(self._entries)
+
+    def enter_run(self, state: State) -> None:
+        """Two runs are compared only along one path, so a secret must not choose among several."""
+        entries = self._entries[state.run_count]
+        if any(self._share_public_inputs(state.conditions, other) for other in entries):
+            cause = "a secret in set-up decides how CT_RUN is reached"
+            self._doubt(DoubtError(cause, state.calls[-1].site))
+        entries.append(state.conditions)
+
+    def _share_public_inputs(self, one: tuple[Word, ...], other: tuple[Word, ...]) -> bool:
+        """Whether two runs that differ only in secrets may take these two paths."""
+        public = [condition for condition in (*one, *other) if not condition.secret]
+        return len(public) < len(one) + len(other) and self._paths.may_hold(public)
+
+    def declassify(self, state: State, place: int, size: int) -> None:
+        self.declassified.add(Use(place, state.in_run, size))
+
+    def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
+        way = route(state, kind, site)
+        if way in self._settled or (word, state.conditions) in self._harmless:
+            return
+        place = site, kind, self._blamed_call(state, site)
+        known = self._confirmed.get(place)
+        if known and not self._spare_replays:
+            self._extend(known, state, site)
+            return
+        if place in self._doubted and not self.is_exhaustive:
+            return
+        slots = ((call.stack_pointer, call.return_address) for call in state.calls[1:])
+        watch = Watch(site, kind, [(slot, to) for slot, to in slots if isinstance(slot, int)])
+        search = Search(
+            self._session, self._cpu, replace(self._target, calls=state.call_count), watch
+        )
+
+        doubt = f"a secret may reach a{'n' * (kind is Kind.ADDRESS)} {kind}"
+        path = self._paths.example(state.conditions)
+        if path is Answer.IMPOSSIBLE:
+            return
+        pair: list[Assignment] | Answer = Answer.UNDECIDED
+        if word.op is not Op.OPAQUE:
+            pair = self._paths.distinguish(word, state.conditions)
+        if pair is Answer.IMPOSSIBLE:
+            self._harmless.add((word, state.conditions))
+            self.cleared += 1
+            return
+        turns = state.turns[state.address]
+        if isinstance(pair, Answer):
+            found = search.by_guessing({} if isinstance(path, Answer) else path.fixed, turns)
+            if not found and word.op is not Op.OPAQUE and not isinstance(path, Answer):
+                pairs = steered_pairs(word, state.conditions, path, self._paths)
+                found = next(filter(None, map(search.by_solution, pairs)), None)
+            doubt += ", and the solver could not tell within its budget"
+        else:
+            found = search.by_solution(pair) or search.by_guessing(pair[0], turns)
+            doubt += ", but the real binary did not confirm the solver's inputs"
+
+        if found:
+            finding = known or self._report(state, word, watch, found)
+            finding.secrets = list(dict.fromkeys(finding.secrets + found.differing_secrets()))
+            self._confirmed[place] = finding
+            self._spare_replays -= bool(known)
+            self._extend(finding, state, site)
+        else:
+            self._settled.add(way)
+            self._doubted.add(place)
+            self._doubt(DoubtError(doubt, site))
+
+    def _doubt(self, doubt: DoubtError) -> None:
+        self.doubts.append(doubt)
+        if not self.findings:
+            if len(self.doubts) > self.spare_doubts:
+                raise doubt
+            self._budget.remainder = _AFTER_A_DOUBT
+        elif not self.is_exhaustive and len(self.doubts) > self.spare_doubts + _DOUBTS_AFTER_A_LEAK:
+            raise doubt
+
+    def _blamed_call(self, state: State, site: int) -> int | None:
+        """A leak in the C library is a new one for each call of it."""
+        locator = self._session.locator
+        if not locator.is_support(site):
+            return None
+        return next((c.site for c in reversed(state.calls) if not locator.is_support(c.site)), None)
+
+    def _extend(self, finding: Finding, state: State, site: int) -> None:
+        assert finding.reach
+        finding.reach.add(self._graph.reach(_stack(state, site)))
+        way = route(state, finding.kind, site)
+        self._settled.add(way)
+        self.leaks[way] = finding
+
+    def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> Finding:
+        self._budget.remainder = None if self.is_exhaustive else _AFTER_A_LEAK
+        if not self.is_exhaustive:
+            self._paths.allow_only(_QUERIES_AFTER_A_LEAK)
+        locator = self._session.locator
+        finding = locator.finding(watch.kind, _stack(state, watch.site))
+        finding.reach = Reach()
+        finding.witness = recorded(found, watch, locator, state.call_count)
+        if watch.kind is Kind.ADDRESS and word.width == 64:
+            finding.cache_lines = cache_lines(word)
+        self.findings.append(finding)
+        return finding
+
+
+def _stack(state: State, site: int) -> list[int]:
+    return [site, *(call.site for call in reversed(state.calls[1:]))]

@@ -1,0 +1,1 @@
+"""Taint tracking under Valgrind's Memcheck."""

@@ -1,0 +1,1 @@
+"""A statistical test of running times."""

@@ -1,0 +1,88 @@
+"""Which targets may lead to a function of the runtime, judged from the program's code alone.
+
+It errs towards "may". Any four bytes that could be a relative reference count as one, and a
+function whose address is taken may be called from anywhere.
+"""
+
+import functools
+import re
+from pathlib import Path
+
+from ctaudit.binary.elf import Elf, Function, read_elf
+from ctaudit.execution.session import Session, Target
+
+# What stands before the displacement of a call, a jump and a conditional jump.
+_BRANCH = re.compile(rb"(?s).[\xe8\xe9]|\x0f[\x80-\x8f]")
+# The ModR/M byte of an address that is relative to the instruction, less its register.
+_RELATIVE_OPERAND = 5
+
+
+def may_lead_to(session: Session, target: Target, callee: str) -> bool:
+    body = session.targets[target.index].body
+    own = session.locator.module_at(body)
+    if own is None or own.path != session.program.path:
+        return True
+    libraries = (m for m in session.locator.modules if m is not own and not m.is_support())
+    if any(callee in read_elf(library.path).undefined for library in libraries):
+        return True
+    starts = _leading_to(own.path, callee)
+    return starts is None or body - own.base in starts
+
+
+@functools.lru_cache(maxsize=16)
+def _leading_to(path: Path, callee: str) -> set[int] | None:
+    """The starts of the functions that may, or None if any may."""
+    elf = read_elf(path)
+    goal = next((function.start for function in elf.functions if function.name == callee), None)
+    if goal is None:
+        return None
+    starts = [goal]
+    for start in starts:
+        function = elf.function_at(start)
+        assert function
+        # Only the runtime calls a target, or a function of its own.
+        if start != goal and function.name.startswith("ctaudit_"):
+            starts += [s for s in _whole(elf, function) if s not in starts]
+            continue
+        callers = _callers(elf, function)
+        if callers is None or _is_stored(elf, start):
+            return None
+        starts += [s for s in dict.fromkeys([*callers, *_whole(elf, function)]) if s not in starts]
+    return set(starts)
+
+
+def _whole(elf: Elf, part: Function) -> list[int]:
+    """The function that a compiler has split this cold part from."""
+    name, _, suffix = part.name.rpartition(".")
+    return [f.start for f in elf.functions if f.name == name] if suffix == "cold" else []
+
+
+def _is_stored(elf: Elf, start: int) -> bool:
+    """As a pointer in data, in a relocation, or as a constant in code that does not move."""
+    is_fixed = min(address for address, _ in elf.code_segments()) >= 1 << 22
+    return elf.loads(start.to_bytes(4 if is_fixed else 8, "little"))
+
+
+def _callers(elf: Elf, callee: Function) -> list[int] | None:
+    """None if something other than a branch in a known function refers to it."""
+    import numpy as np
+
+    callers = []
+    for base, code in elf.code_segments():
+        displacements = np.ndarray((len(code) - 3,), "<i4", code, strides=(1,))
+        ends = np.arange(base + 4, base + len(code) + 1)
+        for at in np.flatnonzero(displacements + ends == callee.start).tolist():
+            caller, is_branch = elf.function_at(base + at), _BRANCH.fullmatch(code[at - 2 : at])
+            if is_branch and caller:
+                callers.append(caller.start)
+            elif is_branch or code[at - 1] & 0xC7 == _RELATIVE_OPERAND:
+                return None
+        # A short jump can only come from close by.
+        for at in range(
+            max(callee.start - base - 129, 0), min(callee.start - base + 127, len(code) - 1)
+        ):
+            is_jump = code[at] == 0xEB or code[at] >> 4 == 7
+            lands = base + at + 2 + int.from_bytes(code[at + 1 : at + 2], signed=True)
+            if is_jump and lands == callee.start and (caller := elf.function_at(base + at)):
+                callers.append(caller.start)
+    return callers

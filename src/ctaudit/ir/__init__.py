@@ -1,0 +1,1 @@
+"""Terms, abstract values and bytecode."""

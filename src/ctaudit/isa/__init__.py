@@ -1,0 +1,1 @@
+"""What machine code means: lifters, and one folder for each CPU."""

@@ -1,0 +1,75 @@
+"""AES-NI, from FIPS 197. The instructions take fixed time, so their look-ups are no accesses."""
+
+import functools
+import operator
+from collections.abc import Sequence
+
+from ctaudit.ir.words import Word, concat, constant, select
+from ctaudit.isa.x86.scalar import Operation
+
+
+def _sbox() -> list[int]:
+    powers = [1]
+    while len(powers) < 255:  # Of the generator 3.
+        last = powers[-1]
+        powers.append(last ^ last << 1 ^ (0x11B if last & 0x80 else 0))
+    inverse = {0: 0} | {power: powers[-exponent] for exponent, power in enumerate(powers)}
+    spread = (
+        functools.reduce(operator.xor, (inverse[x] << n for n in range(5))) for x in range(256)
+    )
+    return [(bits ^ bits >> 8) & 0xFF ^ 0x63 for bits in spread]
+
+
+_FORWARD = [constant(entry, 8) for entry in _sbox()]
+_BACKWARD = [constant(x, 8) for x in sorted(range(256), key=lambda x: _FORWARD[x].value)]
+
+
+def _substituted(word: Word, table: Sequence[Word]) -> Word:
+    return concat(select(byte, table) for byte in word.lanes(8))
+
+
+def _shifted_rows(state: Word, step: int) -> Word:
+    cells = state.lanes(8)
+    return concat(cells[(index + 4 * step * (index % 4)) % 16] for index in range(16))
+
+
+def _times(byte: Word, factor: int) -> Word:
+    product = constant(0, 8)
+    for position in range(factor.bit_length()):
+        if factor >> position & 1:
+            product ^= byte
+        byte = byte << 1 ^ byte.bit(7).sext(8) & 0x1B
+    return product
+
+
+def _mixed_columns(state: Word, factors: Sequence[int]) -> Word:
+    return concat(
+        functools.reduce(operator.xor, (_times(cells[(row + i) % 4], factors[i]) for i in range(4)))
+        for cells in (column.lanes(8) for column in state.lanes(32))
+        for row in range(4)
+    )
+
+
+def _forward(state: Word) -> Word:
+    return _substituted(_shifted_rows(state, 1), _FORWARD)
+
+
+def _backward(state: Word) -> Word:
+    return _substituted(_shifted_rows(state, -1), _BACKWARD)
+
+
+def unmix_columns(state: Word) -> Word:
+    return _mixed_columns(state, (14, 11, 13, 9))
+
+
+def key_assist(source: Word, round_constant: Word) -> Word:
+    boxed = (_substituted(word, _FORWARD) for word in source.lanes(32)[1::2])
+    return concat(w for word in boxed for w in (word, (word >> 8 | word << 24) ^ round_constant))
+
+
+ROUNDS: dict[str, Operation] = {
+    "aesenc": lambda state, key: _mixed_columns(_forward(state), (2, 3, 1, 1)) ^ key,
+    "aesenclast": lambda state, key: _forward(state) ^ key,
+    "aesdec": lambda state, key: unmix_columns(_backward(state)) ^ key,
+    "aesdeclast": lambda state, key: _backward(state) ^ key,
+}

@@ -1,0 +1,77 @@
+"""Collects what a run of instructions does, as terms over the registers at its start."""
+
+from ctaudit.ir.words import Word, constant, ite, variable
+from ctaudit.isa.cpu import Block, Effect
+from ctaudit.isa.x86.registers import SLOT, WIDTHS
+from ctaudit.model.results import Kind
+
+_ALWAYS = constant(1, 1)
+
+
+class NotModelledError(Exception):
+    """An instruction has no model here."""
+
+
+class Builder:
+    def __init__(self, address: int) -> None:
+        self.block = Block(address, address, address, 0, constant(address, 64))
+        # 0 where the instruction has already left, as a repeat does when its count is spent.
+        self.active = _ALWAYS
+        self.is_finished = False
+
+    def begin_instruction(self, size: int) -> None:
+        block = self.block
+        block.last, block.end, block.count = block.end, block.end + size, block.count + 1
+        block.target = constant(block.end, 64)
+
+    def get(self, register: int | str) -> Word:
+        slot = SLOT[register] if isinstance(register, str) else register
+        if slot in self.block.writes:
+            return self.block.writes[slot]
+        return self.block.reads.setdefault(slot, variable(("register", slot), WIDTHS[slot], True))
+
+    def put(self, register: int | str, value: Word, low: int = 0) -> None:
+        slot = SLOT[register] if isinstance(register, str) else register
+        if value.width != WIDTHS[slot]:
+            value = self.get(slot).replaced(low, value)
+        self.block.writes[slot] = ite(self.active, value, self.get(slot))
+
+    def effect(self, action: str, *arguments: Word | int | Kind) -> None:
+        self.block.effects.append(Effect(action, arguments, self.block.last))
+
+    def result_of(self, width: int, action: str, *arguments: Word | int | Kind) -> Word:
+        result = variable(("effect", len(self.block.effects)), width, True)
+        self.block.effects.append(Effect(action, arguments, self.block.last, result))
+        return result
+
+    def observe(self, value: Word, kind: Kind) -> None:
+        if value.unknown:
+            self.effect("observe", value, kind)
+
+    def fault_if(self, condition: Word) -> None:
+        if (condition := condition & self.active).high:
+            self.effect("fault_if", condition)
+
+    def load(self, address: Word, width: int, guard: Word = _ALWAYS) -> Word:
+        guard &= self.active
+        if guard.low == 1:
+            return self.result_of(width, "load", address, width // 8)
+        return self.result_of(width, "load_if", guard, address, width // 8)
+
+    def store(self, address: Word, value: Word, guard: Word = _ALWAYS) -> None:
+        guard &= self.active
+        if guard.low == 1:
+            self.effect("store", address, value, value.width // 8)
+        else:
+            self.effect("store_if", guard, address, value, value.width // 8)
+
+    def leave_if(self, condition: Word, destination: int) -> None:
+        block = self.block
+        self.is_finished = True
+        if block.condition is not None:
+            if destination != block.taken:
+                raise NotModelledError
+            # Each way out is a decision of its own, which the two together might not show.
+            self.observe(block.condition, Kind.BRANCH)
+            condition |= block.condition
+        block.condition, block.taken, self.active = condition, destination, ~condition

@@ -1,0 +1,88 @@
+"""Single x86-64 instructions, decoded by Capstone."""
+
+import functools
+import re
+from typing import Any, NamedTuple
+
+import capstone
+
+from ctaudit.binary.elf import Elf
+
+_HARDWARE_RANDOM = re.compile(rb"\x0f\xc7[\xf0-\xff]")
+_CPUID = re.compile(rb"\x0f\xa2")
+_BEFORE, _AFTER = 6, 3
+
+
+class Instruction(NamedTuple):
+    offset: int
+    size: int
+    mnemonic: str
+    operands: str
+
+    def __str__(self) -> str:
+        return f"{self.mnemonic} {self.operands}".strip()
+
+    def steers_control(self) -> bool:
+        name = self.mnemonic.removeprefix("notrack ").removeprefix("bnd ")
+        return name.startswith(("j", "call", "ret", "loop", "rep"))
+
+    def accesses_memory(self) -> bool:
+        implied = self.mnemonic.startswith(("push", "pop", "leave", "xlat", "maskmov", "vmaskmov"))
+        return (implied and self.mnemonic != "popcnt") or "[" in self.operands
+
+
+@functools.cache
+def _decoder() -> Any:
+    return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+
+
+def decode(code: bytes, offset: int, count: int = 0) -> list[Instruction]:
+    return [Instruction(*fields) for fields in _decoder().disasm_lite(code, offset, count)]
+
+
+def instruction_at(elf: Elf, offset: int) -> Instruction | None:
+    return next(iter(decode(elf.code_at(offset, 15), offset, 1)), None)
+
+
+def surroundings(elf: Elf, offset: int) -> list[Instruction]:
+    """An instruction with a few around it. Only a symbol shows where the earlier ones start."""
+    function = elf.function_at(offset)
+    start = function.start if function else offset
+    end = function.start + function.size if function else offset + 15 * _AFTER
+    before = decode(elf.code_at(start, offset - start), start)[-_BEFORE:]
+    is_in_step = before and before[-1].offset + before[-1].size == offset
+    rest = decode(elf.code_at(offset, min(end - offset, 15 * (_AFTER + 1))), offset, _AFTER + 1)
+    return before + rest if is_in_step else rest
+
+
+@functools.lru_cache(maxsize=128)
+def hardware_random_sites(elf: Elf) -> list[int]:
+    """The offsets of rdrand and rdseed instructions."""
+    return _sites(elf, _HARDWARE_RANDOM, ("rdrand", "rdseed"))
+
+
+def cpuid_sites(elf: Elf) -> list[int]:
+    return _sites(elf, _CPUID, ("cpuid",))
+
+
+def _sites(elf: Elf, opcode: re.Pattern[bytes], mnemonics: tuple[str, ...]) -> list[int]:
+    sites = (
+        _covering_instruction(elf, start + found.start(), start)
+        for start, code in elf.code_segments()
+        for found in opcode.finditer(code)
+    )
+    return [site.offset for site in sites if site and site.mnemonic in mnemonics]
+
+
+def _covering_instruction(elf: Elf, offset: int, floor: int) -> Instruction | None:
+    """The bytes may be the middle of another instruction, or data, so decode up to them."""
+    function = elf.function_at(offset)
+    # Without a symbol, rely on x86 decoding falling into step, and take the majority.
+    starts = [function.start] if function else [max(offset - n, floor) for n in range(96, 103)]
+    reached = [
+        instruction
+        for start in starts
+        for instruction in decode(elf.code_at(start, offset - start + 15), start)
+        if instruction.offset <= offset < instruction.offset + instruction.size
+    ]
+    return next((i for i in reached if 2 * reached.count(i) > len(starts)), None)

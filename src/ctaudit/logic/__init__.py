@@ -1,1 +1,0 @@
-"""Words that stand for sets of values, and the means to decide questions about them."""

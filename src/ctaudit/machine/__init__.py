@@ -1,1 +1,0 @@
-"""Runs a built program, and reads and evaluates its machine code."""

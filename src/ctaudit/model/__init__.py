@@ -1,0 +1,1 @@
+"""Plain data, and the rules that judge it: results, errors, the gate and the baseline."""

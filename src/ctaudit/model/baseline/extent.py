@@ -1,0 +1,104 @@
+"""How much leaks at one place, and how much of that an entry covers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from ctaudit.model.results import Acceptance, Caller, Finding
+
+_TOKEN = re.compile(r"""//.*|/\*.*?(?:\*/|$)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S)""")
+
+
+def tokens(source: str) -> str:
+    """Neither spacing nor comments matter."""
+    return " ".join(filter(None, _TOKEN.findall(source)))
+
+
+@dataclass
+class Extent:
+    """The most that any one engine saw in any one build."""
+
+    lines: int = 1
+    secrets: set[str] = field(default_factory=set)
+    # By their tokens, how many calling lines read so. None if no engine recorded them.
+    callers: Counter[str] | None = None
+    spellings: dict[str, str] = field(default_factory=dict)
+    chains: int = 0
+    instructions: int = 0
+
+    @classmethod
+    def of_findings(cls, findings: Sequence[Finding], with_possible: bool) -> Self:
+        """They are of one result, and their lines read the same."""
+        extent = cls(len({f.place() for f in findings}), {n for f in findings for n in f.secrets})
+        callers: dict[str, Caller] = {}
+        for reach in (finding.reach for finding in findings if finding.reach):
+            certain = {caller.place(): caller for caller in reach.callers}
+            possible = {c.place(): c for c in reach.possible_callers if with_possible}
+            callers |= certain | possible
+            extent.chains = max(extent.chains, reach.chains + bool(possible.keys() - certain))
+            extent.instructions = max(extent.instructions, reach.instructions)
+        if any(finding.reach for finding in findings):
+            extent._add_callers(map(_spelling, callers.values()))
+        return extent
+
+    @classmethod
+    def of_entry(cls, entry: Acceptance) -> Self:
+        extent = cls(entry.count, {*(entry.secrets or ())}, instructions=entry.instructions or 0)
+        if entry.callers is not None:
+            extent._add_callers(entry.callers)
+            extent.chains = 1 + len(entry.callers)  # Listed callers may form any chains.
+        return extent
+
+    @classmethod
+    def covering(cls, extents: Iterable["Extent"]) -> Self:
+        whole = cls()
+        for part in extents:
+            whole.lines = max(whole.lines, part.lines)
+            whole.secrets |= part.secrets
+            whole.chains = max(whole.chains, part.chains)
+            whole.instructions = max(whole.instructions, part.instructions)
+            if part.callers is not None:
+                whole.callers = part.callers | (whole.callers or Counter())
+                whole.spellings = part.spellings | whole.spellings
+        return whole
+
+    def facts(self, status: str) -> dict[str, Any]:
+        """The fields of an entry that covers just this."""
+        callers = None if self.callers is None else self._spelt(self.callers)
+        return {
+            "count": self.lines,
+            "secrets": tuple(sorted(self.secrets)) or None,
+            "callers": callers,
+            "instructions": self.instructions if status == "public" and self.instructions else None,
+        }
+
+    def beyond(self, entry: Acceptance) -> Iterator[str]:
+        """What the entry does not cover, in words."""
+        if self.lines > entry.count:
+            yield f"{self.lines} lines with this text, only {entry.count}"
+        if entry.secrets is not None:
+            yield from (f"the secret `{name}`" for name in sorted(self.secrets - {*entry.secrets}))
+        elif len(self.secrets) > 1:
+            yield f"{len(self.secrets)} secrets, as it lists none"
+        if entry.callers is not None:
+            new = (self.callers or Counter()) - Counter(map(tokens, entry.callers))
+            yield from (f"the caller `{caller}`" for caller in self._spelt(new))
+        elif self.chains > 1:
+            yield "several chains of calls, as it lists no callers"
+        most = entry.instructions or (1 if entry.status == "public" else self.instructions)
+        if self.instructions > most:
+            yield f"{self.instructions} leaking instructions, only {most}"
+
+    def _add_callers(self, spellings: Iterable[str]) -> None:
+        pairs = [(tokens(spelling), spelling) for spelling in spellings]
+        self.callers, self.spellings = Counter(key for key, _ in pairs), dict(pairs)
+
+    def _spelt(self, callers: Counter[str]) -> tuple[str, ...]:
+        return tuple(sorted(self.spellings[key] for key in callers.elements()))
+
+
+def _spelling(caller: Caller) -> str:
+    name = caller.function or caller.object or "?"
+    return f"{name}: {caller.source}" if caller.source else name

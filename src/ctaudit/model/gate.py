@@ -1,0 +1,175 @@
+"""Combines the engines' answers into verdicts, and the verdicts into an exit status."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from fnmatch import fnmatchcase
+
+from ctaudit.config.suites import Control
+from ctaudit.model.patterns import Patterns, matches
+from ctaudit.model.results import (
+    Acceptance,
+    Check,
+    ControlOutcome,
+    Kind,
+    Property,
+    Result,
+    Run,
+    Verdict,
+    first_verdict,
+)
+
+_WORST_FIRST = (
+    Verdict.LEAK,
+    Verdict.DIFFERS,
+    Verdict.ERROR,
+    Verdict.UNKNOWN,
+    Verdict.CLEAN,
+    Verdict.PROVED,
+    Verdict.SKIPPED,
+)
+_PASSES = (Verdict.CLEAN, Verdict.PROVED)
+_UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
+# These engines see only the effect of a leak, whatever its kind.
+_EFFECTS = (Kind.TIMING, Kind.POWER)
+_PROPERTIES = {Kind.MISMATCH: Property.EQUIVALENCE, Kind.POWER: Property.POWER}
+
+
+class Status(IntEnum):
+    PASSED = 0
+    FOUND = 1
+    BROKEN = 2
+    UNDECIDED = 3
+
+
+def withhold_passes(
+    checks: Sequence[Check], doubt: str, verdict: Verdict = Verdict.UNKNOWN
+) -> None:
+    """What was found stands, but finding nothing more means nothing."""
+    for check in checks:
+        if check.verdict in _PASSES:
+            check.verdict, check.reason, check.scope = verdict, doubt, None
+        elif check.findings:
+            check.incomplete = doubt
+
+
+def note_unjudged(checks: Sequence[Check], has_run: bool, has_claims: bool) -> None:
+    """Finds each property that the target has and the user asked about, but nothing judged."""
+    judged = {check.subject() for check in checks if check.verdict is not Verdict.SKIPPED}
+    for check in checks:
+        applies = has_claims if check.subject() is Property.EQUIVALENCE else has_run
+        check.leaves_unjudged = applies and check.subject() not in judged
+
+
+def combine(checks: Sequence[Check], decides: Mapping[str, Property]) -> Verdict:
+    """Each property takes its first verdict, and the result its worst property."""
+    standing = [check for check in checks if not check.settled_by]
+    by_property = (
+        first_verdict(check.verdict for check in standing if decides[check.engine] is wanted)
+        for wanted in Property
+    )
+    worst = min(by_property, key=_WORST_FIRST.index)
+    is_partial = worst in _PASSES and any(check.leaves_unjudged for check in checks)
+    return Verdict.SKIPPED if is_partial else worst
+
+
+def finds(check: Check, kind: Kind) -> bool:
+    return any(finding.kind in (kind, *_EFFECTS) for finding in check.findings)
+
+
+def apply_controls(
+    result: Result, controls: Sequence[Control], decides: Mapping[str, Property]
+) -> list[ControlOutcome]:
+    """Marks a result that is meant to leak, and says whether each named engine saw it."""
+    name = result.target
+    if name is None:
+        return []
+    own = [c for c in controls if any(matches(name, pattern) for pattern in c.target)]
+    kinds = {kind for control in own for kind in (control.kind, *control.also)}
+    properties = {_PROPERTIES.get(kind, Property.CONSTANT_TIME) for kind in kinds}
+    for check in result.checks if own else ():
+        is_own = decides[check.engine] in properties
+        for finding in check.findings:
+            finding.intended = is_own and finding.kind in (*kinds, *_EFFECTS)
+        has_others = not all(f.intended or f.dismissed_by for f in check.findings)
+        check.outside_control = has_others or not is_own
+    result.control = bool(own) and all(f.intended or f.accepted for f in result.findings())
+    return [
+        ControlOutcome(
+            target=name,
+            engine=check.engine,
+            build=result.build(),
+            kind=control.kind,
+            built_in=False,
+            seen=finds(check, control.kind),
+        )
+        for control in own
+        if any(names_build(pattern, result.build()) for pattern in control.builds)
+        for check in result.checks
+        if check.engine in control.engines and check.verdict not in (Verdict.SKIPPED, Verdict.ERROR)
+    ]
+
+
+def names_build(pattern: str, build: str) -> bool:
+    """Each word of the pattern must match a word of the build: "gcc", "O0" or "clang* -O2"."""
+    words = [word.lstrip("-") for word in build.split()]
+    return all(any(fnmatchcase(w, part.lstrip("-")) for w in words) for part in pattern.split())
+
+
+def stale_entries(run: Run) -> list[Acceptance]:
+    """The entries of the baseline that matched nothing, although they had their chance."""
+    used = {f.accepted or f.outgrown for result in run.results for f in result.findings()}
+    patterns = Patterns(entry.target for entry in run.baseline)
+    decided = {str(r.target) for r in run.results if r.verdict not in _UNJUDGED}
+    judged = {*patterns.matching(*decided)}
+    known = {*patterns.matching(*{str(result.target) for result in run.results})}
+    # A target that is gone cannot be told from one that was left out, or that did not build.
+    is_whole = not run.narrowed and all(result.target for result in run.results)
+    return [
+        entry
+        for place, entry in enumerate(run.baseline)
+        if entry not in used
+        and not run.shard
+        and (place in judged or (is_whole and place not in known))
+    ]
+
+
+def exit_status(run: Run) -> Status:
+    return min(_faults(run), default=Status.PASSED)
+
+
+def _faults(run: Run) -> Iterator[Status]:
+    if not all(control.seen for control in run.controls):
+        yield Status.FOUND
+    if not run.results and not run.shard:
+        yield Status.BROKEN
+    yield from filter(None, (status_of(run, result) for result in run.results))
+
+
+def status_of(run: Run, result: Result) -> Status:
+    """What one result adds to the exit status, leaving aside whether controls were seen."""
+    has_findings = result.verdict in (Verdict.LEAK, Verdict.DIFFERS)
+    if has_findings and not result.control and not result.accepted:
+        return Status.FOUND
+    if Verdict.ERROR in (result.verdict, *(check.verdict for check in result.checks)):
+        return Status.BROKEN
+    if result.verdict is Verdict.SKIPPED or doubts(result) or missing_engines(run, result):
+        return Status.UNDECIDED
+    return Status.UNDECIDED if result.verdict is Verdict.UNKNOWN else Status.PASSED
+
+
+def doubts(result: Result) -> list[Check]:
+    """The checks that leave a result open. A finding that passes must not cover them up."""
+    standing = [check for check in result.checks if not check.settled_by]
+    if result.verdict is not Verdict.UNKNOWN and (result.control or not result.accepted):
+        standing = [check for check in standing if result.control and check.outside_control]
+    return [check for check in standing if check.verdict is Verdict.UNKNOWN or check.incomplete]
+
+
+def missing_engines(run: Run, result: Result) -> list[Check]:
+    """The checks that did not run, although they were asked for by name or had no substitute."""
+    return [
+        check
+        for check in result.checks
+        if check.leaves_unjudged
+        or (check.reason == "unavailable" and check.engine in run.required_engines)
+    ]

@@ -1,0 +1,111 @@
+/* Secrets that arise before any engine watches: in a constructor, or in a dudect program's main.
+ *
+ * No engine can follow what is computed from them there. So the process forks into twins at the
+ * first one, and each twin goes on with other values. When the target is about to start, the tool
+ * compares their memory. The bytes in which they differ are those that depend on such a secret. */
+#include "../runtime.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The first twin keeps the real values, and so shows what differs for other reasons, such as a
+ * process id. The second gets every bit inverted, and the rest get random bits. */
+enum { CONTROL = 1, INVERTED, TWINS = 5, MAX_RANGES = 1 << 16 };
+
+static uintptr_t twins[TWINS];
+static unsigned twin_number;
+static uint64_t values, noise;
+static const char *first_name;
+static bool wants_twins;
+
+static struct range {
+    void *start;
+    size_t size;
+} *ranges;
+static size_t range_count;
+
+bool ctaudit_is_early_twin(void) {
+    return twin_number != 0;
+}
+
+/* One at a time, each runs until it stops in ctaudit_find_early_secrets. */
+static void fork_twins(void) {
+    for (unsigned number = CONTROL; number <= TWINS; number++) {
+        /* The C library's fork would run the program's handlers. */
+        pid_t twin = (pid_t)ctaudit_system_call(SYS_fork, (const long[6]){0});
+        if (twin < 0) ctaudit_fail("cannot fork", "");
+        if (twin == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            ctaudit_is_silent = true;
+            noise = twin_number = number;
+            return;
+        }
+        int status = 0;
+        while (waitpid(twin, &status, WUNTRACED) < 0 && errno == EINTR) continue;
+        if (!WIFSTOPPED(status)) return;
+        twins[number - 1] = (uintptr_t)twin;
+    }
+}
+
+static void classify(void *bytes, size_t size, const char *text) {
+    if (wants_twins && !first_name) {
+        first_name = text;
+        fork_twins();
+    }
+    if (twin_number <= CONTROL) return;
+    ctaudit_make_writable(bytes, size);
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] ^= twin_number == INVERTED ? 0xff : ctaudit_next_random(&noise);
+}
+
+static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
+    if (role == CTAUDIT_PUBLIC)
+        ctaudit_fail("asks for public input before its target starts; ask in the target", text);
+    ctaudit_fill_pattern(bytes, size, CTAUDIT_UNIFORM, &values);
+    classify(bytes, size, text);
+}
+
+void ctaudit_watch_early_secrets(bool with_twins) {
+    static const ctaudit_mode early = {.name = "early", .fill = fill, .classify = classify};
+    ctaudit_current_mode = &early;
+    wants_twins = with_twins;
+    first_name = NULL;
+}
+
+const char *ctaudit_find_early_secrets(const void *live_stack) {
+    wants_twins = false;
+    if (!first_name) return NULL;
+    if (twin_number) kill(getpid(), SIGSTOP);
+    if (!twins[TWINS - 1])
+        ctaudit_fail("ends early for other values of a secret that precedes the target",
+                     first_name);
+    ctaudit_event_begin("compare");
+    ctaudit_event_int("pid", getpid());
+    ctaudit_event_addresses("twins", twins, TWINS);
+    ctaudit_event_int("frame", (int64_t)(uintptr_t)__builtin_frame_address(0));
+    ctaudit_event_int("live_stack", (int64_t)(uintptr_t)live_stack);
+    range_count = ctaudit_ask() / 2;
+    if (range_count > MAX_RANGES)
+        ctaudit_fail("spreads a secret that precedes the target over too many places", first_name);
+    ranges = mmap(NULL, MAX_RANGES * sizeof *ranges, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON,
+                  -1, 0);
+    if (ranges == MAP_FAILED) ctaudit_fail("ran out of memory", "");
+    for (size_t i = 0; i < range_count; i++) {
+        ranges[i].start = (void *)ctaudit_next_answer();
+        ranges[i].size = ctaudit_next_answer();
+    }
+    for (size_t i = 0; i < TWINS; i++) {
+        kill((pid_t)twins[i], SIGKILL);
+        waitpid((pid_t)twins[i], NULL, 0);
+    }
+    return range_count ? first_name : NULL;
+}
+
+void ctaudit_classify_early_secrets(void) {
+    for (size_t i = 0; i < range_count; i++)
+        ctaudit_classify_named(ranges[i].start, ranges[i].size, first_name);
+}

@@ -1,0 +1,1 @@
+"""Questions about terms: SMT, and the methods that decide equivalence."""

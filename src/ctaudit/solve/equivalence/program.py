@@ -1,0 +1,67 @@
+"""A claim as a flat array of 32-bit numbers, which native/blast.c reads.
+
+An instruction is its code, width, parameter and number of operands, then the operands. Those are
+the positions of earlier instructions, except that a constant has the limbs of its value, and a
+variable those of its known bits and then of its unknown ones.
+"""
+
+from array import array
+from collections.abc import Hashable, Sequence
+
+from ctaudit.ir.primitives import Op
+from ctaudit.ir.words import Word
+from ctaudit.solve.equivalence.terms import Pair, all_words
+
+_OPS = (
+    *(Op.CONSTANT, Op.VARIABLE, Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV),
+    *(Op.REM, Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS, Op.SELECT, Op.EXTRACT, Op.CONCAT),
+    Op.SIGN_EXTEND,
+)
+_CODES = {op: code for code, op in enumerate(_OPS)}
+_GOAL = len(_OPS)
+
+
+class Program:
+    def __init__(self, pairs: Sequence[Pair], conditions: Sequence[Word]) -> None:
+        words = all_words([*(word for pair in pairs for word in pair), *conditions])
+        leaves = [word for word in words if not word.args]
+        # The claim's input bits are those of these variables, in order.
+        self.variables = sorted((w for w in leaves if w.op is Op.VARIABLE), key=_place)
+        constants = [word for word in leaves if word.op is Op.CONSTANT]
+        operations = [word for word in words if word.args]
+        position = {w: i for i, w in enumerate(self.variables + constants + operations)}.__getitem__
+
+        code: list[int] = []
+        buffers: dict[tuple[int, ...], int] = {}
+        for word in self.variables:
+            buffer = buffers.setdefault(_place(word)[:1], len(buffers))
+            limbs = _limbs(word.value, word.width) + _limbs(word.unknown, word.width)
+            code += _CODES[word.op], word.width, buffer, len(limbs), *limbs
+        for word in constants:
+            limbs = _limbs(word.value, word.width)
+            code += _CODES[word.op], word.width, 0, len(limbs), *limbs
+        for word in operations:
+            code += _CODES[word.op], word.width, word.parameter, len(word.args)
+            code += map(position, word.args)
+        for number, pair in enumerate(pairs):
+            code += _GOAL, 0, number, 2 + len(conditions), *map(position, (*pair, *conditions))
+        self.code = array("I", code)
+
+    def assignment(self, bits: bytes) -> dict[Hashable, int]:
+        """The variables' values, from a byte for each input bit."""
+        values, start = {}, 0
+        for word in self.variables:
+            value = sum((bit & 1) << i for i, bit in enumerate(bits[start : start + word.width]))
+            values[word.parameter] = value & word.unknown | word.value
+            start += word.width
+        return values
+
+
+def _limbs(value: int, width: int) -> list[int]:
+    return [value >> low & 0xFFFFFFFF for low in range(0, width, 32)]
+
+
+def _place(variable: Word) -> tuple[int, ...]:
+    """The numbers in a variable's name: its buffer, then where it is in the buffer."""
+    name = variable.parameter
+    return tuple(f for f in name if isinstance(f, int)) if isinstance(name, tuple) else ()

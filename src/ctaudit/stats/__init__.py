@@ -1,1 +1,0 @@
-"""Statistical tests on samples. These modules load numpy, so import them late."""

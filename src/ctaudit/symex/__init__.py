@@ -1,0 +1,1 @@
+"""Symbolic execution: every path of a target, from a snapshot of its process."""

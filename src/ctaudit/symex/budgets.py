@@ -1,0 +1,27 @@
+"""What one exploration may spend. It counts steps, so that no verdict depends on the load."""
+
+from ctaudit.solve.solver import Solver
+from ctaudit.symex.explore import Budget
+from ctaudit.symex.paths import Paths
+
+# --budget multiplies each of these.
+_INSTRUCTIONS = 50_000_000
+_FORKS = 20_000
+_TERMS = 3_000_000
+_QUESTIONS = 20_000
+_STEPS_FOR_ONE_QUESTION = 20_000
+_STEPS = 200_000
+
+
+def new_budget(scale: float, forks: int | None = None) -> Budget:
+    instructions, all_forks, terms = _scaled(scale, _INSTRUCTIONS, _FORKS, _TERMS)
+    return Budget(instructions, forks or all_forks, terms)
+
+
+def new_paths(scale: float) -> Paths:
+    steps, total, questions = _scaled(scale, _STEPS_FOR_ONE_QUESTION, _STEPS, _QUESTIONS)
+    return Paths(Solver(steps, total), questions)
+
+
+def _scaled(scale: float, *amounts: int) -> list[int]:
+    return [max(round(amount * scale), 1) for amount in amounts]

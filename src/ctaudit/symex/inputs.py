@@ -1,0 +1,105 @@
+"""The inputs of a target, as words."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ctaudit.ir.bytecode import as_word
+from ctaudit.ir.words import Word, any_word, opaque, public_stand_in, variable
+from ctaudit.isa.cpu import UndecidedError
+from ctaudit.symex.state import State
+
+SECRET_ROLES = ("secret", "random", "classified")
+_MAX_BYTES = 1 << 26
+
+
+class Chunk(NamedTuple):
+    """Names a variable: up to eight bytes of the `number`th input that the harness asks for."""
+
+    number: int
+    role: str
+    size: int
+    offset: int
+
+
+CLASS = Chunk(0, "class", 1, 0)
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Which inputs become variables. The rest are opaque, which is faster and knows less."""
+
+    public_terms: bool
+    secret_terms: bool
+
+
+def chunks(size: int) -> Iterator[tuple[int, int]]:
+    """Offsets and lengths."""
+    return ((offset, min(8, size - offset)) for offset in range(0, size, 8))
+
+
+class Inputs:
+    def __init__(self, precision: Precision) -> None:
+        self.precision = precision
+        self._anonymous = itertools.count()
+
+    def word(self, state: State, role: str, width: int) -> Word:
+        """An input that arrives in a register."""
+        state.input_count += 1
+        return self._fresh(
+            Chunk(state.input_count, role, -(-width // 8), 0), width, role in SECRET_ROLES
+        )
+
+    def fill(self, state: State, role: str, address: int, size: int) -> None:
+        state.input_count += 1
+        for offset, length in self._chunks(size):
+            name = Chunk(state.input_count, role, size, offset)
+            state.memory.store(
+                address + offset, self._fresh(name, 8 * length, role in SECRET_ROLES), length
+            )
+
+    def declassify(self, state: State, address: int, size: int) -> None:
+        """What was secret becomes a new public value, unrelated to everything before."""
+        state.input_count += 1
+        for offset, length in self._chunks(size):
+            old = as_word(state.memory.load(address + offset, length), 8 * length)
+            if old.secret:
+                name = Chunk(state.input_count, "declassified", size, offset)
+                new = public_stand_in(old, name if self.precision.public_terms else None)
+                state.memory.store(address + offset, new, length)
+
+    def timing_class(self) -> Word:
+        """One public bit, the same however often it is asked for."""
+        return variable(CLASS, 1, False)
+
+    def skip(self, state: State) -> None:
+        state.input_count += 1
+
+    def fill_unreplayable(self, state: State, address: int, size: int) -> None:
+        """Secret bytes that come from the kernel, past the runtime."""
+        for offset, length in self._chunks(size):
+            state.memory.store(
+                address + offset, self._fresh(next(self._anonymous), 8 * length, True), length
+            )
+
+    def unpredictable(self, width: int) -> Word:
+        return self._fresh(next(self._anonymous), width, False)
+
+    def any_word(self, value: int, unknown: int, secret: int) -> Word:
+        """A cell of memory of which only these bits are known."""
+        as_term = self.precision.secret_terms if secret else self.precision.public_terms
+        return any_word(64, value, unknown, secret, next(self._anonymous) if as_term else None)
+
+    def stand_in(self, condition: Word) -> Word:
+        """A term for an opaque condition, so that its two paths can be told apart."""
+        return variable(next(self._anonymous), 1, bool(condition.secret))
+
+    def _fresh(self, name: Chunk | int, width: int, secret: bool) -> Word:
+        as_term = self.precision.secret_terms if secret else self.precision.public_terms
+        return variable(name, width, secret) if as_term else opaque(width, secret)
+
+    def _chunks(self, size: int) -> Iterator[tuple[int, int]]:
+        if size > _MAX_BYTES:
+            raise UndecidedError(f"an input of {size:,} bytes is more than {_MAX_BYTES:,}")
+        return chunks(size)

@@ -1,0 +1,129 @@
+"""Whether some input gets somewhere that no sample input got.
+
+The target is explored with terms for its public inputs, and the first path to get there ends the
+search. "Yes" may be said of a path that no input takes; "no" holds for every input.
+"""
+
+from contextlib import ExitStack
+from enum import Enum, auto
+
+from ctaudit.config.suites import Options
+from ctaudit.execution.debuggee import Debuggee
+from ctaudit.execution.session import Session, Target
+from ctaudit.ir.bytecode import as_word, forget_terms
+from ctaudit.ir.words import Word
+from ctaudit.isa.cpu import ImpreciseError, UndecidedError, Value
+from ctaudit.isa.host import host
+from ctaudit.symex.budgets import new_budget, new_paths
+from ctaudit.symex.code import Code
+from ctaudit.symex.evaluator import Evaluator, Judge
+from ctaudit.symex.explore import Explorer
+from ctaudit.symex.inputs import Inputs, Precision, chunks
+from ctaudit.symex.paths import Paths
+from ctaudit.symex.state import State
+from ctaudit.toolchain.build import Executable
+
+
+class Goal(Enum):
+    RUN = auto()
+    CLAIM = auto()
+    # CT_RUN reads a secret.
+    READ = auto()
+    # One named secret, or anything made of it, is read by CT_RUN or is part of a claim.
+    USE = auto()
+
+
+class _Reached(Exception):  # noqa: N818
+    pass
+
+
+class Reach:
+    """It starts the program only when it is first asked."""
+
+    def __init__(self, program: Executable, options: Options, resources: ExitStack) -> None:
+        self._program, self._options, self._resources = program, options, resources
+        self._session: Session | None = None
+
+    def ask(self, target: Target, goal: Goal, secret: str | None = None) -> bool | str:
+        """Whether some input may get there, or else why that is not known."""
+        cpu = host()
+        if self._session is None:
+            session = Session(self._program, self._options.timeout, (), cpu.environment)
+            self._session, self._code = self._resources.enter_context(session), Code(cpu)
+        try:
+            try:
+                return self._search(self._session, target, goal, secret, secret_terms=False)
+            except ImpreciseError:
+                return self._search(self._session, target, goal, secret, secret_terms=True)
+        except UndecidedError as trouble:
+            return str(trouble)
+
+    def _search(
+        self, session: Session, target: Target, goal: Goal, secret: str | None, secret_terms: bool
+    ) -> bool:
+        forget_terms()
+        budget, paths = new_budget(self._options.budget), new_paths(self._options.budget)
+        with Debuggee(session, host(), target, snapshot=True) as process:
+            if process.gone:
+                raise UndecidedError(f"the target {session.explain(process.outcome)}")
+            evaluator = _Searcher(process, Precision(True, secret_terms), paths, goal, secret)
+            try:
+                Explorer(process, self._code, evaluator, paths, budget).run()
+            except _Reached:
+                return True
+        return False
+
+
+class _Watcher(Judge):
+    def __init__(self, goal: Goal, preserved: list[int]) -> None:
+        self.declassifies = goal is not Goal.USE
+        self._goal, self._preserved = goal, preserved
+
+    def enter_run(self, state: State) -> None:
+        # In an optimised function, CT_RUN may find a secret in a register.
+        if self._goal is Goal.RUN or self.is_secret(*(state.registers[r] for r in self._preserved)):
+            raise _Reached
+
+    def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
+        is_used = self._goal is Goal.USE and self.is_secret(*left, *right, *state.conditions)
+        if self._goal is Goal.CLAIM or is_used:
+            raise _Reached
+
+    def is_secret(self, *values: Value) -> bool:
+        is_wanted = self._goal in (Goal.READ, Goal.USE)
+        return is_wanted and any(isinstance(value, Word) and value.secret for value in values)
+
+
+class _MarkedInputs(Inputs):
+    def fill_unreplayable(self, state: State, address: int, size: int) -> None:
+        """These stand for the length of what was printed, which is no secret of the harness's."""
+        for at, length in chunks(size):
+            state.memory.store(address + at, self.unpredictable(8 * length), length)
+
+
+class _Searcher(Evaluator):
+    def __init__(
+        self, process: Debuggee, precision: Precision, paths: Paths, goal: Goal, secret: str | None
+    ) -> None:
+        self._watcher = _Watcher(goal, [*process.cpu.preserved_registers])
+        self._secret = secret
+        super().__init__(process, self._watcher, precision, paths)
+        self.inputs = _MarkedInputs(precision)
+
+    def load(self, address: Value, size: int, site: int) -> Value:
+        value = super().load(address, size, site)
+        if self.state.in_run and self._watcher.is_secret(value):
+            raise _Reached
+        return value
+
+    def _fill(self, role: str, address: int, size: int, name: str) -> None:
+        """Other secrets count as public, but do not hide the chosen one if they are made of it."""
+        if self._secret in (None, name) or role == "public":
+            super()._fill(role, address, size, name)
+            return
+        self.inputs.skip(self.state)
+        memory = self.state.memory
+        for at, length in chunks(size):
+            old = as_word(memory.load(address + at, length), 8 * length)
+            if role != "classified" or not old.secret:
+                memory.store(address + at, self.inputs.unpredictable(8 * length), length)
