@@ -21,7 +21,9 @@ from ctaudit.audit.progress import Progress
 from ctaudit.audit.project import load_suites
 from ctaudit.audit.threads import thread_pool
 from ctaudit.config.suites import FILE_NAME, Options, Selection
-from ctaudit.engines.saw import sample
+from ctaudit.engines.saw.bitcode import Bitcode, build_bitcode, entry_point
+from ctaudit.engines.saw.engine import sample
+from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.execution.session import Session
 from ctaudit.execution.survey import survey
 from ctaudit.isa.cpu import UndecidedError
@@ -31,8 +33,6 @@ from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import find_compiler
-from ctaudit.toolchain.saw.bitcode import Bitcode, build_bitcode, entry_point
-from ctaudit.toolchain.saw.script import Goal, write_script
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent

@@ -17,8 +17,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from ctaudit.toolchain.saw.process import Answer, Ending, prove, run_saw
-from ctaudit.toolchain.saw.script import CLAIM
+from ctaudit.engines.saw.process import Answer, Ending, prove, run_saw
+from ctaudit.engines.saw.script import CLAIM
 
 
 def proofs(script: Path, seconds: float) -> Iterator[tuple[str, Callable[[], Answer]]]:

@@ -9,7 +9,7 @@ import pytest
 from saw_support import needs, with_stand_in
 from support import check, keyed
 
-from ctaudit.toolchain.saw.process import Ending, read_answer, run_saw
+from ctaudit.engines.saw.process import Ending, read_answer, run_saw
 
 CLANG = "clang-19"
 pytestmark = needs(CLANG)

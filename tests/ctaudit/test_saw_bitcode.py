@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 from saw_support import disassemble, misfits, native, needs, run, script_errors, syntax_errors
 
+from ctaudit.engines.saw.bitcode import build_bitcode, entry_point, host_cpu_words
+from ctaudit.engines.saw.models import MODELS, model_of
+from ctaudit.engines.saw.module import Module
+from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import find_compiler
-from ctaudit.toolchain.saw.bitcode import build_bitcode, entry_point, host_cpu_words
-from ctaudit.toolchain.saw.models import MODELS, model_of
-from ctaudit.toolchain.saw.module import Module
-from ctaudit.toolchain.saw.script import Goal, write_script
 
 BUILDS = [("clang-14", "O2"), ("clang-19", "O0"), ("clang-22", "O2")]
 HAS_AVX2 = " avx2" in Path("/proc/cpuinfo").read_text()

@@ -21,7 +21,7 @@ from saw_support import (
 )
 from support import ROOT
 
-from ctaudit.toolchain.saw.module import Module
+from ctaudit.engines.saw.module import Module
 
 CLANG = "clang-19"
 FOLDER = ROOT / "proofs/saw"

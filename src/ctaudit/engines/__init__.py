@@ -5,7 +5,7 @@ from ctaudit.engines.equiv.engine import Equiv
 from ctaudit.engines.msan.engine import Msan
 from ctaudit.engines.power.engine import Power
 from ctaudit.engines.prove.engine import Prove
-from ctaudit.engines.saw import Saw
+from ctaudit.engines.saw.engine import Saw
 from ctaudit.engines.taint.engine import Taint
 from ctaudit.engines.timing.engine import Timing
 

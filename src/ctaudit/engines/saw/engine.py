@@ -8,6 +8,10 @@ from pathlib import Path
 
 from ctaudit.config.suites import Options
 from ctaudit.engines.base import Engine, Skip
+from ctaudit.engines.saw.bitcode import build_bitcode, entry_point, host_cpu_words
+from ctaudit.engines.saw.module import Reach
+from ctaudit.engines.saw.process import Answer, Ending, prove
+from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.execution import mismatch
 from ctaudit.execution.replay import Request, Supplier
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
@@ -18,10 +22,6 @@ from ctaudit.model.errors import BuildError, ProgramError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
-from ctaudit.toolchain.saw.bitcode import build_bitcode, entry_point, host_cpu_words
-from ctaudit.toolchain.saw.module import Reach
-from ctaudit.toolchain.saw.process import Answer, Ending, prove
-from ctaudit.toolchain.saw.script import Goal, write_script
 
 # For each tactic. SAW counts no steps, so --budget multiplies a time here.
 _SECONDS = 120

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctaudit.toolchain.saw.bitcode import entry_point
-from ctaudit.toolchain.saw.models import Example, Model, model_of
-from ctaudit.toolchain.saw.module import STATE, Module, Signature
+from ctaudit.engines.saw.bitcode import entry_point
+from ctaudit.engines.saw.models import Example, Model, model_of
+from ctaudit.engines.saw.module import STATE, Module, Signature
 
 CLAIM = "claims_hold "
 _ENTRY = """\

@@ -1,4 +1,4 @@
-"""Builds one bitcode module from a harness, the other sources and runtime/saw/.
+"""Builds one bitcode module from a harness, the other sources and runtime/.
 
 Clang optimises each file apart, as for the real binary. No pass runs after that, so nothing is
 specialised for the harness. Clang itself links and assembles: no other LLVM tool is needed.
@@ -12,16 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.binary.elf import read_elf
+from ctaudit.engines.saw.module import Module, Outside
+from ctaudit.engines.saw.rewrite import rewrite
 from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
 from ctaudit.toolchain.build import INCLUDE, RUNTIME, Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
-from ctaudit.toolchain.saw.module import Module, Outside
-from ctaudit.toolchain.saw.rewrite import rewrite
 from ctaudit.toolchain.tools import run_tool
 
-_RUNTIME = RUNTIME / "saw"
+_RUNTIME = Path(__file__).resolve().parent / "runtime"
 _NO_PASSES = ("-w", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
 _HARMLESS_LINK_FLAGS = re.compile(r"-l(m|dl|pthread)|-(no-)?pie|-rdynamic|-static")
 _REBINDS_SYMBOLS = re.compile(r"-(wrap|defsym)\b")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctaudit.engines.msan.llvm_ir import parse, split, value_of
-from ctaudit.toolchain.saw.models import is_built_in, model_of
+from ctaudit.engines.saw.models import is_built_in, model_of
 
 _NAME = r'@([-\w.$]+|"[^"]*")'
 _SYMBOL = re.compile(
@@ -15,7 +15,7 @@ _SYMBOL = re.compile(
 _REFERENCE = re.compile(rf'{_NAME}|"[^"]*"')
 _VARIABLE = re.compile(rf"{_NAME} = ((?:[a-z_]+(?:\(\w+\))? )*?)(global|constant|alias|ifunc) ")
 _OUR_CONSTRUCTOR = re.compile(r"ctaudit_(register|stand_in)_")
-# The one mutable global of runtime/saw/.
+# The one mutable global of runtime/.
 STATE = "ctaudit_run"
 
 
