@@ -19,7 +19,6 @@ from pathlib import Path
 _PRELOADED = (
     "ctaudit.cli",
     "ctaudit.isa.x86",
-    "elftools.elf.elffile",
     "jinja2",
     "numpy",
 )

@@ -18,7 +18,7 @@ from ctaudit.toolchain.build import Program, own_code
 from ctaudit.toolchain.cache import SHELL_VARIABLES, Cache, digest_of
 from ctaudit.toolchain.tools import tool_identity
 
-_LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy", "pyelftools")
+_LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy")
 _LASTING = (Verdict.LEAK, Verdict.DIFFERS, Verdict.PROVED, Verdict.CLEAN, Verdict.SKIPPED)
 _LOADER_PREFIXES = ("LD_", "GLIBC_", "MALLOC_", "VALGRIND_")
 _ENVIRON = {"environ", "__environ", "_environ"}

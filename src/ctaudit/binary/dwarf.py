@@ -3,8 +3,6 @@
 pyelftools reads no split DWARF, and readelf gives it wrong names.
 """
 
-import functools
-import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -12,25 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from ctaudit.binary.binutils import run_binutil
+from ctaudit.binary.dwarf_codes import ADDRESS, ATTRIBUTES, FORMS, LEB, OFFSET, TAGS
+from ctaudit.binary.elf import Elf, NotElfError
 from ctaudit.model.errors import BuildError
-from ctaudit.toolchain.tools import run_tool
 
-# How a form is stored: a count of bytes, or one of these.
-_LEB, _OFFSET, _ADDRESS, _TEXT = "leb", "offset", "address", "text"
-_SIZES: dict[str, int | str] = {
-    **dict.fromkeys(["flag_present", "implicit_const"], 0),
-    **dict.fromkeys(["flag", "data1", "ref1", "strx1", "addrx1", "block1"], 1),
-    **dict.fromkeys(["data2", "ref2", "strx2", "addrx2", "block2"], 2),
-    **dict.fromkeys(["strx3", "addrx3"], 3),
-    **dict.fromkeys(["data4", "ref4", "strx4", "addrx4", "block4"], 4),
-    **dict.fromkeys(["data8", "ref8", "ref_sig8"], 8),
-    **dict.fromkeys(["udata", "sdata", "ref_udata", "strx", "addrx", "block", "exprloc"], _LEB),
-    **dict.fromkeys(["loclistx", "rnglistx", "GNU_addr_index", "GNU_str_index"], _LEB),
-    **dict.fromkeys(["strp", "line_strp", "sec_offset", "ref_addr"], _OFFSET),
-    "data16": 16,
-    "addr": _ADDRESS,
-    "string": _TEXT,
-}
 # What version 5 adds to the header of each kind of unit: an identifier, and the place of a type.
 _TYPE_UNITS, _SPLIT_UNITS = (2, 6), (4, 5)
 _COMPRESSED = 0x800
@@ -42,7 +26,7 @@ class UnreadableError(BuildError):
 
 @dataclass
 class Entry:
-    """Tags, attributes and forms have their names without the prefix, such as DW_TAG_."""
+    """Tags, attributes and forms have their names without the prefix; unlisted ones have none."""
 
     tag: str
     unit: "_Unit"
@@ -103,44 +87,39 @@ class _Cursor:
         return os.fsdecode(self.data[start : self.at - 1])
 
 
-def read_units(path: Path) -> list[Entry]:
-    """The top entry of each unit, with those in split and separate debug files."""
-    # pyelftools is slow to load, and only --call needs it.
-    from elftools.common.exceptions import ELFError
+def read_units(path: Path) -> Iterator[Entry]:
+    """The top entry of each unit, with those in split and separate debug files.
 
+    Units are read as they are asked for, since a library may hold thousands.
+    """
     try:
-        units = [*_units(_sections(path))]
-    except (LookupError, ValueError, ELFError) as error:
+        sections = _sections(path)
+        for top in _units(sections):
+            yield top
+            name = top.get("dwo_name") or top.get("GNU_dwo_name")
+            if name and not sections["is_split"]:
+                split = Path(top.get("comp_dir") or "", name)
+                if not split.is_file():
+                    raise UnreadableError(f"{split} is missing")
+                yield from read_units(split)
+    except (LookupError, ValueError, NotElfError) as error:
         raise UnreadableError(f"{path.name} holds damaged or unknown DWARF ({error})") from None
-    for top in [*units]:
-        if name := top.get("dwo_name") or top.get("GNU_dwo_name"):
-            split = Path(top.get("comp_dir") or "", name)
-            if top.unit.sections.get("is_split"):
-                continue
-            if not split.is_file():
-                raise UnreadableError(f"{split} is missing")
-            units += read_units(split)
-    return units
 
 
 def _sections(path: Path) -> dict[str, bytes]:
-    from elftools.elf.elffile import ELFFile
-
-    sections = {s.name: s for s in ELFFile(io.BytesIO(path.read_bytes())).iter_sections()}
-    if any(
-        s["sh_flags"] & _COMPRESSED or name.startswith(".zdebug") for name, s in sections.items()
-    ):
+    elf = Elf(path)
+    if any(s.flags & _COMPRESSED or elf.name_of(s).startswith(".zdebug") for s in elf.sections):
         with tempfile.NamedTemporaryFile() as plain:
-            run_tool(["objcopy", "--decompress-debug-sections", path, plain.name])
-            whole = ELFFile(io.BytesIO(Path(plain.name).read_bytes()))
-            sections = {s.name: s for s in whole.iter_sections()}
-    if ".debug_info" not in sections and ".gnu_debuglink" in sections:
-        name, folder = _Cursor(sections[".gnu_debuglink"].data()).text(), path.resolve().parent
+            run_binutil("objcopy", "--decompress-debug-sections", path, plain.name)
+            elf = Elf(Path(plain.name))
+    sections = {elf.name_of(section): section for section in elf.sections}
+    if ".debug_info" not in sections and (link := sections.get(".gnu_debuglink")):
+        name, folder = _Cursor(elf.contents(link)).text(), path.resolve().parent
         for separate in folder / name, folder / ".debug" / name:
             if separate.is_file() and not separate.samefile(path):
                 return _sections(separate)
     found = {
-        name.removeprefix(".debug_").removesuffix(".dwo"): section.data()
+        name.removeprefix(".debug_").removesuffix(".dwo"): elf.contents(section)
         for name, section in sections.items()
         if name.startswith(".debug_")
     }
@@ -149,6 +128,8 @@ def _sections(path: Path) -> dict[str, bytes]:
 
 def _units(sections: dict[str, bytes]) -> Iterator[Entry]:
     cursor, entries = _Cursor(sections.get("info", b"")), dict[int, Entry]()
+    # A unit that refers to others, as after link-time optimisation, waits until all are read.
+    waiting: list[Entry] = []
     while cursor.at < len(cursor.data):
         start, length, offset_size = cursor.at, cursor.number(4), 4
         if length == 0xFFFFFFFF:
@@ -164,14 +145,20 @@ def _units(sections: dict[str, bytes]) -> Iterator[Entry]:
         # A split unit names no base: its strings follow the header of their table.
         unit = _Unit(sections, entries, start, offset_size, 2 * offset_size * (version == 5))
         sizes = {
-            form: {_OFFSET: offset_size, _ADDRESS: address_size}.get(str(size), size)
-            for form, size in _SIZES.items()
+            form: {OFFSET: offset_size, ADDRESS: address_size}.get(str(size), size)
+            for form, size in FORMS.values()
         }
         sizes["ref_addr"] = address_size if version == 2 else offset_size
-        top = _tree(cursor, end, unit, _abbreviations(_Cursor(sections["abbrev"], table)), sizes)
+        abbreviations = _abbreviations(_Cursor(sections["abbrev"], table))
+        top = _tree(cursor, end, unit, abbreviations, sizes)
         unit.strings_base = top.get("str_offsets_base") or unit.strings_base
-        yield top
+        forms = {form for _, _, attributes in abbreviations.values() for _, form, _ in attributes}
+        if waiting or "ref_addr" in forms:
+            waiting.append(top)
+        else:
+            yield top
         cursor.at = end
+    yield from waiting
 
 
 # By its code: an entry's tag, whether it has children, and each attribute's form and constant.
@@ -179,25 +166,14 @@ _Abbreviations = dict[int, tuple[str, bool, list[tuple[str, str, int]]]]
 
 
 def _abbreviations(cursor: _Cursor) -> _Abbreviations:
-    tags, attributes, forms = _names()
     table: _Abbreviations = {}
     while code := cursor.leb():
-        table[code] = tags.get(cursor.leb(), ""), bool(cursor.number(1)), []
+        table[code] = TAGS.get(cursor.leb(), ""), bool(cursor.number(1)), []
         while any(pair := (cursor.leb(), cursor.leb())):
-            form = forms[pair[1]]
+            form = FORMS[pair[1]][0]
             constant = cursor.leb() if form == "implicit_const" else 1
-            table[code][2].append((attributes.get(pair[0], ""), form, constant))
+            table[code][2].append((ATTRIBUTES.get(pair[0], ""), form, constant))
     return table
-
-
-@functools.cache
-def _names() -> list[dict[int, str]]:
-    from elftools.dwarf.enums import ENUM_DW_AT, ENUM_DW_FORM, ENUM_DW_TAG
-
-    return [
-        {code: name.split("_", 2)[2] for name, code in names.items() if name.startswith("DW_")}
-        for names in (ENUM_DW_TAG, ENUM_DW_AT, ENUM_DW_FORM)
-    ]
 
 
 def _tree(
@@ -217,7 +193,7 @@ def _tree(
             if isinstance(size, int):
                 value = cursor.number(size) if size else constant
             else:
-                value = cursor.leb() if size == _LEB else cursor.text()
+                value = cursor.leb() if size == LEB else cursor.text()
             if form.startswith(("block", "exprloc")):
                 cursor.at += value
             entry.attributes[name] = form, value

@@ -1,6 +1,7 @@
-"""Symbols and code of a 64-bit ELF file.
+"""Sections, segments and symbols of a little-endian ELF file, of 32 or 64 bits.
 
-A run opens hundreds of them, and pyelftools takes fifty times as long over these three tables.
+Every check reads the symbols of its program and libraries. pyelftools takes about ten times as
+long over them, and longer to import than a small proof takes.
 """
 
 import bisect
@@ -12,78 +13,151 @@ from typing import NamedTuple
 
 from ctaudit.model.errors import BuildError
 
-_MAGIC = b"\x7fELF\x02\x01"
-# Each skips the fields that are not used.
-_HEADER = struct.Struct("<32xQQ8xH2xH")
-_SEGMENT = struct.Struct("<IIQQ8xQ16x")
-_SECTION = struct.Struct("<4xI16xQQI20x")
-_SYMBOL = struct.Struct("<IBxHQQ")
-_LOAD, _EXECUTABLE = 1, 1
+_ELF32, _ELF64 = b"\x7fELF\x01\x01", b"\x7fELF\x02\x01"
+_LOAD, _EXECUTABLE, _WRITABLE = 1, 1, 2
 _SYMBOL_TABLES = (2, 11)  # SHT_SYMTAB, SHT_DYNSYM
+_VARIABLE_TYPE = 1  # STT_OBJECT
 _FUNCTION_TYPES = (2, 10)  # STT_FUNC, STT_GNU_IFUNC
 _LOCAL = 0
+_ARM = 40
+# In the header, this says that the first section holds the real number.
+_EXTENDED_INDEX = 0xFFFF
+
+
+class _Layouts(NamedTuple):
+    """The records of one class of file. Each skips the fields that are not used."""
+
+    header: str
+    segment: str
+    section: str
+    symbol: str
+    dynamic: str
+
+
+_LAYOUTS = {
+    _ELF32: _Layouts("<18xH8xII8xH2xHH", "<III4xIII4x", "<III4xIII12x", "<IIIBxH", "<iI"),
+    _ELF64: _Layouts("<18xH12xQQ8xH2xHH", "<IIQQ8xQQ8x", "<IIQ8xQQI20x", "<IBxHQQ", "<qQ"),
+}
 
 
 class NotElfError(BuildError):
     """The file is damaged, or of another kind, such as an archive or a linker script."""
 
 
-class Function(NamedTuple):
+class Segment(NamedTuple):
+    start: int
+    # In memory, zeros follow the contents up to the size.
+    contents: bytes
+    size: int
+    is_code: bool
+    is_writable: bool
+
+
+class Section(NamedTuple):
+    name_offset: int
+    kind: int
+    flags: int
+    offset: int
+    size: int
+    # The number of the section that holds its strings.
+    link: int
+
+
+class Symbol(NamedTuple):
     start: int
     size: int
     name: str
 
 
 class _Symbols(NamedTuple):
-    defined: set[str]
+    addresses: dict[str, int]
     undefined: set[str]
     exported: set[str]
-    functions: list[Function]
+    functions: list[Symbol]
+    variables: list[Symbol]
 
 
 class Elf:
     def __init__(self, path: Path) -> None:
-        data = path.read_bytes()
+        self.data = path.read_bytes()
         try:
-            if not data.startswith(_MAGIC):
-                raise ValueError
-            segments_at, sections_at, segment_count, section_count = _HEADER.unpack_from(data)
-            if sections_at and not section_count:  # Too many for the header's field.
-                section_count = _SECTION.unpack_from(data, sections_at)[2]
-            self._segments = [
-                (address, bool(flags & _EXECUTABLE), data[at : at + size])
-                for kind, flags, at, address, size in _table(
-                    _SEGMENT, data, segments_at, segment_count
-                )
-                if kind == _LOAD
-            ]
-            sections = _table(_SECTION, data, sections_at, section_count)
+            self.layouts = _LAYOUTS[self.data[:6]]
+            self.bits = 32 * self.data[4]
+            header = struct.unpack_from(self.layouts.header, self.data)
+            self._machine, segments_at, sections_at, segment_count, section_count, names = header
+            self.segments = [*self._loaded(segments_at, segment_count)]
+            self.sections = self._sections(sections_at, section_count)
+            if self.sections:
+                is_extended = names == _EXTENDED_INDEX
+                self.section_names = self.sections[self.sections[0].link if is_extended else names]
             self._tables = [
-                (data[at : at + size], data[sections[link][1] :][: sections[link][2]])
-                for kind, at, size, link in sections
-                if kind in _SYMBOL_TABLES
+                (self.contents(section), self.contents(self.sections[section.link]))
+                for section in self.sections
+                if section.kind in _SYMBOL_TABLES
             ]
-        except (ValueError, IndexError, OverflowError, struct.error):
-            raise NotElfError(f"{path} is not a 64-bit ELF file") from None
+        except (LookupError, OverflowError, struct.error):
+            raise NotElfError(f"{path} is not a little-endian ELF file") from None
+
+    def _records(self, layout: str, start: int, count: int) -> list[tuple[int, ...]]:
+        size = struct.calcsize(layout)
+        return [struct.unpack_from(layout, self.data, start + n * size) for n in range(count)]
+
+    def _loaded(self, start: int, count: int) -> Iterator[Segment]:
+        for record in self._records(self.layouts.segment, start, count):
+            if self.bits == 64:
+                kind, flags, at, address, stored, size = record
+            else:
+                kind, at, address, stored, size, flags = record
+            if kind == _LOAD:
+                access = bool(flags & _EXECUTABLE), bool(flags & _WRITABLE)
+                yield Segment(address, self.data[at : at + stored], size, *access)
+
+    def _sections(self, start: int, count: int) -> list[Section]:
+        if start and not count:  # There are too many for the header's field.
+            count = Section(*self._records(self.layouts.section, start, 1)[0]).size
+        return [Section(*record) for record in self._records(self.layouts.section, start, count)]
+
+    def contents(self, section: Section) -> bytes:
+        return self.data[section.offset : section.offset + section.size]
+
+    def name_of(self, section: Section) -> str:
+        return _string(self.data, self.section_names.offset + section.name_offset)
 
     @functools.cached_property
     def _symbols(self) -> _Symbols:
-        found = _Symbols(set(), set(), set(), [])
+        found = _Symbols({}, set(), set(), [], [])
+        # On Arm, the lowest bit of a function's address only marks Thumb code.
+        code_mask = ~int(self._machine == _ARM)
         for table, strings in self._tables:
-            for name_at, info, section, value, size in _SYMBOL.iter_unpack(table):
-                name = strings[name_at : strings.index(0, name_at)].decode(errors="replace")
-                if name:
-                    (found.defined if section else found.undefined).add(name)
-                if section and info >> 4 != _LOCAL:
+            for record in struct.iter_unpack(self.layouts.symbol, table):
+                if self.bits == 64:
+                    name_offset, info, section, address, size = record
+                else:
+                    name_offset, address, size, info, section = record
+                name = _string(strings, name_offset)
+                if not section:
+                    found.undefined.add(name)
+                    continue
+                if info & 15 in _FUNCTION_TYPES:
+                    address &= code_mask
+                    found.functions.append(Symbol(address, size, name))
+                elif info & 15 == _VARIABLE_TYPE:
+                    found.variables.append(Symbol(address, size, name))
+                if info >> 4 != _LOCAL:
                     found.exported.add(name)
-                if section and info & 15 in _FUNCTION_TYPES:
-                    found.functions.append(Function(value, size, name))
+                found.addresses[name] = address
+        found.addresses.pop("", None)
+        found.undefined.discard("")
         found.functions.sort()
         return found
 
     @property
+    def addresses(self) -> dict[str, int]:
+        return self._symbols.addresses
+
+    @functools.cached_property
     def defined(self) -> set[str]:
-        return self._symbols.defined
+        return set(self.addresses)
 
     @property
     def undefined(self) -> set[str]:
@@ -95,10 +169,14 @@ class Elf:
         return self._symbols.exported
 
     @property
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[Symbol]:
         return self._symbols.functions
 
-    def function_at(self, offset: int) -> Function | None:
+    @property
+    def variables(self) -> list[Symbol]:
+        return self._symbols.variables
+
+    def function_at(self, offset: int) -> Symbol | None:
         functions = self.functions
         index = bisect.bisect_right(functions, offset, key=lambda function: function.start)
         if index and offset < functions[index - 1].start + functions[index - 1].size:
@@ -107,10 +185,10 @@ class Elf:
 
     def loads(self, text: bytes) -> bool:
         """Whether the text is in the part of the file that the program sees."""
-        return any(text in content for _, _, content in self._segments)
+        return any(text in segment.contents for segment in self.segments)
 
     def code_segments(self) -> Iterator[tuple[int, bytes]]:
-        return ((start, content) for start, is_code, content in self._segments if is_code)
+        return ((each.start, each.contents) for each in self.segments if each.is_code)
 
     def code_at(self, offset: int, size: int) -> bytes:
         for start, code in self.code_segments():
@@ -119,8 +197,8 @@ class Elf:
         return b""
 
 
-def _table(layout: struct.Struct, data: bytes, start: int, count: int) -> list[tuple[int, ...]]:
-    return [layout.unpack_from(data, start + number * layout.size) for number in range(count)]
+def _string(table: bytes, offset: int) -> str:
+    return table[offset : table.index(0, offset)].decode(errors="replace")
 
 
 @functools.lru_cache(maxsize=128)

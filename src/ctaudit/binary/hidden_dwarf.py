@@ -4,16 +4,16 @@ Valgrind 3.19 gives up on Clang's DWARF 5, and has no option to leave it unread.
 differs from its original in a few bytes of its tables, so every offset stays the same.
 """
 
-import io
 import mmap
 import struct
 from collections.abc import Sequence
 from pathlib import Path
 
 from ctaudit.binary.debuginfo import ORIGINAL
+from ctaudit.binary.elf import Elf
 
 _NEEDED, _RPATH, _RUNPATH = 1, 15, 29
-_DYNAMIC_ENTRY = struct.Struct("<qQ")
+_DYNAMIC_SECTION = 6
 
 
 def has_indexed_dwarf(path: Path) -> bool:
@@ -26,27 +26,22 @@ def copy_without_dwarf(modules: Sequence[Path], folder: Path) -> None:
     """With the folder in LD_LIBRARY_PATH, the copies load each other."""
     for path in modules:
         copy = folder / path.name
-        copy.write_bytes(_edited(path.read_bytes()))
+        copy.write_bytes(_edited(Elf(path)))
         copy.chmod(0o700)
         copy.with_name(copy.name + ORIGINAL).symlink_to(path)
 
 
-def _edited(original: bytes) -> bytearray:
-    # pyelftools is slow to load, and most runs need no copy.
-    from elftools.elf.elffile import ELFFile
-
-    data, file = bytearray(original), ELFFile(io.BytesIO(original))
-    names = file.get_section(file.get_shstrndx())["sh_offset"]
-    for section in file.iter_sections():
-        if section.name.endswith(("debug_info", "gnu_debuglink")):
-            data[names + section["sh_name"] + len(section.name) - 1] = ord("_")
-        elif section["sh_type"] == "SHT_DYNAMIC":
-            strings = file.get_section(section["sh_link"]).data()
-            start = section["sh_offset"]
-            for at in range(start, start + section["sh_size"], _DYNAMIC_ENTRY.size):
-                tag, value = _DYNAMIC_ENTRY.unpack_from(data, at)
+def _edited(elf: Elf) -> bytearray:
+    data, entry = bytearray(elf.data), struct.Struct(elf.layouts.dynamic)
+    for section in elf.sections:
+        if (name := elf.name_of(section)).endswith(("debug_info", "gnu_debuglink")):
+            data[elf.section_names.offset + section.name_offset + len(name) - 1] = ord("_")
+        elif section.kind == _DYNAMIC_SECTION:
+            strings = elf.contents(elf.sections[section.link])
+            for at in range(section.offset, section.offset + section.size, entry.size):
+                tag, value = entry.unpack_from(data, at)
                 # The loader takes a needed path as it is, and tries DT_RPATH before the variable.
                 if tag == _NEEDED:
                     value = strings.rfind(b"/", value, strings.index(0, value)) + 1 or value
-                _DYNAMIC_ENTRY.pack_into(data, at, _RUNPATH if tag == _RPATH else tag, value)
+                entry.pack_into(data, at, _RUNPATH if tag == _RPATH else tag, value)
     return data

@@ -1,5 +1,6 @@
 """The C type of a function, from a linked file's debug information."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -38,7 +39,18 @@ def integer(bits: int, signed: bool) -> Type:
 
 def read_prototype(path: Path, function: str) -> Prototype | None:
     """None for assembly, and for code that was built without -g."""
-    found = [
+    declared = None
+    for entry in _descriptions(path, function):
+        if not entry.get("declaration"):
+            return _prototype(entry)
+        # A compiler declares the functions that it calls, but may leave their types out.
+        if entry.children:
+            declared = declared or entry
+    return _prototype(declared) if declared else None
+
+
+def _descriptions(path: Path, function: str) -> Iterator[Entry]:
+    return (
         entry
         for unit in read_units(path)
         # An assembler and -g1 list functions without types.
@@ -48,10 +60,7 @@ def read_prototype(path: Path, function: str) -> Prototype | None:
         if entry.tag == "subprogram"
         and entry.get("external")
         and (entry.get("linkage_name") or entry.get("name")) == function
-        # A compiler declares the functions that it calls, but may leave their types out.
-        and (not entry.get("declaration") or entry.children)
-    ]
-    return _prototype(min(found, key=lambda each: bool(each.get("declaration")))) if found else None
+    )
 
 
 def _prototype(entry: Entry) -> Prototype:

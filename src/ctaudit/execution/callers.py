@@ -8,7 +8,7 @@ import functools
 import re
 from pathlib import Path
 
-from ctaudit.binary.elf import Elf, Function, read_elf
+from ctaudit.binary.elf import Elf, Symbol, read_elf
 from ctaudit.execution.session import Session, Target
 
 # What stands before the displacement of a call, a jump and a conditional jump.
@@ -51,7 +51,7 @@ def _leading_to(path: Path, callee: str) -> set[int] | None:
     return set(starts)
 
 
-def _whole(elf: Elf, part: Function) -> list[int]:
+def _whole(elf: Elf, part: Symbol) -> list[int]:
     """The function that a compiler has split this cold part from."""
     name, _, suffix = part.name.rpartition(".")
     return [f.start for f in elf.functions if f.name == name] if suffix == "cold" else []
@@ -63,7 +63,7 @@ def _is_stored(elf: Elf, start: int) -> bool:
     return elf.loads(start.to_bytes(4 if is_fixed else 8, "little"))
 
 
-def _callers(elf: Elf, callee: Function) -> list[int] | None:
+def _callers(elf: Elf, callee: Symbol) -> list[int] | None:
     """None if something other than a branch in a known function refers to it."""
     import numpy as np
 

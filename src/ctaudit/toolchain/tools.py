@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 
+from ctaudit.binary.binutils import OUTSIDE_SIGNALS
 from ctaudit.model.errors import BuildError
 from ctaudit.toolchain import processes
 from ctaudit.toolchain.cache import hash_file
@@ -20,7 +21,6 @@ from ctaudit.toolchain.cache import hash_file
 MOST_SECONDS = 900
 MOST_GIB = 8
 _MESSAGE_LINES = 30
-_OUTSIDE_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
 _LAUNCHER: ContextVar[tuple[str | Path, ...]] = ContextVar("launcher", default=())
 
 
@@ -66,7 +66,7 @@ def _run(command: Sequence[str | Path], cwd: Path | None) -> tuple[str, str]:
             raise
     if process.returncode == 0:
         return output, complaint
-    if -process.returncode in _OUTSIDE_SIGNALS:
+    if -process.returncode in OUTSIDE_SIGNALS:
         raise OSError(f"{command[0]} was ended by {signal.Signals(-process.returncode).name}")
     lines = complaint.strip().splitlines() or [f"{command[0]} failed and said nothing"]
     if full := next((line for line in lines if line.endswith(os.strerror(errno.ENOSPC))), None):

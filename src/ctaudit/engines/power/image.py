@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from elftools.elf.constants import P_FLAGS
-from elftools.elf.elffile import ELFFile
+from ctaudit.binary.elf import Elf
 
 STACK = range(0x2000_0000, 0x2004_0000)
 
@@ -36,22 +35,14 @@ class Image:
 
 
 def load_image(path: Path) -> Image:
-    with path.open("rb") as file:
-        elf = ELFFile(file)
-        segments = [
-            Segment(
-                each["p_vaddr"],
-                each.data().ljust(each["p_memsz"], b"\0"),
-                bool(each["p_flags"] & P_FLAGS.PF_W),
-            )
-            for each in elf.iter_segments("PT_LOAD")
-        ]
-        symbols: dict[str, int] = {}
-        extents: dict[str, list[range]] = {"STT_OBJECT": [], "STT_FUNC": []}
-        for symbol in elf.get_section_by_name(".symtab").iter_symbols():
-            kind = symbol["st_info"]["type"]
-            start = symbols[symbol.name] = symbol["st_value"] & ~int(kind == "STT_FUNC")
-            if kind in extents:
-                extents[kind].append(range(start, start + symbol["st_size"]))
+    elf = Elf(path)
+    segments = [
+        Segment(each.start, each.contents.ljust(each.size, b"\0"), each.is_writable)
+        for each in elf.segments
+    ]
     segments.append(Segment(STACK.start, bytes(len(STACK)), True))
-    return Image(segments, symbols, extents["STT_OBJECT"], extents["STT_FUNC"])
+    variables, functions = (
+        [range(each.start, each.start + each.size) for each in symbols]
+        for symbols in (elf.variables, elf.functions)
+    )
+    return Image(segments, elf.addresses, variables, functions)
