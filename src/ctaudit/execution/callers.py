@@ -6,6 +6,7 @@ function whose address is taken may be called from anywhere.
 
 import functools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ctaudit.binary.elf import Elf, Symbol, read_elf
@@ -65,13 +66,9 @@ def _is_stored(elf: Elf, start: int) -> bool:
 
 def _callers(elf: Elf, callee: Symbol) -> list[int] | None:
     """None if something other than a branch in a known function refers to it."""
-    import numpy as np
-
     callers = []
     for base, code in elf.code_segments():
-        displacements = np.ndarray((len(code) - 3,), "<i4", code, strides=(1,))
-        ends = np.arange(base + 4, base + len(code) + 1)
-        for at in np.flatnonzero(displacements + ends == callee.start).tolist():
+        for at in displacements_to(code, callee.start - base):
             caller, is_branch = elf.function_at(base + at), _BRANCH.fullmatch(code[at - 2 : at])
             if is_branch and caller:
                 callers.append(caller.start)
@@ -86,3 +83,16 @@ def _callers(elf: Elf, callee: Symbol) -> list[int] | None:
             if is_jump and lands == callee.start and (caller := elf.function_at(base + at)):
                 callers.append(caller.start)
     return callers
+
+
+def displacements_to(code: bytes, goal: int) -> Iterator[int]:
+    """The offsets of all four bytes that, added to the offset behind them, give `goal`.
+
+    Over 256 offsets in a row, the upper three of those bytes are the same, and can be searched for.
+    """
+    for last in range((goal - 4) % 256, len(code) + 256, 256):
+        upper = ((goal - 4 - last) >> 8 & 0xFFFFFF).to_bytes(3, "little")
+        at = max(last - 256, -1)
+        while (at := code.find(upper, at + 2, last + 4) - 1) >= 0:
+            if code[at] == last - at:
+                yield at
