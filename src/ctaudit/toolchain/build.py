@@ -40,6 +40,8 @@ _RUNTIME_FLAGS = (
     *("-O2", "-fPIC", "-fno-stack-protector", "-fcf-protection=none"),
     # Else Clang aligns the stack with push and pop, which carry set-up's secrets into CT_RUN.
     "-fno-omit-frame-pointer",
+    # Lines are enough. Its types would be most of the debug information of a small program.
+    "-g1",
 )
 _GCC_PROFILE = re.compile(r"-f(profile-use(=.*)?|branch-probabilities)")
 
@@ -74,7 +76,7 @@ class Recipe:
         )
 
     def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
-        run_tool([compiler.path, *_RUNTIME_FLAGS, *COMPILE_FLAGS, "-c", source, "-o", output])
+        run_tool([compiler.path, *COMPILE_FLAGS, *_RUNTIME_FLAGS, "-c", source, "-o", output])
 
     def link_flags(self) -> list[str]:
         return []
