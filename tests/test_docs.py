@@ -41,8 +41,8 @@ def subcommands(command, name):
 
 COMMANDS = {
     name: command
-    for tool, cli in (("ctaudit", ctaudit_cli), ("char2", char2_cli))
-    for name, command in subcommands(typer.main.get_command(cli.app), tool)
+    for tool, app in (("ctaudit", ctaudit_cli.application()), ("char2", char2_cli.app))
+    for name, command in subcommands(typer.main.get_command(app), tool)
 }
 
 

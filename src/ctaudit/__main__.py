@@ -1,6 +1,7 @@
 """The command's entry point, which sets the interpreter up before anything is imported."""
 
 import gc
+import os
 import signal
 
 # Imports and results make many objects that live to the end. Looking among them for cycles, every
@@ -10,6 +11,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Otherwise pydantic searches every installed package for plugins, and runs those that it finds.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _unwind)

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctaudit.config import baseline as baseline_file
 from ctaudit.config import suites as config
 from ctaudit.config.suites import Configuration, Suite
 from ctaudit.model.errors import UsageError, is_slip, unknown_name
@@ -27,11 +26,11 @@ class Project:
     is_narrowed: bool = False
 
     def accepted(self) -> list[Acceptance]:
-        return (
-            baseline_file.load(self.baseline)
-            if self.needs_baseline or self.baseline.exists()
-            else []
-        )
+        if not self.needs_baseline and not self.baseline.exists():
+            return []
+        from ctaudit.config import baseline  # It is slow to load.
+
+        return baseline.load(self.baseline)
 
 
 def baseline_of(configuration: Path) -> Path:
@@ -41,7 +40,7 @@ def baseline_of(configuration: Path) -> Path:
 
 def loose_project(suite: Suite) -> Project:
     """The baseline in this folder may be meant for more than these files."""
-    return Project(Path.cwd(), {None: suite}, Path(baseline_file.FILE_NAME), is_narrowed=True)
+    return Project(Path.cwd(), {None: suite}, Path(config.BASELINE_NAME), is_narrowed=True)
 
 
 def configured_project(
@@ -108,7 +107,7 @@ def _looks_misspelt(name: str, other: str) -> bool:
 
 
 def _baseline(path: Path, named: str | None) -> Path:
-    return path.parent / _with_slashes(path, named or baseline_file.FILE_NAME)
+    return path.parent / _with_slashes(path, named or config.BASELINE_NAME)
 
 
 def _located(path: Path, name: str, suite: Suite) -> Suite:

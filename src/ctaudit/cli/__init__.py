@@ -3,31 +3,31 @@
 import contextlib
 import io
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from ctaudit import __version__
-from ctaudit.cli.accept import accept
-from ctaudit.cli.check import check
-from ctaudit.cli.compare import compare
-from ctaudit.cli.doctor import doctor
-from ctaudit.cli.init import init
-from ctaudit.cli.merge import merge
-from ctaudit.cli.replay import replay
-from ctaudit.cli.report import report
-from ctaudit.cli.runtime import runtime
 from ctaudit.model.errors import CtauditError, describe_fault, require_linux
 from ctaudit.model.gate import Status
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (check, init, doctor, accept, replay, report, compare, merge, runtime):
-    app.command()(command)
+# Each is a function of that name in the module of that name.
+COMMANDS = ("check", "init", "doctor", "accept", "replay", "report", "compare", "merge", "runtime")
+
+
+def application(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in commands:
+        app.command()(getattr(import_module(f"{__name__}.{name}"), name))
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -36,7 +36,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     context: typer.Context,
     version: Annotated[
@@ -55,6 +54,8 @@ def main() -> None:
     # The parser would mix what follows "--" with the files, so it gets those as its context.
     split = words.index("--") if "--" in words else len(words)
     try:
+        # Only the subcommand that is named is loaded. Help and a misspelt name need them all.
+        app = application([name for name in COMMANDS if name in words[:1]] or COMMANDS)
         app(words[:split], prog_name="ctaudit", obj=words[split + 1 :])
     except (CtauditError, OSError) as error:
         print(f"ctaudit: error: {error}", file=sys.stderr)

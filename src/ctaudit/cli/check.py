@@ -1,6 +1,8 @@
 """`ctaudit check`."""
 
 import os
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +11,11 @@ import typer
 from pydantic import ValidationError
 
 from ctaudit.audit.plan import plan
+from ctaudit.audit.progress import Progress
 from ctaudit.audit.project import configured_project, loose_project
 from ctaudit.audit.run import Audit
 from ctaudit.audit.shards import parse_part
 from ctaudit.cli.outputs import Outputs, with_outputs
-from ctaudit.cli.progress import Bars
 from ctaudit.config import suites as config
 from ctaudit.config.suites import Options, Selection, Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES
@@ -126,13 +128,21 @@ def check(
     if selection.tunes_power() and not any(ENGINES["power"] in each.engines for each in plans):
         raise UsageError("--order, --model and --traces go with --engine power")
     options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget, memory=memory)
-    with Bars() as bars:
+    with _progress() as progress:
         width = jobs or len(os.sched_getaffinity(0))
-        run = Audit(plans, options, width, bars, accepted, reuse=cache).run(part)
+        run = Audit(plans, options, width, progress, accepted, reuse=cache).run(part)
     run.tier, run.narrowed = tier, project.is_narrowed or bool(target)
     run.baseline_file = str(project.baseline)
     outputs.publish(run)
     raise typer.Exit(gate.exit_status(run))
+
+
+def _progress() -> AbstractContextManager[Progress]:
+    if not sys.stderr.isatty():
+        return nullcontext(Progress())
+    from ctaudit.cli.progress import Bars  # It is slow to load.
+
+    return Bars()
 
 
 def _selection(**choices: list[str] | int | None) -> Selection:

@@ -16,8 +16,6 @@ from ctaudit.model.baseline.extent import Extent
 from ctaudit.model.errors import UsageError
 from ctaudit.model.results import Acceptance, Kind
 
-FILE_NAME = "ctaudit-baseline.toml"
-
 
 class _Entry(Acceptance):
     model_config = ConfigDict(extra="forbid")

@@ -23,7 +23,7 @@ from ctaudit.model.errors import UsageError, unknown_name
 from ctaudit.model.patterns import Patterns
 from ctaudit.model.results import Kind
 
-FILE_NAME = "ctaudit.toml"
+FILE_NAME, BASELINE_NAME = "ctaudit.toml", "ctaudit-baseline.toml"
 LEVELS = ("O0", "O1", "O2", "O3", "Os", "Oz", "Og", "Ofast")
 
 
@@ -186,7 +186,7 @@ class Suite(Selection):
         return self.model_copy(update=selection.model_dump(exclude_none=True))
 
 
-class Configuration(_Table):
+class Configuration(_Table, defer_build=True):
     format: Literal[1] = Field(default=1, alias="schema")
     baseline: _Text | None = None
     suite: Annotated[dict[str, Suite], Field(min_length=1)]
