@@ -22,6 +22,7 @@ from ctaudit.model.results import (
     Flags,
     Frame,
     Input,
+    Method,
     Result,
     Run,
     Shard,
@@ -31,7 +32,7 @@ from ctaudit.model.results import (
 
 # Where ci/validators installs.
 VENV = Path(sys.prefix)
-DECIDES = {name: engine.decides for name, engine in ENGINES.items()}
+METHODS = {name: Method(decides=each.decides, how=each.how) for name, each in ENGINES.items()}
 MARKUP = '<img src=x> ]]> &amp; "a" [b](1) {0} ``` \\| *c* $d$ @e www.f.example #?%41 :+1:'
 HOSTILE = f"{MARKUP}\x00\x1b[2J\r\n# \u202e\uffff"
 TIMED = {
@@ -79,11 +80,11 @@ def entry(target="aes", **fields):
 
 
 def leak(*findings, engine="taint", **fields):
-    return Check(engine=engine, verdict="leak", findings=findings or [finding()], **fields)
+    return check(engine, "leak", findings=findings or [finding()], **fields)
 
 
 def check(engine, verdict, **fields):
-    return Check(engine=engine, verdict=verdict, **fields)
+    return Check(engine=engine, decides=ENGINES[engine].decides, verdict=verdict, **fields)
 
 
 def result(target, *checks, **fields):
@@ -94,7 +95,7 @@ def result(target, *checks, **fields):
         "compiler": "gcc",
         "opt": "O2",
         "declassified": [],
-        "verdict": gate.combine(checks, DECIDES),
+        "verdict": gate.combine(checks),
         "accepted": bool(found) and all(each.accepted for each in found),
     }
     return Result(target=target, checks=checks, **usual | fields)
@@ -111,7 +112,7 @@ def control(seen, **fields):
 
 
 def run(*results, **fields):
-    return Run(version="0.1.0", results=results, **{"root": "/project"} | fields)
+    return Run(version="0.1.0", engines=METHODS, results=results, **{"root": "/project"} | fields)
 
 
 PROVED, CLEAN = check("prove", "proved"), check("taint", "clean")

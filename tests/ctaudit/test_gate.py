@@ -1,12 +1,12 @@
 """How answers combine into verdicts and exit statuses."""
 
 import pytest
-from report_support import DECIDES
+import report_support
 from support import check, keyed
 
 from ctaudit.config.suites import Control
 from ctaudit.model import gate
-from ctaudit.model.results import Check, Finding, Result, Run
+from ctaudit.model.results import Finding, Result, Run
 from ctaudit.report import summary
 
 
@@ -23,8 +23,8 @@ from ctaudit.report import summary
     ],
 )
 def test_each_property_takes_its_first_verdict_and_a_result_its_worst(answers, verdict):
-    checks = [Check(engine=engine, verdict=answer) for engine, answer in answers.items()]
-    assert gate.combine(checks, DECIDES) == verdict
+    checks = [report_support.check(engine, answer) for engine, answer in answers.items()]
+    assert gate.combine(checks) == verdict
 
 
 def run_of(*verdicts, checks=(), required=()):
@@ -65,9 +65,9 @@ def test_the_first_exit_status_that_applies_wins(verdicts, status):
     ],
 )
 def test_each_property_that_was_asked_about_must_be_judged(answers, has_run, has_claims, status):
-    checks = [Check(engine=engine, verdict=answer) for engine, answer in answers.items()]
+    checks = [report_support.check(engine, answer) for engine, answer in answers.items()]
     gate.note_unjudged(checks, has_run, has_claims)
-    verdict = gate.combine(checks, DECIDES)
+    verdict = gate.combine(checks)
     assert verdict == ("skipped" if status else "proved")
     assert gate.exit_status(run_of(verdict, checks=checks)) == status
 
@@ -86,9 +86,9 @@ def test_a_proved_claim_does_not_pass_code_that_no_engine_could_see(tmp_path):
 )
 def test_a_control_excuses_only_its_kind_though_its_engines_do_not_run(scope, kinds, status):
     found = [Finding(kind=kind) for kind in kinds]
-    run = run_of("leak", checks=[Check(engine="taint", verdict="leak", findings=found)])
+    run = run_of("leak", checks=[report_support.check("taint", "leak", findings=found)])
     control = Control(target="t", kind="address", **scope)
-    run.controls = gate.apply_controls(run.results[0], [control], DECIDES)
+    run.controls = gate.apply_controls(run.results[0], [control])
     assert gate.exit_status(run) == status
     failing = [merged.finding.kind for merged in summary.merge_findings(run) if merged.fails()]
     assert failing == kinds[-1:] * status
@@ -99,14 +99,14 @@ def test_a_control_excuses_only_its_kind_though_its_engines_do_not_run(scope, ki
 )
 def test_a_further_kind_of_a_control_is_excused_but_does_not_replace_the_first(kinds, status):
     found = [Finding(kind=kind) for kind in kinds]
-    run = run_of("leak", checks=[Check(engine="taint", verdict="leak", findings=found)])
+    run = run_of("leak", checks=[report_support.check("taint", "leak", findings=found)])
     control = Control(target="t", kind="address", also="branch", engines="taint")
-    run.controls = gate.apply_controls(run.results[0], [control], DECIDES)
+    run.controls = gate.apply_controls(run.results[0], [control])
     assert gate.exit_status(run) == status
 
 
 def test_an_unavailable_engine_matters_only_if_it_was_named():
-    missing = [Check(engine="msan", verdict="skipped", reason="unavailable")]
+    missing = [report_support.check("msan", "skipped", reason="unavailable")]
     assert gate.exit_status(run_of("clean", checks=missing)) == 0
     assert gate.exit_status(run_of("clean", checks=missing, required=["msan"])) == 3
 
@@ -115,10 +115,10 @@ def test_an_unavailable_engine_matters_only_if_it_was_named():
 def test_a_control_excuses_only_its_own_property(claim, status):
     mismatches = [Finding(kind="mismatch")] * (claim == "differs")
     checks = [
-        Check(engine="taint", verdict="leak", findings=[Finding(kind="address")], incomplete="x"),
-        Check(engine="equiv", verdict=claim, findings=mismatches),
+        report_support.check("taint", "leak", findings=[Finding(kind="address")], incomplete="x"),
+        report_support.check("equiv", claim, findings=mismatches),
     ]
     run = run_of("leak", checks=checks)
     control = Control(target="t", kind="address", engines="taint")
-    run.controls = gate.apply_controls(run.results[0], [control], DECIDES)
+    run.controls = gate.apply_controls(run.results[0], [control])
     assert gate.exit_status(run) == status

@@ -3,12 +3,12 @@
 import subprocess
 
 import pytest
-from report_support import DECIDES
+import report_support
 from support import check, keyed
 
 from ctaudit.engines import ENGINES
 from ctaudit.model import gate, overruling
-from ctaudit.model.results import Check, Verdict
+from ctaudit.model.results import Verdict
 
 COMMON = """
 #include <alloca.h>
@@ -67,6 +67,7 @@ def test_an_alarm_that_is_false_in_every_state_is_dismissed(checked):
 @pytest.mark.parametrize(("answer", "verdict"), [("unknown", "proved"), ("broken", "unknown")])
 def test_a_proof_settles_a_doubt_but_no_fault_of_an_engine(answer, verdict):
     other = getattr(ENGINES["taint"], answer)("cause")
-    checks = [other, Check(engine="prove", verdict=Verdict.PROVED)]
-    overruling.settle(checks, DECIDES, {})
-    assert gate.combine(checks, DECIDES) == verdict
+    other.decides = ENGINES["taint"].decides
+    checks = [other, report_support.check("prove", Verdict.PROVED)]
+    overruling.settle(checks, {})
+    assert gate.combine(checks) == verdict

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from report_support import (
-    DECIDES,
     ENDINGS,
     PROVED,
     check,
@@ -39,7 +38,7 @@ def answers(engine):
 def runs(draw):
     engines = draw(st.lists(st.sampled_from(["taint", "prove", "equiv"]), unique=True))
     checks = [draw(answers(engine)).model_copy(deep=True) for engine in engines]
-    overruling.settle(checks, DECIDES, {})
+    overruling.settle(checks, {})
     return run(
         result("aes", *checks, control=draw(st.booleans())),
         result("other", PROVED),

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import sync_playwright
 from report_support import (
     CLEAN,
-    DECIDES,
     ENDINGS,
     PROVED,
     TIMED,
@@ -25,7 +24,7 @@ from report_support import (
 from ctaudit.config import suites as config
 from ctaudit.model import gate
 from ctaudit.model.patterns import matches
-from ctaudit.model.results import Binary, Flags, Run
+from ctaudit.model.results import Binary, Flags
 from ctaudit.report import html
 
 TAGS = "</pre></title></script>\"'><img src=x><b id=planted>{{ 7*7 }}&amp;\u202e"
@@ -75,11 +74,6 @@ def rows(page, table=".grid tbody"):
 
 def overflow(page):
     return page.evaluate("document.documentElement.scrollWidth - innerWidth")
-
-
-def test_results_that_describe_no_engine_get_the_right_properties():
-    described = Run(version="0.1.0").engines
-    assert {name: method.decides for name, method in described.items()} == DECIDES
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,6 @@ from ctaudit.toolchain.compilers import default_compilers
 T = TypeVar("T")
 # Enough targets to repay the start of Valgrind, and few enough to keep every core busy.
 _BATCH = 48
-_DECIDES = {name: engine.decides for name, engine in ENGINES.items()}
 
 
 @dataclass
@@ -291,7 +290,7 @@ class Audit:
         result, rehearsal = case.result, self._rehearsals.pop(case, None)
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
         for check in result.checks:
-            check.decides = _DECIDES[check.engine]
+            check.decides = ENGINES[check.engine].decides
         if rehearsal and rehearsal.lost:
             gate.withhold_passes(result.checks, rehearsal.lost, Verdict.ERROR)
         if rehearsal and rehearsal.doubt:
@@ -305,7 +304,7 @@ class Audit:
             result.declassified = self._justifier.listed(case.plan.root, places)
         if rehearsal:
             gate.note_unjudged(result.checks, rehearsal.has_run, rehearsal.has_claims)
-        overruling.settle(result.checks, _DECIDES, self._second_proofs.pop(case, {}))
+        overruling.settle(result.checks, self._second_proofs.pop(case, {}))
 
     def _conclude(self, case: Case) -> list[ControlOutcome]:
         result = case.result
@@ -313,10 +312,10 @@ class Audit:
         if case.optimised:
             self._settle(case.optimised)
             optimised.absorb(result, case.optimised.result)
-        result.verdict = gate.combine(result.checks, _DECIDES)
+        result.verdict = gate.combine(result.checks)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         self._baseline.apply(result)
-        return gate.apply_controls(result, case.plan.suite.control, _DECIDES)
+        return gate.apply_controls(result, case.plan.suite.control)
 
 
 def _name(case: Case) -> str:

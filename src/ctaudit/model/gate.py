@@ -1,6 +1,6 @@
 """Combines the engines' answers into verdicts, and the verdicts into an exit status."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
@@ -54,17 +54,17 @@ def withhold_passes(
 
 def note_unjudged(checks: Sequence[Check], has_run: bool, has_claims: bool) -> None:
     """Finds each property that the target has and the user asked about, but nothing judged."""
-    judged = {check.subject() for check in checks if check.verdict is not Verdict.SKIPPED}
+    judged = {check.decides for check in checks if check.verdict is not Verdict.SKIPPED}
     for check in checks:
-        applies = has_claims if check.subject() is Property.EQUIVALENCE else has_run
-        check.leaves_unjudged = applies and check.subject() not in judged
+        applies = has_claims if check.decides is Property.EQUIVALENCE else has_run
+        check.leaves_unjudged = applies and check.decides not in judged
 
 
-def combine(checks: Sequence[Check], decides: Mapping[str, Property]) -> Verdict:
+def combine(checks: Sequence[Check]) -> Verdict:
     """Each property takes its first verdict, and the result its worst property."""
     standing = [check for check in checks if not check.settled_by]
     by_property = (
-        first_verdict(check.verdict for check in standing if decides[check.engine] is wanted)
+        first_verdict(check.verdict for check in standing if check.decides is wanted)
         for wanted in Property
     )
     worst = min(by_property, key=_WORST_FIRST.index)
@@ -76,9 +76,7 @@ def finds(check: Check, kind: Kind) -> bool:
     return any(finding.kind in (kind, *_EFFECTS) for finding in check.findings)
 
 
-def apply_controls(
-    result: Result, controls: Sequence[Control], decides: Mapping[str, Property]
-) -> list[ControlOutcome]:
+def apply_controls(result: Result, controls: Sequence[Control]) -> list[ControlOutcome]:
     """Marks a result that is meant to leak, and says whether each named engine saw it."""
     name = result.target
     if name is None:
@@ -87,7 +85,7 @@ def apply_controls(
     kinds = {kind for control in own for kind in (control.kind, *control.also)}
     properties = {_PROPERTIES.get(kind, Property.CONSTANT_TIME) for kind in kinds}
     for check in result.checks if own else ():
-        is_own = decides[check.engine] in properties
+        is_own = check.decides in properties
         for finding in check.findings:
             finding.intended = is_own and finding.kind in (*kinds, *_EFFECTS)
         has_others = not all(f.intended or f.dismissed_by for f in check.findings)

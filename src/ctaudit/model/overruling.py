@@ -14,14 +14,12 @@ def contested(checks: Sequence[Check], engine: str) -> bool:
     )
 
 
-def settle(
-    checks: Sequence[Check], decides: Mapping[str, Property], proofs: Mapping[str, Check]
-) -> None:
+def settle(checks: Sequence[Check], proofs: Mapping[str, Check]) -> None:
     """Lets a proof of constant time overrule doubts, and alarms in the states that it covers.
 
     `proofs` holds, for a taint tracker, what the prover says of the states in which that one ran.
     """
-    rivals = [check for check in checks if decides[check.engine] is Property.CONSTANT_TIME]
+    rivals = [check for check in checks if check.decides is Property.CONSTANT_TIME]
     if not any(check.verdict is Verdict.PROVED for check in rivals):
         _settle_by_full_list(rivals)
         return

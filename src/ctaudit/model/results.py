@@ -43,21 +43,6 @@ class Method(BaseModel):
     how: str
 
 
-# For results that were saved without a description of their engines. New engines are not added.
-_UNDESCRIBED = {
-    name: Method(decides=decides, how=how)
-    for name, decides, how in (
-        ("taint", Property.CONSTANT_TIME, "Valgrind Memcheck"),
-        ("msan", Property.CONSTANT_TIME, "MemorySanitizer"),
-        ("timing", Property.CONSTANT_TIME, "measured on this CPU"),
-        ("prove", Property.CONSTANT_TIME, "proof on machine code"),
-        ("equiv", Property.EQUIVALENCE, "proof on machine code"),
-        ("saw", Property.EQUIVALENCE, "SAW on Clang bitcode"),
-        ("power", Property.POWER, "a model of a Cortex-M4, not a chip"),
-    )
-}
-
-
 class Kind(StrEnum):
     BRANCH = "branch"
     ADDRESS = "address"
@@ -247,6 +232,7 @@ class Check(BaseModel):
     """One engine's answer for one target and build."""
 
     engine: str
+    # None for a file that does not build.
     decides: Property | None = None
     verdict: Verdict
     # For `skipped`, "inapplicable" or "unavailable"; for `unknown` and `error`, the cause.
@@ -275,10 +261,6 @@ class Check(BaseModel):
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
     # What the engine came upon; the result lists it.
     declassified: list[Declassification] = Field(default=[], exclude=True)
-
-    def subject(self) -> Property | None:
-        usual = _UNDESCRIBED.get(self.engine)
-        return self.decides or (usual.decides if usual else None)
 
 
 SkipReason = Literal["inapplicable", "unavailable"]
@@ -377,7 +359,7 @@ class Run(BaseModel):
     narrowed: bool = False
     shard: Shard | None = None
     # Every engine that the tool had, asked for or not.
-    engines: dict[str, Method] = _UNDESCRIBED
+    engines: dict[str, Method] = {}
     # Engines that were asked for by name, and so may not be unavailable.
     required_engines: list[str] = []
     results: list[Result] = []

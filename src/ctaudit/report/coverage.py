@@ -67,7 +67,7 @@ def _unused(run: Run) -> Iterator[str]:
     checks = [check for result in run.results for check in result.checks]
     asked = {check.engine for check in checks}
     idle = (Verdict.SKIPPED, Verdict.ERROR, Verdict.UNKNOWN)
-    answered = {check.subject() for check in checks if check.verdict not in idle}
+    answered = {check.decides for check in checks if check.verdict not in idle}
     for wanted in (Property.CONSTANT_TIME, Property.EQUIVALENCE):
         if wanted not in answered:
             yield f"{wanted.capitalize()}: no engine decided it for any target."

@@ -119,7 +119,7 @@ def _has_findings(check: Check) -> bool:
 
 
 def _property(check: Check) -> str:
-    return check.subject() or check.engine
+    return check.decides or check.engine
 
 
 @dataclass

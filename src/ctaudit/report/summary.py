@@ -171,7 +171,7 @@ def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
         elif is_all_skipped or check in missing:
             why = f": {check.detail}" if check.detail else ""
             if check.leaves_unjudged and not is_all_skipped:
-                why += f"; so nothing judged {check.subject()}"
+                why += f"; so nothing judged {check.decides}"
             yield check.verdict, f"{check.engine} is {check.reason}{why}"
 
 

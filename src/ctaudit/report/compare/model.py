@@ -153,7 +153,7 @@ class Comparer:
             )
 
     def _verdict(self, result: Result, wanted: Property) -> str | None:
-        return self._standing(result, [c for c in result.checks if c.subject() is wanted])
+        return self._standing(result, [c for c in result.checks if c.decides is wanted])
 
     def _worst(self, results: list[Result], wanted: Property) -> Worst | None:
         """A build that gave no verdict counts against those that did."""
@@ -190,7 +190,7 @@ class Comparer:
 
 
 def _seeks_leaks(check: Check) -> bool:
-    return check.subject() is not Property.EQUIVALENCE
+    return check.decides is not Property.EQUIVALENCE
 
 
 def _is_variant(result: Result) -> bool:
