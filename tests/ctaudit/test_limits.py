@@ -1,13 +1,15 @@
 """Past a limit of docs/limits.md, the answer names it."""
 
-import sys
+from functools import partial
 
 import pytest
 from support import check, keyed
 
 from ctaudit.audit.cases import MOST_TARGETS
 from ctaudit.model.errors import BuildError
-from ctaudit.toolchain import tools
+from ctaudit.toolchain import tools, tracing
+from ctaudit.toolchain.cache import Cache, default_folder
+from ctaudit.toolchain.compilers import find_compiler
 
 
 def test_a_target_that_takes_too_much_memory_fails_alone(tmp_path):
@@ -25,14 +27,22 @@ def test_too_many_targets_are_refused_before_any_runs(tmp_path):
     assert "has 10,001 targets, and the limit is 10,000" in checked.output
 
 
-@pytest.mark.parametrize(
-    ("limit", "value", "message"),
-    [("MOST_SECONDS", 0.1, "did not end within 0.1 s"), ("MOST_GIB", 0.001, "more than 0.001 GiB")],
-)
-def test_a_build_tool_is_ended_at_its_limit(monkeypatch, limit, value, message):
-    monkeypatch.setattr(tools, limit, value)
-    with pytest.raises(BuildError, match=message):
-        tools.run_tool([sys.executable, "-c", "import time; time.sleep(1000)"])
+def test_a_build_tool_is_ended_at_its_time_limit(monkeypatch):
+    monkeypatch.setattr(tools, "MOST_SECONDS", 0.1)
+    with pytest.raises(BuildError, match=r"did not end within 0\.1 s"):
+        tools.run_tool(["sh", "-c", "sleep 1000; true"])
+
+
+@pytest.mark.parametrize("name", ["gcc", "clang-19"])
+def test_a_compiler_fails_at_its_memory_limit(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(tracing, "MOST_MIB", 64)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # Clang saves a report of its crash.
+    doubling = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(26))
+    (source := tmp_path / "hog.c").write_text(f"#define A0 1,\n{doubling}int a[] = {{A26}};")
+    compiler = find_compiler(name)
+    step = partial(tools.run_tool, [compiler.path, "-fsyntax-only", source])
+    with pytest.raises(BuildError, match=r"may take 0\.0625 GiB"):
+        tracing.traced(Cache(default_folder()), compiler, step, source, [])
 
 
 @pytest.mark.parametrize(

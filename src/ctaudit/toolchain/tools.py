@@ -8,7 +8,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
@@ -19,7 +18,6 @@ from ctaudit.toolchain import processes
 from ctaudit.toolchain.cache import hash_file
 
 MOST_SECONDS = 900
-MOST_GIB = 8
 _MESSAGE_LINES = 30
 _LAUNCHER: ContextVar[tuple[str | Path, ...]] = ContextVar("launcher", default=())
 
@@ -60,10 +58,12 @@ def _run(command: Sequence[str | Path], cwd: Path | None) -> tuple[str, str]:
         raise BuildError(f"cannot run {command[0]}: {error.strerror}") from None
     with process:
         try:
-            output, complaint = _watch(process, Path(command[0]).name)
-        except BaseException:
-            processes.end(processes.family(process.pid))
-            raise
+            output, complaint = process.communicate(timeout=MOST_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise BuildError(f"{command[0]} did not end within {MOST_SECONDS} s") from None
+        finally:
+            if process.returncode is None:
+                processes.end(processes.family(process.pid))
     if process.returncode == 0:
         return output, complaint
     if -process.returncode in OUTSIDE_SIGNALS:
@@ -74,17 +74,6 @@ def _run(command: Sequence[str | Path], cwd: Path | None) -> tuple[str, str]:
     first = next((i for i, line in enumerate(lines) if "error" in line), 0)
     start = 0 if len(lines) <= _MESSAGE_LINES else max(first - 5, 0)
     raise BuildError("\n".join(lines[start : start + _MESSAGE_LINES]))
-
-
-def _watch(process: subprocess.Popen[str], name: str) -> tuple[str, str]:
-    deadline = time.monotonic() + MOST_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            return process.communicate(timeout=processes.WATCH_SECONDS)
-        except subprocess.TimeoutExpired:
-            if processes.most_memory(processes.family(process.pid)) > MOST_GIB * processes.GIB:
-                raise BuildError(f"{name} took more than {MOST_GIB} GiB of memory") from None
-    raise BuildError(f"{name} did not end within {MOST_SECONDS} s")
 
 
 @functools.cache

@@ -1,7 +1,8 @@
-/* tracer LOG COMMAND...
+/* tracer LOG MIB COMMAND...
  *
  * Runs a build command, and appends to LOG each path that it or a descendant looks at. A record is
- * one letter, the absolute path and a NUL; toolchain/tracing.py explains the letters. */
+ * one letter, the absolute path and a NUL; toolchain/tracing.py explains the letters.
+ * Each of those processes may take MIB mebibytes of memory. */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +13,11 @@
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -175,10 +178,19 @@ static int follow(pid_t child) {
     }
 }
 
+/* This limit leaves out the address space that a program only reserves. A lower one stays. */
+static int limit_memory(const char *mebibytes) {
+    struct rlimit limit;
+    rlim_t most = strtoul(mebibytes, NULL, 10) << 20;
+    if (getrlimit(RLIMIT_DATA, &limit)) return -1;
+    if (limit.rlim_cur > most) limit.rlim_cur = most;
+    return setrlimit(RLIMIT_DATA, &limit);
+}
+
 int main(int count, char **words) {
-    log_file = count > 2 ? fopen(words[1], "ae") : NULL;
+    log_file = count > 3 && !limit_memory(words[2]) ? fopen(words[1], "ae") : NULL;
     pid_t child = log_file ? fork() : -1;
-    if (child == 0) become(words + 2);
+    if (child == 0) become(words + 3);
     int status = child < 0 ? 0 : follow(child);
     if (child < 0 || ferror(log_file) || fclose(log_file)) {
         perror("cannot trace the build");

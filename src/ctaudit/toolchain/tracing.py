@@ -10,10 +10,13 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.cache import Cache, Inputs
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.tools import launched_by, run_tool
 
+MOST_MIB = 8192
+_OUT_OF_MEMORY = re.compile(r"out of memory|memory exhausted|bad_alloc|allocate memory", re.I)
 _SOURCE = Path(__file__).with_name("tracer.c")
 # The letters of the log: what was at a path, or what was done with it.
 _FILE, _FOLDER, _MISSING, _EXECUTED, _LISTED, _WRITTEN, _UNSEEN = "fdmxlw?"
@@ -28,13 +31,19 @@ _EXTENSIONS = re.compile(r"specs|plugin|^-load$")
 def traced(
     cache: Cache, compiler: Compiler, step: Callable[[], object], reads: Path, flags: Iterable[str]
 ) -> Inputs | None:
-    """Runs a step, and returns what its tools depended on, or None if that cannot be known.
+    """Runs a step in bounded memory. Returns what its tools depended on, or None if unknown.
 
     `reads` is a file that the step cannot do without, and `flags` are what it gives its tools.
     """
     with tempfile.NamedTemporaryFile() as log:
-        with launched_by(_tracer(cache, compiler), log.name):
-            step()
+        try:
+            with launched_by(_tracer(cache, compiler), log.name, str(MOST_MIB)):
+                step()
+        except BuildError as error:
+            if _OUT_OF_MEMORY.search(str(error)):
+                limit = f"a compiler or linker may take {MOST_MIB / 1024:g} GiB of memory"
+                raise BuildError(f"{error}\n{limit}") from None
+            raise
         records = [os.fsdecode(record) for record in log.read().split(b"\0") if record]
     seen: dict[str, set[str]] = {letter: set() for letter in "fdmxlw?"}
     for record in records:
