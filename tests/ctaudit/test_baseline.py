@@ -172,14 +172,14 @@ def test_an_entry_accepts_only_in_the_targets_that_it_names(pattern, accepted):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('reason = "an old cipher"', "", ":11: accept.reason: Field required"),
-        ('"an old cipher"', '" "', ":17: accept.reason"),
-        ('"known-leak"', '"fine"', ":16: accept.status"),
-        ("function", "fonction", ":14: unknown key 'fonction'; did you mean 'function'"),
-        ('source = "out[0] = table[key[0]];"', "", ":11: accept: give either"),
+        ('reason = "an old cipher"', "", r"accept \(entry 2\).reason: Field required"),
+        ('"an old cipher"', '" "', r"accept \(entry 2\).reason"),
+        ('"known-leak"', '"fine"', r"accept \(entry 2\).status"),
+        ("function", "fonction", r"entry 2\): unknown key 'fonction'; did you mean 'function'"),
+        ('source = "out[0] = table[key[0]];"', "", r"entry 2\): give either"),
     ],
 )
-def test_a_faulty_entry_is_told_by_line(tmp_path, old, new, message):
+def test_a_faulty_entry_is_told_by_its_number(tmp_path, old, new, message):
     (tmp_path / BASELINE).write_text(ENTRY + ENTRY.removeprefix("schema = 1\n").replace(old, new))
     with pytest.raises(UsageError, match=message):
         baseline_file.load(tmp_path / BASELINE)

@@ -161,8 +161,8 @@ GROUP = '[[group]]\nname = "a"\ntargets = "*"\n'
     ("text", "cause"),
     [
         (f"schema = 2\n{GROUP}", "reads schema 1, not 2"),
-        (f"{GROUP}exlude = 'b'", "toml:4: unknown key 'exlude'; did you mean 'exclude'"),
-        (f"{GROUP}work = 0", "toml:4: group.work.*greater than 0"),
+        (f"{GROUP}exlude = 'b'", r"entry 1\): unknown key 'exlude'; did you mean 'exclude'"),
+        (f"{GROUP}work = 0", r"group \(entry 1\).work.*greater than 0"),
         (GROUP * 2, "two groups are called 'a'"),
         ("[[group]", "toml:1: not TOML"),
         ("", "group: Field required"),

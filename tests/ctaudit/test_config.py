@@ -105,33 +105,39 @@ def test_files_saved_on_windows_read_the_same(project, encoding):
     [
         (
             SUITE.replace("engines", "engine"),
-            r"toml:4: unknown key 'engine'; did you mean 'engines'",
+            r"toml: suite.one: unknown key 'engine'; did you mean 'engines'",
         ),
-        (SUITE.replace("O2", "O22"), r"toml:6: .*did you mean 'O2'"),
-        (SUITE.replace('["gcc"]', "[]"), r"toml:5: suite.one.cc"),
+        (SUITE.replace("O2", "O22"), r"toml: suite.one.opt: .*did you mean 'O2'"),
+        (SUITE.replace('["gcc"]', "[]"), r"toml: suite.one.cc"),
         (SUITE.replace("*.c", "*.cc"), r"no file matches '\*.cc'"),
-        (SUITE.replace("= 1", "= 2"), r"toml:1: this ctaudit reads schema 1, not 2"),
+        (SUITE.replace("= 1", "= 2"), r"toml: this ctaudit reads schema 1, not 2"),
         (SUITE + "opt = [", r"toml:7: not TOML: .*end of document"),
         (SUITE.replace('"gcc"', "“gcc”"), r"toml:5: .*use straight quotes"),
         (SUITE.replace("cc =", "cc\u00a0="), r"toml:5: .*no-break space"),
         (SUITE.replace("*.c", "src\\aes.c"), r"toml:3: .*write paths with /"),
         (SUITE.replace("*.c", "src\\table.c"), r"no file matches .*write paths with /"),
         (SUITE + "enabled = False", r"toml:7: .*lower case"),
-        (SUITE.replace("opt", "OPT"), r"toml:6: unknown key 'OPT'; did you mean 'opt'"),
-        (SUITE + "tier.a.flags = []", r"toml:7: unknown key 'flags'; choose from cc, enabled"),
-        (SUITE + "targets = []", r"toml:7: suite.one.targets: it is empty"),
-        (SUITE + "targets = ' ,'", r"toml:7: suite.one.targets: it is empty"),
-        (SUITE + 'flags = ["-D\\u0000"]', r"toml:7: suite.one.flags: .*NUL"),
-        (SUITE + control(kind="adress"), r"toml:10: .*'adress'; did you mean 'address'"),
-        (SUITE + INLINE_CONTROLS, r"toml:10: .*'brunch'; did you mean 'branch'"),
+        (SUITE.replace("opt", "OPT"), r"toml: suite.one: unknown key 'OPT'; did you mean 'opt'"),
+        (
+            SUITE + "tier.a.flags = []",
+            r"suite.one.tier.a: unknown key 'flags'; choose from cc, enabled",
+        ),
+        (SUITE + "targets = []", r"toml: suite.one.targets: it is empty"),
+        (SUITE + "targets = ' ,'", r"toml: suite.one.targets: it is empty"),
+        (SUITE + 'flags = ["-D\\u0000"]', r"toml: suite.one.flags \(entry 1\): .*NUL"),
+        (
+            SUITE + control(kind="adress"),
+            r"control \(entry 1\).kind: .*'adress'; did you mean 'address'",
+        ),
+        (SUITE + INLINE_CONTROLS, r"control \(entry 2\).kind: .*'brunch'; did you mean 'branch'"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("schema = " + "9" * 5000, "a number is too long"),
-        ("schema = 0x" + "9" * 5000, "toml:1: this ctaudit reads schema 1"),
+        ("schema = 0x" + "9" * 5000, "toml: this ctaudit reads schema 1"),
         ("", r"suite: Field required"),
     ],
     ids=lambda value: value[-24:],
 )
-def test_a_bad_configuration_names_line_and_cause(project, text, message):
+def test_a_bad_configuration_names_place_and_cause(project, text, message):
     (project / "ctaudit.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
         load_suites(project / "ctaudit.toml")

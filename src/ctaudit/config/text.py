@@ -4,7 +4,6 @@ import json
 import os
 import select
 import shlex
-import stat
 from pathlib import Path
 
 from ctaudit.model.errors import UsageError
@@ -43,22 +42,15 @@ def read_flags(path: Path) -> list[str]:
 
 
 def _read_bytes(path: Path, limit: int) -> bytes:
-    most = limit << 20
+    if (path.is_char_device() or path.is_block_device()) and not path.samefile(os.devnull):
+        raise UsageError(f"cannot read {path}: it is a device, not a file")
+    most, size = limit << 20, path.stat().st_size
     # A plain open waits for ever on a pipe that has no writer.
     with open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK)) as file:
-        status = os.fstat(file.fileno())
-        is_pipe = stat.S_ISFIFO(status.st_mode)
-        if is_pipe:
-            select.select([file], [], [], _SECONDS_FOR_A_WRITER)
-        elif not stat.S_ISREG(status.st_mode) and not path.samefile(os.devnull):
-            raise UsageError(f"cannot read {path}: it is a device, not a file")
+        select.select([file], [], [], _SECONDS_FOR_A_WRITER)
         os.set_blocking(file.fileno(), True)
-        chunks, size = [], 0
-        while max(size, status.st_size) <= most and (chunk := file.read(1 << 20)):
-            chunks.append(chunk)
-            size += len(chunk)
-    if max(size, status.st_size) > most:
-        raise UsageError(f"{path} is over {limit} MiB, the limit for this kind of file")
-    if is_pipe and not size:
+        if size > most or len(data := file.read(most + 1)) > most:
+            raise UsageError(f"{path} is over {limit} MiB, the limit for this kind of file")
+    if not data and path.is_fifo():
         raise UsageError(f"cannot read {path}: nothing was written to this pipe")
-    return b"".join(chunks)
+    return data

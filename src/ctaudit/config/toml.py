@@ -1,4 +1,4 @@
-"""TOML files that must fit a model. Each fault is told with its line."""
+"""TOML files that must fit a model. A fault of syntax is told by its line, any other by its key."""
 
 import re
 import tomllib
@@ -51,7 +51,7 @@ def read_toml(path: Path, model: type[Model]) -> Model:
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and is the more useful to hear of.
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    lines = [f"{path}{_line_of(text, f)}: {_explain(model, f)}" for f in faults[:_MOST_FAULTS]]
+    lines = [f"{path}: {_explain(model, f)}" for f in faults[:_MOST_FAULTS]]
     if len(faults) > _MOST_FAULTS:
         lines.append(f"and {len(faults) - _MOST_FAULTS} more")
     raise UsageError("\n".join(lines))
@@ -68,15 +68,16 @@ def _explain_syntax(text: str, message: str) -> str:
 
 
 def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
-    keys = [key for key in fault["loc"] if isinstance(key, str)]
-    if fault["type"] == "extra_forbidden":
-        return unknown_name("key", keys[-1], _keys_at(model, fault["loc"][:-1]))
-    if keys == ["schema"]:
+    place = fault["loc"]
+    if place == ("schema",):
         given = fault["input"]
         is_plain = isinstance(given, str) or (isinstance(given, int) and abs(given) < 1 << 64)
         return "this ctaudit reads schema 1" + (f", not {given!r}" if is_plain else "")
     cause = "it is empty" if fault["type"].endswith("too_short") else fault["msg"]
-    return f"{'.'.join(keys)}: {cause.removeprefix('Value error, ')}"
+    if fault["type"] == "extra_forbidden":
+        place, cause = place[:-1], unknown_name("key", str(place[-1]), _keys_at(model, place[:-1]))
+    keys = "".join(f" (entry {key + 1})" if isinstance(key, int) else f".{key}" for key in place)
+    return ": ".join(filter(None, (keys[1:], cause.removeprefix("Value error, "))))
 
 
 def _keys_at(model: type[BaseModel], place: Sequence[str | int]) -> list[str]:
@@ -85,27 +86,3 @@ def _keys_at(model: type[BaseModel], place: Sequence[str | int]) -> list[str]:
     for key in place:
         table = get_args(table)[-1] if get_args(table) else table.model_fields[key].annotation
     return [field.alias or name for name, field in table.model_fields.items()]
-
-
-def _line_of(text: str, fault: ErrorDetails) -> str:
-    """Finds each key of the fault's path after the one before it; tomllib keeps no positions."""
-    keys = fault["loc"][:-1] if fault["type"] == "missing" else fault["loc"]
-    position, end = None, len(text)
-    for previous, key in zip(("", *keys), keys, strict=False):
-        if isinstance(key, int):
-            starts = _table_starts(text, str(previous), position or 0)
-            if key < len(starts):
-                position, end = starts[key], [*starts, end][key + 1]
-            continue
-        pattern = re.compile(rf"(?m)(?:^[ \t]*|[.\[{{,] *)[\"']?({re.escape(key)})[\"']? *[=.\]]")
-        if found := pattern.search(text, position or 0, end):
-            position = found.start(1)
-    return "" if position is None else f":{text.count(chr(10), 0, position) + 1}"
-
-
-def _table_starts(text: str, key: str, position: int) -> list[int]:
-    """Of a list of tables, written as [[key]] or as key = [{...}, {...}]."""
-    name = re.escape(key)
-    is_inline = re.compile(rf"{name} *= *\[(?:\s|#.*+)*+\{{").match(text, position)
-    start = re.compile(r"\{(?!\})" if is_inline else rf"{name} *\]\]")
-    return [found.start() for found in start.finditer(text, position)]
