@@ -120,6 +120,9 @@ struct Box { uint8_t v; uint8_t get(int n) const { return leaks_inlined(v, n); }
         ("apart(out, key, inlined(key[0]))", True),
         ("apart(out, key, -(n & 1) & 1665)", True),
         ("out[0] = key[0] * in[0]", True),
+        ("apart(out, key, (8 + 7) / 8 + sizeof(key) / sizeof(key[0]))", False),
+        ("apart(out, key, (key[0] * 16U + 3329 / 2) / 3329)", True),
+        ("apart(out, key, key[0] * 16U / 3329)", True),
         ("if (n) apart(out, key, 1)", True),
     ],
 )
@@ -135,3 +138,26 @@ __attribute__((noinline)) static int own(int x) { return x; }
     forms = write_forms(text, is_clang=False, is_cxx=False)
     assert forms.literal is None
     assert forms.targets == ["t"] * is_twice
+
+
+@pytest.mark.parametrize(("cc", "suffix"), [("gcc", ".c"), ("clang", ".cpp")])
+def test_a_program_for_another_tool_drops_no_call(tmp_path, cc, suffix):
+    marks = {
+        "ctgrind": ("ctgrind.h", "ct_poison"),
+        "memcheck": ("valgrind/memcheck.h", "VALGRIND_MAKE_MEM_UNDEFINED"),
+    }
+    for name, (header, mark) in marks.items():
+        (tmp_path / f"{name}{suffix}").write_text(f"""#include <{header}>\n#include <stdio.h>
+            unsigned char plain[256], sum;
+            static int look_up(const unsigned char *key) {{ return plain[*key]; }}
+            int main(void) {{
+                unsigned char key[2] = {{1, 2}};
+                {mark}(key, 2);
+                for (int i = 0; i < 2; i++) puts("trying");
+                sum = key[1] + 1;
+                if (plain[0]) return 1; else look_up(key);
+                return 0;
+            }}""")
+    files = [name + suffix for name in marks]
+    checked = check_files(tmp_path, *files, f"--cc={cc}", "--opt=O2", "--engine=prove")
+    assert checked.verdicts() == dict.fromkeys(marks, "leak")

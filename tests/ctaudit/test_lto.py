@@ -1,6 +1,7 @@
-"""Link-time optimisation acts between the user's files, and never on the harness."""
+"""Link-time optimisation acts on the code under test, and specialises none for a harness."""
 
 import json
+import re
 import shlex
 import subprocess
 
@@ -81,6 +82,22 @@ def test_the_harness_neither_specialises_nor_drops_code(project, cc):
     assert run.verdicts() == {"constant": "proved", "unread": "leak", "other": "proved"}
     if cc != "gcc":
         assert "cannot honour -flto" in run.engine_check("other", "msan")["reason"]
+
+
+@pytest.mark.parametrize(("cc", "opt"), [("gcc", "O2"), ("clang-19", "Os")])
+def test_it_acts_on_code_in_the_file_of_a_harness_or_a_main(project, cc, opt):
+    code, other, call = {
+        "gcc": (CODE, "seven.c", "key[0] = look_up(key[0])"),
+        "clang-19": (EXPAND, "move.c", "expand(poly, key)"),
+    }[cc]
+    code = re.sub(r"(?m)^(?=\w+ (look_up|expand))", "__attribute__((noinline)) ", code)
+    code += "#include <ctaudit.h>\n#include <ctgrind.h>\nshort poly[256]; uint8_t key[32];\n"
+    (project / "own.c").write_text(f"{code}CT_TARGET(t) {{ ct_secret(key, 32); CT_RUN({call}); }}")
+    (project / "whole.c").write_text(f"{code}int main(void) {{ ct_poison(key, 32); {call}; }}")
+    options = f"--cc={cc}", f"--opt={opt}", "--engine=prove"
+    run = check_files(project, "own.c", "whole.c", other, *options, "--", "-flto")
+    assert run.verdicts() == {"t": "leak", "whole": "leak"}
+    assert all("optimised" in run.findings(name)[0]["detail"] for name in ("t", "whole"))
 
 
 def test_prebuilt_bitcode_is_optimised_by_its_own_compiler(project):

@@ -137,14 +137,18 @@ class Builder:
 
     def compile_for_link(self, recipe: Recipe, build: Build, source: str) -> Path:
         """A source as the linker is to see it."""
-        plain = self.compile(recipe, build, source)
-        if not self._has_runs(build, source):
-            flag = lto_flag(build.arguments.flags_for(source))
-            return self.compile(recipe, build, source, flag) if flag else plain
+        if self._has_runs(build, source):
+            return self._compile_form(recipe, build, source)
+        return self.compile(recipe, build, source, *_lto(build, source))
+
+    def _compile_form(self, recipe: Recipe, build: Build, source: str) -> Path:
+        """A source that drives the code under test, in the form that the build asks for."""
+        extra = _lto(build, source) * build.optimises_runs
+        plain = self.compile(recipe, build, source, *extra)
         forms = self._forms(recipe, build, source)
         texts = (build.optimises_runs and forms.optimised) or [*filter(None, [forms.literal])]
         language = "c++-cpp-output" if build.arguments.is_cxx(source) else "cpp-output"
-        flags = [*_flags(build, source), *COMPILE_FLAGS, "-w", f"-x{language}"]
+        flags = [*_flags(build, source), *COMPILE_FLAGS, *extra, "-w", f"-x{language}"]
         for text in texts:
             try:
                 return self._compile(recipe, build.compiler, flags, text, build.arguments.root)
@@ -163,6 +167,8 @@ class Builder:
 
     def _forms(self, recipe: Recipe, build: Build, source: str) -> Forms:
         """With the path of a file in the place of each text."""
+        if source.endswith(ASSEMBLY_SUFFIXES):
+            return Forms(None, [], [])
         compiler, root, is_cxx = (
             build.compiler,
             build.arguments.root,
@@ -175,7 +181,8 @@ class Builder:
             step = partial(run_tool, [*command, _as_operand(source), "-o", output], root)
             inputs = traced(self._cache, compiler, step, Path(source), command)
             text = output.read_bytes().decode("latin-1")
-            output.write_text(json.dumps(write_forms(text, compiler.is_clang, is_cxx)))
+            forms = write_forms(text, compiler.is_clang, is_cxx, bool(_lto(build, source)))
+            output.write_text(json.dumps(forms))
             return inputs
 
         key = [self._salt, compiler.identity, command, source, root]
@@ -245,16 +252,17 @@ class Builder:
         runtime: Sequence[Path],
     ) -> Program:
         def link(how: Build) -> Program:
-            # A program with a main of its own drives the code under test, as any harness does.
-            step = self.compile_for_link if self._has_runs(how, source) else self.compile
-            return self.link(recipe, how, source, step(recipe, how, source), shared, runtime)
+            own = self._compile_form(recipe, how, source)
+            return self.link(recipe, how, source, own, shared, runtime)
 
         program = link(build)
-        with_runs = [each for each in (source, *shared) if self._has_runs(build, each)]
+        with_runs = [source, *(each for each in shared if self._has_runs(build, each))]
         targets = {name for each in with_runs for name in self._forms(recipe, build, each).targets}
         if not targets or build.opt == "O0":
             return program
         optimised = link(replace(build, optimises_runs=True))
+        if _lto(build, source):
+            optimised = replace(optimised, objects=program.objects)
         return replace(program, optimised=optimised, optimised_targets=frozenset(targets))
 
     def link_dudect(
@@ -331,6 +339,10 @@ def _flags(build: Build, source: str) -> list[str]:
             "give ctaudit the objects of that build, or use --binary"
         )
     return [*flags, f"-{build.opt}"]
+
+
+def _lto(build: Build, source: str) -> list[str]:
+    return [*filter(None, [lto_flag(build.arguments.flags_for(source))])]
 
 
 def _as_operand(source: str) -> str:

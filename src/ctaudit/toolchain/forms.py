@@ -8,13 +8,16 @@ its work can move across the ends of CT_RUN or be found to be useless.
 
 In both, a value that the statements throw away is handed to empty assembly, which keeps the code
 that computes it. Edits add no line, so places in the source stay as they are.
+
+Link-time optimisation acts on a harness only in the optimised form. A program with a main of its
+own has that form for this reason alone.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctaudit.toolchain.regions import Region, find_regions
+from ctaudit.toolchain.regions import TARGET_PREFIX, Region, find_marking_blocks, find_regions
 from ctaudit.toolchain.tokens import Tokens
 
 # How the functions that hold a CT_RUN show in a call stack.
@@ -48,10 +51,13 @@ class Forms(NamedTuple):
     targets: list[str | None]
 
 
-def write_forms(text: str, is_clang: bool, is_cxx: bool) -> Forms:
+def write_forms(text: str, is_clang: bool, is_cxx: bool, is_lto: bool = False) -> Forms:
     """`text` is a preprocessed file."""
     tokens = Tokens(text)
-    regions = find_regions(tokens, is_cxx)
+    regions = find_regions(tokens, is_cxx, is_lto)
+    is_program = not regions and not any(word.startswith(TARGET_PREFIX) for word in tokens.places)
+    if is_program:
+        regions = find_marking_blocks(tokens)
     busy = [region for region in regions if not region.only_calls]
     start = tokens.offsets(range(1))[0]
     prelude = [(start, start, _CXX_KEEPER)] * is_cxx
@@ -63,7 +69,7 @@ def write_forms(text: str, is_clang: bool, is_cxx: bool) -> Forms:
 
     literal = tokens.edited(prelude + edits) if (edits := kept(is_optimised=False)) else None
     if not busy:
-        return Forms(literal, [], [])
+        return Forms(literal, [], [None] * (is_program and is_lto))
     keeping, optimising = kept(is_optimised=True), [*_optimising(tokens, is_clang)]
     optimised = [tokens.edited(prelude + keeping + optimising)]
     if not any({"return", "goto"} & {*tokens.within(region.body)} for region in busy):

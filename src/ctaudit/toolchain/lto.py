@@ -1,8 +1,9 @@
 """Link-time optimisation of the code under test.
 
-It acts between the user's files, prebuilt ones too. A harness is always machine code, so nothing is
-specialised for its arguments. The optimiser must keep every global symbol, as for a library: else
-it would delete the work whose result only an uncalled function reads.
+It acts between the user's files, prebuilt ones too. A harness takes part only in its optimised form
+(forms.py), so the first form is not specialised for its arguments. The optimiser must keep every
+global symbol, as for a library: else it would delete the work whose result only an uncalled
+function reads.
 """
 
 from collections.abc import Iterable, Iterator

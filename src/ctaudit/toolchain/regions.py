@@ -17,7 +17,7 @@ _NO_EXPRESSION = re.compile(
 )
 # With these, arguments only name their data. Other operators compute, and may select by a secret.
 _PASSING = {*"()[],.+", "->", "::"}
-_CONSTANT_OPERAND = {"*", "/", "-"}
+_CONSTANT_OPERAND = {"*", "-"}
 _STORING = ("=", "|=", "+=", "^=")
 _AFTER_TYPE = ("*", "&", ">", ")", "::")
 _NO_STORAGE = {"static", "constexpr", "using", "register"}
@@ -26,6 +26,7 @@ _COUNTING_LOOP = re.compile(
 )
 _OUT_OF_LINE = re.compile(r"_*no(inline|ipa)_*")
 _NO_EFFECT = re.compile(r"_*(pure|const)_*")
+_MARKS = ("ctaudit_classify_named", "ct_poison", "VG_USERREQ__MAKE_MEM_UNDEFINED")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Region:
     unread_declared: list[tuple[str, range]]
 
 
-def find_regions(tokens: Tokens, is_cxx: bool) -> list[Region]:
+def find_regions(tokens: Tokens, is_cxx: bool, is_lto: bool) -> list[Region]:
     """A CT_RUN inside another counts as part of that one."""
     regions: list[Region] = []
     for at in tokens.places["ctaudit_run_begin"]:
@@ -54,11 +55,39 @@ def find_regions(tokens: Tokens, is_cxx: bool) -> list[Region]:
             # The macro puts one assembly statement before the body, and one after it.
             inside = [*tokens.outermost(range(at + 5, tokens.partner[at + 4]))]
             last = max(place for place in inside if tokens[place] == "__asm__")
-            regions.append(_region(tokens, range(inside[4], last), is_cxx))
+            regions.append(_region(tokens, range(inside[4], last), is_cxx, is_lto))
     return regions
 
 
-def _region(tokens: Tokens, body: range, is_cxx: bool) -> Region:
+def find_marking_blocks(tokens: Tokens) -> list[Region]:
+    """The functions that mark a secret, in a program that was written for another tool.
+
+    Their statements are the user's to compile. Only a call that stands alone counts as discarded.
+    """
+    marks = (at for mark in _MARKS for at in tokens.places[mark])
+    blocks = ([p for p in tokens.outwards(at) if _opens_function(tokens, p)] for at in marks)
+    bodies = {range(around[-1] + 1, tokens.partner[around[-1]]) for around in blocks if around}
+    return [
+        Region(body, None, 0, True, [*_lone_calls(tokens, body)], [], [])
+        for body in sorted(bodies, key=lambda body: body.start)
+    ]
+
+
+def _opens_function(tokens: Tokens, at: int) -> bool:
+    return tokens[at] == "{" and tokens[at - 1] == ")"
+
+
+def _lone_calls(tokens: Tokens, body: range) -> Iterator[range]:
+    for statement in _statements(tokens, body):
+        if not _is_declaration(tokens, statement):
+            call = _bare(tokens, statement)
+            outer = [tokens[at] for at in tokens.outermost(call)]
+            is_call = is_name(outer[0]) and outer[1:] == ["("] and outer[0] != "__extension__"
+            if is_call and _has_lost_value(tokens, call):
+                yield call
+
+
+def _region(tokens: Tokens, body: range, is_cxx: bool, is_lto: bool) -> Region:
     before = [*tokens.outwards(body.start)]
     blocks = [at for at in before if tokens[at] == "{"]
     names = (tokens[tokens.partner[at - 1] - 1] for at in blocks if tokens[at - 1] == ")")
@@ -79,7 +108,9 @@ def _region(tokens: Tokens, body: range, is_cxx: bool) -> Region:
         target and target.removeprefix(TARGET_PREFIX),
         function,
         only_calls=is_straight
-        and all(_only_calls(tokens, each, is_cxx, in_helper=not target) for each in statements),
+        and all(_only_calls(tokens, each, is_cxx, in_helper=not target) for each in statements)
+        # The linker may inline other files' code into any function of this one.
+        and not (is_lto and any(_is_own(tokens, name) for name in _callees(tokens, body))),
         discarded=[
             each
             for each in dict.fromkeys([*expressions, *_inner_discards(tokens, body)])
@@ -199,16 +230,22 @@ def _is_counting(tokens: Tokens, keyword: int) -> bool:
 def _only_calls(tokens: Tokens, statement: range, is_cxx: bool, in_helper: bool) -> bool:
     if "ctaudit_declassify" in tokens.within(statement):
         return tokens[statement.start] in ("__extension__", "ctaudit_declassify")
-    callees = [
-        tokens[at]
-        for at in statement
-        if is_name(tokens[at]) and tokens[at + 1] == "(" and tokens[at] != "sizeof"
-    ]
+    callees = _callees(tokens, statement)
     return (
         bool(callees)
         and all(_is_passing(tokens, at) for at in statement)
         and all(_is_apart(tokens, name, is_cxx, in_helper) for name in callees)
     )
+
+
+def _callees(tokens: Tokens, code: range) -> list[str]:
+    return [
+        tokens[at]
+        for at in code
+        if is_name(tokens[at])
+        and tokens[at + 1] == "("
+        and tokens[at] not in ("sizeof", "for", "__extension__", "__volatile__")
+    ]
 
 
 def _is_passing(tokens: Tokens, at: int) -> bool:
@@ -226,7 +263,18 @@ def _is_passing(tokens: Tokens, at: int) -> bool:
         or is_name(word)
         or (word in "&*" and (is_unary or after == ")" or (before == ")" and word == "*")))
         or (word in _CONSTANT_OPERAND and not is_unary and any(map(_is_constant, (before, after))))
-        or (word == "/" and after == "(")
+        or (word == "/" and _divides_constant(tokens, at))
+    )
+
+
+def _divides_constant(tokens: Tokens, slash: int) -> bool:
+    """The level decides whether a division by a constant becomes a multiplication."""
+    start = next(at for at in tokens.outwards(slash) if tokens[at] in "([,;{")
+    return all(
+        tokens[at] == "sizeof"
+        or tokens[at - 1] == "sizeof"
+        or not any(map(is_name, tokens.within(range(at, tokens.after(at)))))
+        for at in tokens.outermost(range(start + 1, slash))
     )
 
 
@@ -234,18 +282,32 @@ def _is_constant(word: str) -> bool:
     return word[0].isdigit() or word.isupper() or word == "sizeof"
 
 
+def _declarations(tokens: Tokens, name: str) -> dict[int, int]:
+    """Where a function is declared, and the token that ends each declaration or opens its body."""
+
+    def end(at: int) -> int:
+        rest = tokens.outermost(range(at + 1, len(tokens.words)))
+        return next((p for p in rest if tokens[p] in ";{})"), at)
+
+    return {
+        at: end(at)
+        for at in tokens.places[name]
+        if tokens[at + 1] == "(" and (is_name(tokens[at - 1]) or tokens[at - 1] in _AFTER_TYPE)
+    }
+
+
+def _is_own(tokens: Tokens, name: str) -> bool:
+    """Whether the function may be one of this file's. One without a declaration is a pointer."""
+    ends = [tokens[end] for end in _declarations(tokens, name).values()]
+    return not ends or "{" in ends
+
+
 def _is_apart(tokens: Tokens, name: str, is_cxx: bool, in_helper: bool) -> bool:
     """Whether no optimiser can inline a call of this function, nor move it."""
     if name.startswith(("__builtin", "__asm", "__atomic", "__sync")) or name in ("asm", "_Generic"):
         return False
-    declared = [
-        at
-        for at in tokens.places[name]
-        if tokens[at + 1] == "(" and (is_name(tokens[at - 1]) or tokens[at - 1] in _AFTER_TYPE)
-    ]
-    for at in declared:
-        rest = tokens.outermost(range(at + 1, len(tokens.words)))
-        end = next((p for p in rest if tokens[p] in ";{})"), at)
+    declared = _declarations(tokens, name)
+    for at, end in declared.items():
         start = next((p for p in tokens.outwards(at) if tokens[p] in ";{}"), 0)
         words = tokens.within(range(start, end))
         if tokens[end] == "{" and not any(map(_OUT_OF_LINE.fullmatch, words)):
