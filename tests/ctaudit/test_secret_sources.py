@@ -77,26 +77,52 @@ def test_the_cxx_library_draws_secrets(tmp_path):
     assert checked.verdicts() == dict.fromkeys(draws, "leak")
 
 
-def test_a_secret_that_a_constructor_keeps_is_an_error(tmp_path):
+def test_a_secret_that_a_constructor_marks_and_keeps_is_an_error(tmp_path):
     constructors = {
         "marks": "ct_secret(&kept, 1)",
         "classifies": "uint8_t k = 7; ct_classify(&k, 1); kept = k * 3",
-        "draws": "uint8_t k; getentropy(&k, 1); *(heap = malloc(1)) = k",
         "asks_for_public": "ct_public(&kept, 1)",
         "only_probes": "uint8_t k; kept = getentropy(&k, 1)",
     }
     for name, body in constructors.items():
         (tmp_path / f"{name}.c").write_text(
             f"""#include <ctaudit.h>\n#include <stdlib.h>\n#include <unistd.h>
-            static volatile uint8_t kept, *volatile heap;
+            static volatile uint8_t kept;
             __attribute__((constructor)) static void early(void) {{ {body}; }}
             CT_TARGET({name}) {{ uint8_t m; ct_secret(&m, 1); CT_RUN(m ^= kept); }}"""
         )
     files = [f"{name}.c" for name in constructors]
     checked = check_files(tmp_path, *files, "--cc=gcc", "--opt=O2", "--engine=prove")
     verdicts = {result["file"]: result["verdict"] for result in checked.results}
-    assert checked.output.count("a constructor makes a secret") == 3
+    assert checked.output.count("a constructor marks a secret") == 2
     assert verdicts == dict.fromkeys(files, "error") | {"only_probes.c": "proved"}
+
+
+DRAWN_EARLY = """
+#include <ctgrind.h>
+#include <unistd.h>
+static volatile uint8_t table[256], *key;
+__attribute__((constructor)) static void early(void) {
+    uint8_t seed;
+    getentropy(&seed, 1);
+    *(key = malloc(1)) = seed * 5 + 1;
+}
+"""
+
+
+def test_what_a_constructor_draws_is_secret(tmp_path):
+    uses = {"indexes": "table[k]", "adds": "k", "ignores": "table[1]"}
+    source = DRAWN_EARLY + "".join(
+        f"CT_TARGET({name}) {{ uint8_t k = *key, m; ct_secret(&m, 1); CT_RUN(m ^= {use}); }}\n"
+        for name, use in uses.items()
+    )
+    main = "int main(void) { uint8_t k = *key, m = 0; ct_poison(&m, 1); table[k] = m; }"
+    files = {"whole.c": f"#include <stdlib.h>{DRAWN_EARLY}{main}"}
+    checked = check(tmp_path, source, engine="taint,msan,prove", cc="clang", files=files)
+    found = {r["target"]: [c["verdict"] for c in r["checks"]] for r in checked.results}
+    leaks, passes = ["leak", "skipped", "leak"], ["clean", "skipped", "proved"]
+    assert found == {"indexes": leaks, "whole": leaks, "adds": passes, "ignores": passes}
+    assert checked.findings("indexes", "prove")[0]["secrets"] == ["getentropy()"]
 
 
 def test_a_mark_in_a_librarys_constructor_is_an_error(tmp_path):
@@ -105,7 +131,7 @@ def test_a_mark_in_a_librarys_constructor_is_an_error(tmp_path):
     source = "extern uint8_t key; CT_TARGET(t) { uint8_t m; ct_secret(&m, 1); CT_RUN(m ^= key); }"
     checked = check(tmp_path, source, "libearly.so", engine="prove")
     assert checked.status == 2
-    assert "a constructor makes a secret" in checked.output
+    assert "a constructor marks a secret" in checked.output
 
 
 DUDECT = """

@@ -99,11 +99,16 @@ void ctaudit_run_nothing(void);
 /* early.c */
 
 /* From now until a mode drives the process, secrets are early ones. */
-void ctaudit_watch_early_secrets(bool with_twins);
+void ctaudit_watch_early_secrets(void);
+/* The name of the first that was marked, and whether any was drawn from the system. */
+extern const char *ctaudit_early_mark;
+extern bool ctaudit_has_early_draws;
+/* A runtime whose process is too large to compare with a twin defines this as false. */
+extern bool ctaudit_can_compare_memory;
 bool ctaudit_is_early_twin(void);
-/* Finds the memory that depends on them, and returns the name of the first if there is any.
+/* Finds the memory that depends on them, and returns whether there is any.
  * The stack counts from `live_stack` up, and not at all if that is null. */
-const char *ctaudit_find_early_secrets(const void *live_stack);
+bool ctaudit_find_early_secrets(const void *live_stack);
 void ctaudit_classify_early_secrets(void);
 
 /* entropy.c */

@@ -34,6 +34,7 @@ _BLIND_SPOTS = {
     "helper": "an operation that becomes a call to libgcc or libm",
     "untracked": "an atomic update, a gather, a masked access or a very large argument",
     "rdrand": "rdrand or rdseed in assembly",
+    "constructor": "the random bytes that a constructor drew",
 }
 
 

@@ -22,11 +22,16 @@ static uint64_t values, noise;
 static const char *first_name;
 static bool wants_twins;
 
+const char *ctaudit_early_mark;
+bool ctaudit_has_early_draws;
+__attribute__((weak)) bool ctaudit_can_compare_memory = true;
+
 static struct range {
     void *start;
     size_t size;
 } *ranges;
 static size_t range_count;
+static const char *ranges_name;
 
 bool ctaudit_is_early_twin(void) {
     return twin_number != 0;
@@ -52,6 +57,10 @@ static void fork_twins(void) {
 }
 
 static void classify(void *bytes, size_t size, const char *text) {
+    if (ctaudit_is_drawing)
+        ctaudit_has_early_draws = true;
+    else if (!ctaudit_early_mark)
+        ctaudit_early_mark = text;
     if (wants_twins && !first_name) {
         first_name = text;
         fork_twins();
@@ -69,16 +78,16 @@ static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) 
     classify(bytes, size, text);
 }
 
-void ctaudit_watch_early_secrets(bool with_twins) {
+void ctaudit_watch_early_secrets(void) {
     static const ctaudit_mode early = {.name = "early", .fill = fill, .classify = classify};
     ctaudit_current_mode = &early;
-    wants_twins = with_twins;
+    wants_twins = ctaudit_can_compare_memory && !ctaudit_is_sealed;
     first_name = NULL;
 }
 
-const char *ctaudit_find_early_secrets(const void *live_stack) {
+bool ctaudit_find_early_secrets(const void *live_stack) {
     wants_twins = false;
-    if (!first_name) return NULL;
+    if (!first_name) return false;
     if (twin_number) kill(getpid(), SIGSTOP);
     if (!twins[TWINS - 1])
         ctaudit_fail("ends early for other values of a secret that precedes the target",
@@ -102,10 +111,13 @@ const char *ctaudit_find_early_secrets(const void *live_stack) {
         kill((pid_t)twins[i], SIGKILL);
         waitpid((pid_t)twins[i], NULL, 0);
     }
-    return range_count ? first_name : NULL;
+    ranges_name = first_name;
+    return range_count > 0;
 }
 
 void ctaudit_classify_early_secrets(void) {
+    ctaudit_is_drawing = true;
     for (size_t i = 0; i < range_count; i++)
-        ctaudit_classify_named(ranges[i].start, ranges[i].size, first_name);
+        ctaudit_classify_named(ranges[i].start, ranges[i].size, ranges_name);
+    ctaudit_is_drawing = false;
 }

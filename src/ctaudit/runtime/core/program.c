@@ -53,6 +53,7 @@ static void judge_main(size_t unused) {
     /* This mode comes before every engine. Some others fork for ends of their own. */
     if (ctaudit_is_mode("native")) pthread_atfork(refuse_fork, NULL, NULL);
     ctaudit_run_is_pending = true;
+    ctaudit_classify_early_secrets();
     ctaudit_call_main();
     /* The twins ask whether main reads a secret, and would lose their way in the C library. */
     if (!ctaudit_is_mode("twins")) run_exit_handlers(NULL);

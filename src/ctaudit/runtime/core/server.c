@@ -39,6 +39,7 @@ static uintptr_t stand_ins[MAX_STAND_INS][4];
 static size_t stand_in_count;
 static char *words[MAX_WORDS];
 static size_t word_count;
+static bool has_early_secrets;
 
 void ctaudit_register_mode(ctaudit_mode *mode) {
     mode->next = modes;
@@ -143,7 +144,15 @@ __asm__(".pushsection .text\n"
         ".size ctaudit_enter_target, . - ctaudit_enter_target\n"
         ".popsection");
 
+static void classify_early_secrets(size_t unused) {
+    (void)unused;
+    has_early_secrets = false; /* From here on, the engines follow them. */
+    ctaudit_classify_early_secrets();
+}
+
 void ctaudit_run_target(void) {
+    if (has_early_secrets && current_target->style == CTAUDIT_DECLARED)
+        ctaudit_enter_target(0, classify_early_secrets, ctaudit_stack_offset, &ctaudit_stack_top);
     ctaudit_enter_target(target_value(), current_target->body, ctaudit_stack_offset,
                          &ctaudit_stack_top);
     if (ctaudit_run_depth != 0) ctaudit_fail("left CT_RUN by return, break or goto", "");
@@ -243,11 +252,12 @@ int ctaudit_serve(void) {
         (void)fputs("This program holds ctaudit targets. Run it with `ctaudit check`.\n", stderr);
         return 2;
     }
-    const char *early = ctaudit_find_early_secrets(NULL);
-    if (early)
-        ctaudit_fail("a constructor makes a secret, which no engine could follow from there; "
-                     "make it in the target, or in main",
-                     early);
+    /* What was drawn becomes secret when a target starts. A mark asks for more: for new inputs. */
+    has_early_secrets = ctaudit_find_early_secrets(NULL);
+    if (has_early_secrets && ctaudit_early_mark)
+        ctaudit_fail("a constructor marks a secret, which no engine could follow from there; "
+                     "mark it in the target, or in main",
+                     ctaudit_early_mark);
     ctaudit_current_mode = &idle_mode;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

@@ -18,7 +18,7 @@ static void start(int count, char **arguments, char **environment) {
     if (!channel) return;
     ctaudit_channel = (int)strtol(channel, NULL, 10);
     if (setting(environment, "CTAUDIT_SEALED=")) ctaudit_seal();
-    ctaudit_watch_early_secrets(setting(environment, "CTAUDIT_WATCH_CONSTRUCTORS="));
+    ctaudit_watch_early_secrets();
     ctaudit_watch_random_devices();
     ctaudit_install_traps();
 }

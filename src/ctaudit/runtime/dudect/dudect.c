@@ -181,7 +181,8 @@ static void launch(size_t test, void (*drive_and_end)(void)) {
     tests_begun = &begun;
     chosen_test = test ? test : 1;
     drive = drive_and_end;
-    ctaudit_watch_early_secrets(!ctaudit_is_sealed);
+    ctaudit_watch_early_secrets();
+    ctaudit_classify_early_secrets(); /* What constructors drew goes on into main. */
     ctaudit_call_main();
     ctaudit_fail("its main ended without calling dudect_main", "");
 }

@@ -8,6 +8,8 @@
 
 enum { SLOTS = 1 << 16 };
 
+/* The shadow memory spans terabytes. */
+bool ctaudit_can_compare_memory = false;
 bool ctaudit_msan_is_driving;
 static bool listening = true;
 static uint64_t alarms;
@@ -107,6 +109,7 @@ static void drive(void) {
     __sanitizer_install_malloc_and_free_hooks(__msan_unpoison, on_free);
     ctaudit_report_crashes();
     ctaudit_msan_is_driving = true;
+    if (ctaudit_has_early_draws) ctaudit_msan_unseen("constructor", CALL_SITE, 0);
     ctaudit_shadow_drive(&sanitizer);
 }
 
