@@ -263,6 +263,14 @@ def test_no_trap_passes_falsely(traps, name):
     assert "not a chip" in answer["detail"]
 
 
+def test_a_mask_that_is_never_used_is_an_error_only_for_the_other_engines(tmp_path):
+    source = masked("idle", "word r; ct_random(&r, 4); CT_RUN(*out = *s)")
+    run = power(tmp_path, source, "--model=value", "--traces=1000", "--engine=prove")
+    assert run.engine_check("idle", "power")["verdict"] == "clean"
+    assert run.engine_check("idle", "prove")["verdict"] == "error"
+    assert "`&r` reaches neither" in run.engine_check("idle", "prove")["reason"]
+
+
 def test_a_leak_in_the_c_library_is_placed_at_its_call(traps):
     assert {finding["file"] for finding in traps.findings("inside_memcpy")} == {"harness.c"}
 

@@ -27,7 +27,7 @@ from ctaudit.execution.session import CONTROL_PREFIX
 from ctaudit.execution.survey import Rehearsal, Survey, survey
 from ctaudit.model import baseline, gate, overruling
 from ctaudit.model.errors import ProgramError
-from ctaudit.model.results import Acceptance, Check, ControlOutcome, Run, Verdict
+from ctaudit.model.results import Acceptance, Check, ControlOutcome, Property, Run, Verdict
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers
@@ -293,6 +293,9 @@ class Audit:
             check.decides = ENGINES[check.engine].decides
         if rehearsal and rehearsal.lost:
             gate.withhold_passes(result.checks, rehearsal.lost, Verdict.ERROR)
+        if rehearsal and rehearsal.lost_mask:
+            others = [check for check in result.checks if check.decides is not Property.POWER]
+            gate.withhold_passes(others, rehearsal.lost_mask, Verdict.ERROR)
         if rehearsal and rehearsal.doubt:
             gate.withhold_passes(result.checks, rehearsal.doubt)
         if rehearsal and rehearsal.unsampled:

@@ -55,6 +55,8 @@ class Rehearsal:
     unsampled: str | None = None
     # A secret that is marked in vain, which turns each pass into an error.
     lost: str | None = None
+    # Likewise for bytes from ct_random, except under `power`: a missing mask hides no leak there.
+    lost_mask: str | None = None
     # It was seen to open no file, so the same program will do the same again.
     is_self_contained: bool = False
     cycles: int | None = None
@@ -107,7 +109,7 @@ def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
         return rehearsal
     rehearsal.has_run, rehearsal.has_claims = coverage.has_run, coverage.has_claims
     rehearsal.unsampled, rehearsal.notes = coverage.unsampled, coverage.notes
-    rehearsal.lost = coverage.lost
+    rehearsal.lost, rehearsal.lost_mask = coverage.lost, coverage.lost_mask
     rehearsal.doubt = coverage.doubt or rehearsal.doubt
     if (
         target.style is Style.DECLARED

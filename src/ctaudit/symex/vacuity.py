@@ -26,6 +26,8 @@ class Coverage:
     doubt: str | None = None
     # Names a secret that is marked in vain. What the code really reads may then be unmarked.
     lost: str | None = None
+    # Likewise for bytes from ct_random.
+    lost_mask: str | None = None
     notes: list[str] = field(default_factory=list)
     # The first instructions of CT_RUN.
     places: list[int] = field(default_factory=list)
@@ -80,17 +82,22 @@ def _examine_secrets(
     for event in outcome.all("unused"):
         # Masks are meant to cancel from a claim.
         if not (event["is_random"] and coverage.has_claims):
-            _examine_unused(reach, target, coverage, event["name"])
+            _examine_unused(reach, target, coverage, event)
 
 
-def _examine_unused(reach: Reach, target: Target, coverage: Coverage, name: str) -> None:
+def _examine_unused(reach: Reach, target: Target, coverage: Coverage, mark: Event) -> None:
+    name = mark["name"]
     answer = reach.ask(target, Goal.USE, name)
     unseen = f"no sample input shows the secret `{name}` in use"
     if answer is False:
-        coverage.lost = coverage.lost or (
+        lost = (
             f"the secret `{name}` reaches neither CT_RUN nor a claim; "
             "mark the bytes that the code reads, at their full size, or remove the mark"
         )
+        if mark["is_random"]:
+            coverage.lost_mask = coverage.lost_mask or lost
+        else:
+            coverage.lost = coverage.lost or lost
     elif answer is True:
         coverage.unsampled = coverage.unsampled or unseen
     else:
