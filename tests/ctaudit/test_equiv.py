@@ -57,12 +57,16 @@ def test_specifications_may_branch_and_use_tables(tmp_path, cc, opt):
 def test_a_rare_difference_comes_with_its_input(tmp_path):
     source = claim("rare", "x ^ (x == 0x0123456789abcdef)", "x")
     source += claim("rare_branch", "r", "x", "uint64_t r = x; if (y == 77777777777) r++")
-    source += claim("classified", "k", "5", "uint64_t k = 5; ct_classify(&k, 8)")
+    source += claim("classified", "x + k", "x + 5", "uint64_t k = 5; ct_classify(&k, 8)")
     source += claim("one_class", "x + ct_class()", "x")
     source += claim("unmodelled", "(uint64_t)(x * 1.5)", "x")
     source += claim("second", "x + (y == 99999999999)", "x", "uint64_t c = x; ct_equal(&c, &x, 8)")
     checked = check(tmp_path, source, engine="equiv")
-    assert set(checked.verdicts().values()) == {"differs"}
+    verdicts = checked.verdicts()
+    # No real run gives `k` another value, so there is no difference to replay, and no proof.
+    assert verdicts.pop("classified") == "unknown"
+    assert "ct_classify" in checked.result("classified")["reason"]
+    assert set(verdicts.values()) == {"differs"}
     assert checked.status == 1
     (finding,) = checked.findings("rare")
     assert (finding["kind"], finding["file"]) == ("mismatch", "harness.c")

@@ -153,7 +153,7 @@ def test_groups(tmp_path, data):
 def test_compilation_database(tmp_path, data):
     (tmp_path / "flags").write_text("-DC")
     with suppress(UsageError):
-        CompileCommands(saved(tmp_path, data)).flags(tmp_path, ["h.c", "unlisted.c"])
+        CompileCommands(saved(tmp_path, data)).ways(tmp_path, ["h.c", "unlisted.c"])
 
 
 @examples(60)

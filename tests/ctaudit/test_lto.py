@@ -79,8 +79,12 @@ def test_the_harness_neither_specialises_nor_drops_code(project, cc):
     run = check_files(
         project, "h.c", "code.c", "seven.c", *options, "--", "-flto", "-fvisibility=hidden"
     )
-    assert run.verdicts() == {"constant": "proved", "unread": "leak", "other": "proved"}
-    if cc != "gcc":
+    expected = {"constant": "proved", "unread": "leak", "other": "proved"}
+    assert {name: run.engine_check(name, "prove")["verdict"] for name in expected} == expected
+    if cc == "gcc":
+        assert run.verdicts() == expected
+    else:
+        assert run.verdicts() == {"constant": "unknown", "unread": "leak", "other": "unknown"}
         assert "cannot honour -flto" in run.engine_check("other", "msan")["reason"]
 
 
