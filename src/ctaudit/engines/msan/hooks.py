@@ -5,8 +5,8 @@ No pass has run since the sanitizer's, so every check still stands right before 
 
 import re
 
-from ctaudit.engines.msan.llvm_ir import Call, Statement, bits_of, parse
 from ctaudit.engines.msan.prepare import is_mixing
+from ctaudit.toolchain.llvm_ir import Call, Statement, bits_of, parse
 
 _REPORTS = ("branch", "address", "division", "strict", "assembly", "helper", "untracked")
 _DECLARATIONS = "".join(f"\ndeclare void @ctaudit_msan_{name}()" for name in _REPORTS) + (

@@ -7,7 +7,7 @@ places. No edit here changes a value. Names that start with ctaudit_msan_ are in
 import itertools
 import re
 
-from ctaudit.engines.msan.llvm_ir import Call, Statement, Value, bits_of, parse, split
+from ctaudit.toolchain.llvm_ir import Call, Statement, Value, bits_of, parse, split
 
 SECTION = "ctaudit_instrumented"
 _DECLARATIONS = """

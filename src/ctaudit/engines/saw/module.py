@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctaudit.engines.msan.llvm_ir import parse, split, value_of
 from ctaudit.engines.saw.models import is_built_in, model_of
+from ctaudit.toolchain.llvm_ir import parse, split, value_of
 
 _NAME = r'@([-\w.$]+|"[^"]*")'
 _SYMBOL = re.compile(

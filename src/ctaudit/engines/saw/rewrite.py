@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from ctaudit.engines.msan.llvm_ir import Call, Statement, Value, parse, split, value_of
+from ctaudit.toolchain.llvm_ir import Call, Statement, Value, parse, split, value_of
 
 _POISON = re.compile(r'"[^"]*"|(?<![\w@%!.$-])poison(?![\w.$:-])')
 # SAW ignores these hints, or knows only the form that older Clangs give them.
