@@ -6,7 +6,7 @@ No pass has run since the sanitizer's, so every check still stands right before 
 import re
 
 from ctaudit.engines.msan.prepare import is_mixing
-from ctaudit.toolchain.llvm_ir import Call, Statement, bits_of, parse
+from ctaudit.toolchain.llvm_ir import CallSite, Statement, bits_of, parse
 
 _REPORTS = ("branch", "address", "division", "strict", "assembly", "helper", "untracked")
 _DECLARATIONS = "".join(f"\ndeclare void @ctaudit_msan_{name}()" for name in _REPORTS) + (
@@ -82,7 +82,7 @@ def _hook(call: str, statement: Statement) -> str:
     return f"  call void @ctaudit_msan_{call}{statement.location}"
 
 
-def _watched(line: str, statement: Statement, call: Call) -> list[str]:
+def _watched(line: str, statement: Statement, call: CallSite) -> list[str]:
     if not call.callee or _TRUSTED.match(call.callee):
         return [line]
     sizes = (min(-(-(bits_of(value.type) or 64) // 8), 8) for value in call.arguments[:15])
@@ -114,7 +114,7 @@ def _report_for(lines: list[str], statements: list[Statement], warning: int) -> 
     return "strict"
 
 
-def _blind_spot(statement: Statement, call: Call | None, copied_arguments: int) -> str | None:
+def _blind_spot(statement: Statement, call: CallSite | None, copied_arguments: int) -> str | None:
     text = f"{statement.opcode} {statement.operands}"
     if _HELPER.match(text):
         return "helper"

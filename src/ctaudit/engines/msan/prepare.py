@@ -7,7 +7,7 @@ places. No edit here changes a value. Names that start with ctaudit_msan_ are in
 import itertools
 import re
 
-from ctaudit.toolchain.llvm_ir import Call, Statement, Value, bits_of, parse, split
+from ctaudit.toolchain.llvm_ir import CallSite, Statement, Value, barrier_as_copies, bits_of, parse
 
 SECTION = "ctaudit_instrumented"
 _DECLARATIONS = """
@@ -25,7 +25,6 @@ _EXACT = re.compile(
 )
 _MIXING = ("udiv", "sdiv", "urem", "srem", "fadd", "fsub", "fmul", "fdiv", "frem")
 _CONVERSIONS = ("sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc")
-_COMMENT = re.compile(r"/\*.*?\*/|(#|//).*?(\\0A|$)|\\0[9A]|[ ;]")
 
 
 def prepare(module: str) -> str:
@@ -33,7 +32,7 @@ def prepare(module: str) -> str:
     return "\n".join(map(editor.edit, module.split("\n"))) + _DECLARATIONS
 
 
-def is_mixing(statement: Statement, call: Call) -> bool:
+def is_mixing(statement: Statement, call: CallSite) -> bool:
     """Whether this is an intrinsic whose whole result is made secret by any secret argument."""
     return (
         call.callee.startswith("@llvm.")
@@ -63,7 +62,7 @@ class _Editor:
         if call := statement.call():
             self._edit_call(line, statement, call)
         elif statement.opcode == "freeze":  # The sanitizer takes a frozen value for public.
-            self._copy(statement.first(), statement.result)
+            self._let(f"select i1 true, {statement.first()}, {statement.first()}", statement.result)
         elif statement.opcode == "store" and statement.operands.startswith("atomic "):
             # And likewise an atomic one. A target that starts a thread is not judged.
             return re.sub(r"atomic (.*?)( syncscope\S+)? \w+(, align)", r"\1\3", line)
@@ -77,7 +76,7 @@ class _Editor:
             return line
         return "\n".join(self._lines)
 
-    def _edit_call(self, line: str, statement: Statement, call: Call) -> None:
+    def _edit_call(self, line: str, statement: Statement, call: CallSite) -> None:
         if memory := _MEMORY.fullmatch(call.callee):
             name = "fill" if memory[1] == "set" else "copy"
             self._do(f"call void @ctaudit_msan_{name}({', '.join(map(str, call.arguments[:3]))})")
@@ -91,34 +90,10 @@ class _Editor:
         elif call.callee.startswith("%"):
             self._do(f"call void @ctaudit_msan_jump(ptr {call.callee})")
             self._lines.append(line)
-        elif call.callee or not self._remove_barrier(statement, call):
-            self._lines.append(line)
-
-    def _remove_barrier(self, statement: Statement, call: Call) -> bool:
-        """The optimiser has run, so empty assembly can become the copies that it stands for."""
-        if statement.opcode != "call" or _COMMENT.sub("", call.template):
-            return False
-        outputs = [text for text in call.constraints if text.startswith("=")]
-        stored = [number for number, text in enumerate(outputs) if "*" in text]
-        inputs = zip(call.constraints[len(outputs) :], call.arguments[len(stored) :], strict=False)
-        tied = {int(n): value for text, value in inputs if (n := text.split("|")[0]).isdigit()}
-        returned = [tied.get(number) for number in range(len(outputs)) if number not in stored]
-        values = [value for value in returned if value]
-        type_ = statement.first().type
-        types = split(type_[1:-1], ",") if len(returned) > 1 else [type_] * len(returned)
-        if [value.type for value in values] != types:
-            return False
-        for number, place in zip(stored, call.arguments, strict=False):
-            if number in tied:
-                self._do(f"store {tied[number]}, {place}, align 1")
-        if len(values) == 1:
-            self._copy(values[0], statement.result)
-        elif values:
-            whole = "zeroinitializer"
-            for number, value in enumerate(values):
-                whole = self._let(f"insertvalue {type_} {whole}, {value}, {number}")
-            self._copy(Value(type_, whole), statement.result)
-        return True
+        else:
+            # The optimiser has run, so a barrier has done its work.
+            copies = barrier_as_copies(statement, call, self._new_name())
+            self._lines += [line] if copies is None else copies
 
     def _mix(self, statement: Statement, type_: str, sources: list[Value]) -> None:
         """x != x is always false, yet tainted if any bit of x is."""
@@ -140,11 +115,11 @@ class _Editor:
         type_ = f"i{bits_of(value.type)}"
         return Value(type_, self._let(f"bitcast {value} to {type_}"))
 
-    def _copy(self, value: Value, name: str) -> None:
-        self._let(f"select i1 true, {value}, {value}", name)
+    def _new_name(self) -> str:
+        return f"%ctaudit.{next(self._numbers)}"
 
     def _let(self, instruction: str, name: str = "") -> str:
-        name = name or f"%ctaudit.{next(self._numbers)}"
+        name = name or self._new_name()
         self._do(f"{name} = {instruction}")
         return name
 

@@ -3,12 +3,11 @@
 import itertools
 import re
 
-from ctaudit.toolchain.llvm_ir import Call, Statement, Value, parse, split, value_of
+from ctaudit.toolchain.llvm_ir import Statement, barrier_as_copies, parse, split, value_of
 
 _POISON = re.compile(r'"[^"]*"|(?<![\w@%!.$-])poison(?![\w.$:-])')
 # SAW ignores these hints, or knows only the form that older Clangs give them.
 _HINT = re.compile(r"(  (tail )?call|declare) void @llvm\.(lifetime|experimental\.noalias)\.")
-_BLANK = re.compile(r"(\\0[9A]|[ ;])*")
 
 
 def rewrite(module: str) -> str:
@@ -21,7 +20,7 @@ def rewrite(module: str) -> str:
         if " shufflevector " in line:
             lines += _with_whole_mask(parse(line), next(names)) or [line]
         elif " asm " in line and (call := (statement := parse(line)).call()):
-            copies = _barrier_as_copies(statement, call, next(names))
+            copies = barrier_as_copies(statement, call, next(names))
             lines += [line] if copies is None else copies
         else:
             lines.append(line)
@@ -50,29 +49,3 @@ def _with_whole_mask(shuffle: Statement, name: str) -> list[str] | None:
         f"  {name} = shufflevector {first}, {second}, {mask.type} <{filled}>",
         f"  {shuffle.result} = shufflevector {type_} {name}, {type_} undef, {mask.type} <{holes}>",
     ]
-
-
-def _barrier_as_copies(statement: Statement, call: Call, name: str) -> list[str] | None:
-    """Empty assembly leaves each input where it is. None if this is any other assembly."""
-    if call.callee or statement.opcode != "call" or not _BLANK.fullmatch(call.template):
-        return None
-    outputs = [text for text in call.constraints if text.startswith("=")]
-    places = iter(call.arguments)
-    in_memory = {number: next(places) for number, text in enumerate(outputs) if "*" in text}
-    choices = (text.split("|")[0] for text in call.constraints[len(outputs) :])
-    tied = {int(n): value for n, value in zip(choices, places, strict=False) if n.isdigit()}
-    lines = [f"  store {tied[n]}, {place}, align 1" for n, place in in_memory.items() if n in tied]
-    returned = [number for number in range(len(outputs)) if number not in in_memory]
-    if not returned:
-        return lines
-    type_ = statement.first().type
-    types = split(type_[1:-1], ",") if len(returned) > 1 else [type_]
-    if [tied[n].type for n in returned if n in tied] != types:
-        return None
-    result = tied[returned[0]]
-    if len(returned) > 1:
-        result = Value(type_, "zeroinitializer")
-        for field, number in enumerate(returned):
-            lines.append(f"  {name}.{field} = insertvalue {result}, {tied[number]}, {field}")
-            result = Value(type_, f"{name}.{field}")
-    return [*lines, f"  {statement.result} = select i1 true, {result}, {result}"]
