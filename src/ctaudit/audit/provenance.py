@@ -18,12 +18,13 @@ from ctaudit.toolchain.tools import run_tool
 
 def empty_run(plans: Sequence[SuitePlan], options: Options) -> Run:
     root = plans[0].root
+    repository = _git(root, "rev-parse", "--show-toplevel")
     return Run(
         version=__version__,
         started=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        commit=_commit(root),
+        commit=repository and _commit(root),
         root=str(root),
-        repository=_git(root, "rev-parse", "--show-toplevel"),
+        repository=repository,
         cpu=cpu_fact("model name"),
         compilers={b.compiler.name: b.compiler.version for p in plans for b in p.builds},
         flags=[flags for plan in plans for flags in _flags(plan)],

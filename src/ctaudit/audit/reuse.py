@@ -15,7 +15,7 @@ from ctaudit.engines import Engine
 from ctaudit.execution.survey import Rehearsal, Survey
 from ctaudit.model.results import Check, Declassification, Verdict
 from ctaudit.toolchain.build import Program, own_code
-from ctaudit.toolchain.cache import SHELL_VARIABLES, Cache, digest_of
+from ctaudit.toolchain.cache import Cache, digest_of, whole_environment
 from ctaudit.toolchain.tools import tool_identity
 
 _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy")
@@ -42,13 +42,15 @@ class Reuse:
         self._salt = digest_of(
             [
                 own_code(cache),
-                [metadata.version(name) for name in _LIBRARIES],
+                # Each holds its version, and is quicker to hash than to parse.
+                [metadata.distribution(name).read_text("METADATA") for name in _LIBRARIES],
                 tool_identity("addr2line"),
                 [cpu_fact("model name"), cpu_fact("flags")],
                 [options.timeout, options.seed, options.inputs, options.budget],
             ]
         )
-        self._search = Shelf(self._file(sorted(os.environ)), list[str])
+        search = cache.folder / "variables" / digest_of([self._salt, sorted(os.environ)])
+        self._search = Shelf(search, list[str])
         self._variable_names = self._search.read()
 
     def rehearsals(self, survey: Survey) -> Shelf[Rehearsal]:
@@ -69,7 +71,7 @@ class Reuse:
                 survey.cpu_features,
                 [(path, self._cache.file_hash(path)) for path in survey.modules],
                 [self._variables(path) for path in survey.modules],
-                _whole_environment() if _walks_environment(survey) else None,
+                whole_environment() if _walks_environment(survey) else None,
             ]
             for survey in surveys
         ]
@@ -84,16 +86,12 @@ class Reuse:
         if content not in self._variable_names:
             self._variable_names[content] = [
                 name
-                for name in _whole_environment()
+                for name in whole_environment()
                 if name.startswith(_LOADER_PREFIXES)
                 or read_elf(module).loads(os.fsencode(name) + b"\0")
             ]
             self._search.add({content: self._variable_names[content]})
         return [(name, os.environ[name]) for name in self._variable_names[content]]
-
-
-def _whole_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in sorted(os.environ.keys() - SHELL_VARIABLES)}
 
 
 def _walks_environment(survey: Survey) -> bool:

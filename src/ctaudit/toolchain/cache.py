@@ -26,9 +26,9 @@ _TOOLCHAIN_VARIABLE = re.compile(
     r"|SOURCE_DATE_EPOCH|GNUTARGET|LDEMULATION|SDKROOT|RC_DEBUG_OPTIONS"
 )
 # The shell sets these by itself, from the command that was typed and the folders before it.
-SHELL_VARIABLES = frozenset({"_", "OLDPWD", "SHLVL"})
+_SHELL_VARIABLES = frozenset({"_", "OLDPWD", "SHLVL"})
 # A compiler's libraries take longer to hash than most checks take to run.
-_LARGE = 1 << 21
+_LARGE = 1 << 18
 _MISSING, _FOLDER = "missing", "folder"
 
 
@@ -54,6 +54,10 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ctaudit"
 
 
+def whole_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in sorted(os.environ.keys() - _SHELL_VARIABLES)}
+
+
 def digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:32]
 
@@ -68,6 +72,12 @@ class Cache:
         self.folder = folder
         self._rebuild = rebuild
         self._started = time.time_ns()
+        self._environment = whole_environment()
+        self._toolchain_variables = {
+            name: value
+            for name, value in self._environment.items()
+            if _TOOLCHAIN_VARIABLE.fullmatch(name)
+        }
         self._hashes: dict[str, str | None] = {}
         self._contents: dict[str, tuple[str | None, str | None]] = {}
         self._products: dict[Path, Path] = {}
@@ -82,7 +92,7 @@ class Cache:
     def file_hash(self, path: str | Path) -> str | None:
         name = str(path)
         if name not in self._hashes:
-            self._hashes[name] = self._hash(Path(name))
+            self._hashes[name] = self._hash(name)
         return self._hashes[name]
 
     def changed_meanwhile(self, names: Iterable[str]) -> bool:
@@ -143,12 +153,7 @@ class Cache:
         )
 
     def _state(self, inputs: Inputs) -> str:
-        variables = {
-            name: value
-            for name, value in sorted(os.environ.items())
-            if _TOOLCHAIN_VARIABLE.fullmatch(name)
-            or (inputs.any_variable and name not in SHELL_VARIABLES)
-        }
+        variables = self._environment if inputs.any_variable else self._toolchain_variables
         paths = [*inputs.files, *inputs.folders, *inputs.missing]
         listings = [sorted(Path(folder).iterdir()) for folder in inputs.listed]
         return digest_of([[*map(self._content, paths)], listings, variables])
@@ -166,10 +171,10 @@ class Cache:
                 self._contents[name] = link, _MISSING
         return self._contents[name]
 
-    def _hash(self, path: Path) -> str | None:
+    def _hash(self, path: str) -> str | None:
         """A large file's hash is kept under its time of change, which no program can set back."""
         try:
-            status = path.stat()
+            status = os.stat(path)  # noqa: PTH116
         except OSError:
             return None
         if not stat.S_ISREG(status.st_mode):
@@ -208,8 +213,12 @@ def _last_change(name: str) -> int:
 
 
 def hash_file(path: str | Path) -> str | None:
+    """A run hashes hundreds of small files, for which pathlib and file_digest cost too much."""
+    digest = hashlib.sha256()
     try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            while chunk := file.read(1 << 16):
+                digest.update(chunk)
     except OSError:
         return None
+    return digest.hexdigest()
