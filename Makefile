@@ -49,7 +49,7 @@ bench: setup-dev
 bench-gate: setup
 	$(BIN)/python bench/gate_speed.py
 
-C_FILES = $(shell find lib src leakage dudect proofs examples bench tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find lib native src leakage dudect proofs examples bench tests -name '*.[ch]' -o -name '*.cpp')
 C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec
 
 lint: setup-dev

@@ -18,7 +18,7 @@ from pathlib import Path
 
 _PRELOADED = (
     "ctaudit.cli",
-    "ctaudit.isa.x86",
+    "ctaudit.isa.x86.lift",
     "jinja2",
     "numpy",
 )

@@ -2,24 +2,27 @@
 
 from pathlib import Path
 
+from machines import Machine
 from shadows import Shadows
 
-from ctaudit.execution.session import Session
-from ctaudit.ir.bytecode import as_value, as_word, compile_block
-from ctaudit.isa.x86 import X86, flags
+from ctaudit.execution.session import prover_session
+from ctaudit.ir.words import as_value, as_word
+from ctaudit.isa.host import HOST
+from ctaudit.isa.x86 import flags
 from ctaudit.isa.x86.registers import GENERAL, SLOT, VECTOR, WIDTHS
+from ctaudit.symex.interpreter import Watches
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build, Builder, Recipe
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import find_compiler
 
-CPU = X86()
+ISA, MACHINE = HOST.isa, Machine(HOST)
 FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 THUNK = [SLOT[name] for name in ("cc_op", "cc_dep1", "cc_dep2", "cc_ndep")]
 FLAG = dict(zip("CPAZSO", (1 << position for position in flags.POSITIONS.values()), strict=True))
 
 
-def start(source, compiler="gcc", opt="O0", options=()):
+def start(source, compiler="gcc", opt="O0", options=(), tunables=()):
     """A session with the harness in this file, built as ctaudit builds it."""
     builder, recipe, gcc = Builder(Cache(default_folder())), Recipe(), find_compiler("gcc")
     arguments = sort_arguments(source.parent, [source.name], list(options))
@@ -27,7 +30,7 @@ def start(source, compiler="gcc", opt="O0", options=()):
     runtime = [builder.compile_runtime(recipe, gcc, path) for path in recipe.runtime_sources()]
     own = builder.compile(recipe, build, source.name)
     program = builder.link(recipe, build, source.name, own, [], runtime)
-    return Session(program, 60, (), CPU.environment)
+    return prover_session(program, 60, *tunables)
 
 
 def status_flags(registers):
@@ -49,6 +52,8 @@ def differences(modelled, real, undefined_flags):
 
 class Recorder:
     """A world of numbers, which lists what the code does as (action, arguments, result)."""
+
+    watches = Watches(everything=True)
 
     def __init__(self, memory):
         self.memory = memory
@@ -83,6 +88,8 @@ class Recorder:
 class Replayer:
     """A world of words, which must do what a recorded one did."""
 
+    watches = Watches(everything=True)
+
     def __init__(self, actions, shadows):
         self._actions, self._shadows = iter(actions), shadows
 
@@ -105,16 +112,18 @@ class Lifted:
         self._blocks = {}
 
     def block(self, address, stops):
+        """As terms, and as loaded into the core."""
         if address not in self._blocks:
-            block = CPU.lift(self._read, address, stops)
-            self._blocks[address] = block, compile_block(block).run
+            code = self._read(address, ISA.block_window)
+            block = ISA.lift(code, lambda offset: address + offset in stops)
+            self._blocks[address] = block, MACHINE.load(address, block)
         return self._blocks[address]
 
     def step(self, address, registers, world, stops):
         """Returns the next address, and the step for `shadow`."""
-        block, run = self.block(address, stops)
-        exits = condition, target = run(registers, world)
-        return block.taken if condition else target, (block, run, exits, list(registers))
+        block, loaded = self.block(address, stops)
+        destination = MACHINE.run(loaded, registers, world)
+        return destination, (block, loaded, destination, list(registers))
 
 
 def shadow(shadows: Shadows, before, steps, actions):
@@ -122,9 +131,8 @@ def shadow(shadows: Shadows, before, steps, actions):
     registers, world = list(before), Replayer(actions, shadows)
     for slot in {slot for block, *_ in steps for slot in block.reads} - {THUNK[0]}:
         registers[slot] = shadows.hide(before[slot], WIDTHS[slot])
-    for block, run, exits, after in steps:
-        for found, value in zip(run(registers, world), exits, strict=True):
-            shadows.check(found, value)
+    for block, loaded, destination, after in steps:
+        shadows.check(MACHINE.run(loaded, registers, world), destination)
         for slot in block.writes:
             shadows.check(registers[slot], after[slot])
     if any(THUNK[1] in block.writes for block, *_ in steps):

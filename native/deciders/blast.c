@@ -3,31 +3,6 @@
 
 #include <string.h>
 
-/* As in program.py, which describes the format. */
-enum {
-    OP_CONSTANT,
-    OP_VARIABLE,
-    OP_AND,
-    OP_OR,
-    OP_XOR,
-    OP_ADD,
-    OP_SUB,
-    OP_MUL,
-    OP_CLMUL,
-    OP_DIV,
-    OP_REM,
-    OP_SHL,
-    OP_SHR,
-    OP_SAR,
-    OP_EQ,
-    OP_LESS,
-    OP_SELECT,
-    OP_EXTRACT,
-    OP_CONCAT,
-    OP_SIGN_EXTEND,
-    OP_GOAL,
-};
-
 typedef struct {
     uint32_t op, width, parameter, count, operands[];
 } instruction;
@@ -45,11 +20,11 @@ typedef struct {
 typedef struct {
     const wire *bits;
     uint32_t width;
-} word;
+} wires;
 
-static word operand(const blaster *s, const instruction *in, uint32_t i) {
+static wires operand(const blaster *s, const instruction *in, uint32_t i) {
     const size_t *start = &s->starts[in->operands[i]];
-    return (word){s->bits + start[0], (uint32_t)(start[1] - start[0])};
+    return (wires){s->bits + start[0], (uint32_t)(start[1] - start[0])};
 }
 
 static bool bit_of(const uint32_t *limbs, uint32_t i) {
@@ -123,7 +98,7 @@ static void divide(builder *b, wire *quotient, wire *remainder, wire *difference
     }
 }
 
-static void shift(blaster *s, wire *r, word x, word amount, uint32_t op) {
+static void shift(blaster *s, wire *r, wires x, wires amount, uint32_t op) {
     builder *b = &s->builder;
     wire fill = op == OP_SAR ? x.bits[x.width - 1] : ZERO, is_too_far = ZERO;
     memcpy(r, x.bits, x.width * sizeof *r);
@@ -166,7 +141,7 @@ static wire pick(builder *b, wire *column, const wire *index, uint32_t count) {
 
 static void select_entry(blaster *s, wire *r, const instruction *in) {
     memory *m = &s->claim->memory;
-    word index = operand(s, in, 0);
+    wires index = operand(s, in, 0);
     uint32_t last = in->count - 2, count = 0;
     wire free_bits[32], is_past_end = ZERO;
     /* rows[i] becomes the index at which the free bits spell i. */
@@ -192,7 +167,7 @@ static void select_entry(blaster *s, wire *r, const instruction *in) {
     }
 }
 
-static void binary(blaster *s, wire *r, uint32_t op, word left, word right) {
+static void binary(blaster *s, wire *r, uint32_t op, wires left, wires right) {
     builder *b = &s->builder;
     const wire *x = left.bits, *y = right.bits;
     uint32_t width = left.width;
@@ -237,7 +212,7 @@ static void binary(blaster *s, wire *r, uint32_t op, word left, word right) {
 /* Operands: the two words, then the conditions. Where one fails, both sides become zero. */
 static void add_goals(blaster *s, const instruction *in) {
     builder *b = &s->builder;
-    word left = operand(s, in, 0), right = operand(s, in, 1);
+    wires left = operand(s, in, 0), right = operand(s, in, 1);
     wire holds = ONE;
     for (uint32_t i = 2; i < in->count; i++) holds = make_and(b, holds, operand(s, in, i).bits[0]);
     for (uint32_t i = 0; i < left.width; i++) {
@@ -262,13 +237,13 @@ static void execute(blaster *s, wire *r, const instruction *in) {
         break;
     case OP_CONCAT:
         for (uint32_t i = 0; i < in->count; i++) {
-            word part = operand(s, in, i);
+            wires part = operand(s, in, i);
             memcpy(r, part.bits, part.width * sizeof *r);
             r += part.width;
         }
         break;
     case OP_SIGN_EXTEND: {
-        word x = operand(s, in, 0);
+        wires x = operand(s, in, 0);
         for (uint32_t i = 0; i < in->width; i++) r[i] = x.bits[i < x.width ? i : x.width - 1];
         break;
     }

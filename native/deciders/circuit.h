@@ -2,13 +2,9 @@
 #ifndef CIRCUIT_H
 #define CIRCUIT_H
 
+#include "../core.h"
 #include "memory.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* Twice the number of a gate, plus one if it is negated. Gate 0 is the constant. */
-typedef uint32_t wire;
 enum { ZERO = 0, ONE = 1 };
 
 static inline uint32_t gate_of(wire w) {
@@ -24,30 +20,9 @@ static inline wire mapped(const wire *images, wire w) {
     return images[gate_of(w)] ^ is_negated(w);
 }
 
-enum { GATE_ZERO, GATE_INPUT, GATE_AND, GATE_XOR };
-
-/* A gate's operands are two different, earlier gates, and only an AND gate negates them. In an
- * input, `a` numbers it within its circuit, and `b` within the claim. */
-typedef struct {
-    uint32_t kind;
-    wire a, b;
-} gate;
-
 static inline bool has_operands(gate g) {
     return g.kind >= GATE_AND;
 }
-
-/* Two wires to be shown equal. `pair` numbers the pair of words that they came from. */
-typedef struct {
-    wire left, right;
-    uint32_t pair, is_proved;
-} goal;
-
-typedef struct {
-    gate *gates;
-    goal *goals;
-    uint32_t size, goal_count, input_count;
-} circuit;
 
 static inline uint64_t scramble(uint64_t x) {
     x = (x ^ x >> 32) * 0x9e3779b97f4a7c15;

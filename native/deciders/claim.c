@@ -1,14 +1,17 @@
-/* The entry points, which core.py calls. Those that return a status catch a lack of memory, after
- * which the claim may only be closed. */
+/* The entry points of the deciders. Those that return a status catch a lack of memory. */
 #include "claim.h"
 
 #include <stdlib.h>
 
-enum { STATUS_OK, STATUS_REFUTED, STATUS_NO_MEMORY };
-
 static outcome (*const methods[])(claim *) = {
-    by_simulation, by_simulation_near_witness, by_truth_table, by_degree, by_anf, by_cuts,
-    by_shallow_anf};
+    [BY_SIMULATION] = by_simulation,
+    [BY_SIMULATION_NEAR_WITNESS] = by_simulation_near_witness,
+    [BY_TRUTH_TABLE] = by_truth_table,
+    [BY_DEGREE] = by_degree,
+    [BY_ANF] = by_anf,
+    [BY_CUTS] = by_cuts,
+    [BY_SHALLOW_ANF] = by_shallow_anf,
+};
 
 void keep_open_goals(claim *c, const circuit *from) {
     window_open(&c->memory, &c->window, from, from->goals, from->goal_count, WHOLE_CONE);
@@ -41,6 +44,18 @@ int claim_load(claim *c, const uint32_t *program, size_t length) {
     blast(c, program, length);
     RESERVE(&c->memory, c->witness, c->place_count);
     return STATUS_OK;
+}
+
+const circuit *claim_circuit(const claim *c) {
+    return &c->circuit;
+}
+
+uint8_t *claim_witness(const claim *c) {
+    return c->witness;
+}
+
+uint32_t claim_input_count(const claim *c) {
+    return c->place_count;
 }
 
 static void drop_proved_goals(claim *c) {
@@ -88,7 +103,6 @@ int claim_quiet_wires(claim *c, wire *found, uint32_t *count) {
     return STATUS_OK;
 }
 
-/* Gives a circuit whose one goal has this wire on its left, or null if it has too many gates. */
 int claim_cone(claim *c, wire root, uint32_t gates, const circuit **cone) {
     if (setjmp(c->memory.exhausted)) return STATUS_NO_MEMORY;
     bool fits = window_open(&c->memory, &c->window, &c->circuit, &(goal){.left = root}, 1,

@@ -6,7 +6,7 @@
 
 /* One bit for each of 256 inputs that are evaluated together. */
 enum { BLOCK_WORDS = 4, BLOCK_BITS = 64 * BLOCK_WORDS };
-typedef uint64_t block __attribute__((vector_size(8 * BLOCK_WORDS)));
+typedef uint64_t lanes __attribute__((vector_size(8 * BLOCK_WORDS)));
 
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
@@ -32,10 +32,8 @@ typedef struct {
 
 typedef enum { UNDECIDED, EQUAL, DIFFERENT } outcome;
 
-typedef struct {
-    /* The goals that are still open, and only the gates that they need. */
+struct claim {
     circuit circuit;
-    /* A byte for each input bit of the claim: a counterexample, once one is found. */
     uint8_t *witness;
     place *places;
     uint32_t place_count;
@@ -45,11 +43,11 @@ typedef struct {
 
     /* Scratch space. `example` is like `witness`, for the circuit that was last found to differ. */
     window window;
-    block *inputs, *values;
+    lanes *inputs, *values;
     uint8_t *example;
     struct polynomials *polynomials;
     struct schedule *schedule;
-} claim;
+};
 
 /* claim.c */
 void keep_open_goals(claim *c, const circuit *from);

@@ -74,10 +74,10 @@ static bool find_suspects(sweep *s) {
         uint32_t count =
             part->input_count - first < BLOCK_BITS ? part->input_count - first : BLOCK_BITS;
         for (uint32_t i = 0; i < part->input_count; i++)
-            c->inputs[i] = (block){0} ^ MASK(c->example[i]);
+            c->inputs[i] = (lanes){0} ^ MASK(c->example[i]);
         for (uint32_t i = 0; i < count; i++) c->inputs[first + i][i / 64] ^= 1ULL << i % 64;
         evaluate_block(c, part);
-        block difference = DIFFERENCE(c->values, part->goals[0]);
+        lanes difference = DIFFERENCE(c->values, part->goals[0]);
         for (uint32_t i = 0; i < count; i++) {
             bool is_gate = has_operands(s->builder.circuit.gates[c->window.leaves[first + i]]);
             s->is_suspect[first + i] = is_gate && !(difference[i / 64] >> i % 64 & 1);

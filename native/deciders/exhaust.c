@@ -5,7 +5,7 @@
 enum { ROW_BLOCKS = 4, ROW_WORDS = ROW_BLOCKS * BLOCK_WORDS, ROW_BITS = 64 * ROW_WORDS };
 
 typedef struct {
-    block blocks[ROW_BLOCKS];
+    lanes blocks[ROW_BLOCKS];
 } row;
 
 /* A gate whose wires name rows. Row 0 is zero, and the inputs come next. */
@@ -63,11 +63,11 @@ static schedule *plan(claim *c, const circuit *part) {
     return s;
 }
 
-WIDEST_VECTORS static void run(const step *steps, uint32_t count, row *rows) {
+WIDEST_VECTORS static void run_steps(const step *steps, uint32_t count, row *rows) {
     for (uint32_t n = 0; n < count; n++) {
         gate g = steps[n].gate;
-        const block *x = rows[gate_of(g.a)].blocks, *y = rows[gate_of(g.b)].blocks;
-        block *result = rows[steps[n].result].blocks;
+        const lanes *x = rows[gate_of(g.a)].blocks, *y = rows[gate_of(g.b)].blocks;
+        lanes *result = rows[steps[n].result].blocks;
 #pragma GCC unroll 4
         for (int i = 0; i < ROW_BLOCKS; i++) result[i] = GATE_VALUE(g, x[i], y[i]);
     }
@@ -96,7 +96,7 @@ outcome compare_truth_tables(claim *c, const circuit *part) {
     c->steps -= truth_table_cost(part);
     for (uint64_t first = 0; first >> part->input_count == 0; first += ROW_BITS) {
         set_inputs(s, part->input_count, first);
-        run(s->steps, s->step_count, s->rows);
+        run_steps(s->steps, s->step_count, s->rows);
         for (uint32_t i = 0; i < part->goal_count; i++) {
             for (uint32_t w = 0; w < ROW_WORDS; w++) {
                 goal g = part->goals[i];

@@ -4,9 +4,9 @@
 /* A witness byte that by_simulation_near_witness may choose. */
 enum { FREE_BIT = 2 };
 
-WIDEST_VECTORS static void evaluate(const circuit *part, const block *inputs, block *values) {
+WIDEST_VECTORS static void evaluate(const circuit *part, const lanes *inputs, lanes *values) {
     const gate *gates = part->gates;
-    values[0] = (block){0};
+    values[0] = (lanes){0};
     for (uint32_t n = 1, size = part->size; n < size; n++) {
         gate g = gates[n];
         if (g.kind == GATE_INPUT)
@@ -30,7 +30,7 @@ void evaluate_block(claim *c, const circuit *part) {
 bool differs_on_inputs(claim *c, const circuit *part) {
     evaluate_block(c, part);
     for (uint32_t i = 0; i < part->goal_count; i++) {
-        block difference = DIFFERENCE(c->values, part->goals[i]);
+        lanes difference = DIFFERENCE(c->values, part->goals[i]);
         for (int w = 0; w < BLOCK_WORDS; w++) {
             if (!difference[w]) continue;
             int bit = __builtin_ctzll(difference[w]);

@@ -26,8 +26,7 @@ from ctaudit.engines.saw.engine import sample
 from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.execution.session import Session
 from ctaudit.execution.survey import survey
-from ctaudit.isa.cpu import UndecidedError
-from ctaudit.model.errors import BuildError, CtauditError
+from ctaudit.model.errors import BuildError, CtauditError, UndecidedError
 from ctaudit.model.patterns import matches
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Build, Builder, Program, Recipe

@@ -16,7 +16,7 @@ from ctaudit.engines.power.memory import Memory
 from ctaudit.engines.power.reference import REGISTERS, emulator
 from ctaudit.engines.power.traces import Player
 from ctaudit.engines.power.wires import MASK, Role, Tape, Wire
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 LANES = 32
 EDGES = (0, 1, 2, 31, 32, 33, 255, 256, 0x7FFF, 0x8000, 0x7FFF_FFFF, 0x8000_0000, MASK - 1, MASK)

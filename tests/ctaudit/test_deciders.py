@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import subprocess
 
 import pytest
 
@@ -14,12 +13,13 @@ from ctaudit.ir.words import (
     constant,
     in_order,
     ite,
-    public_stand_in,
+    public_like,
     select,
     variable,
 )
-from ctaudit.solve.equivalence import METHODS, NATIVE_SOURCES, Decider, core
+from ctaudit.solve.equivalence import circuit
 from ctaudit.solve.equivalence.factoring import factored
+from ctaudit.solve.equivalence.portfolio import METHODS, decide
 from ctaudit.solve.equivalence.sums import regrouped
 from ctaudit.solve.equivalence.terms import raw
 
@@ -27,13 +27,6 @@ BINARY = [Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV, Op.RE
 BINARY += [Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS]
 PORTFOLIOS = [(method,) for method in METHODS] + [("cuts", "Bitwuzla"), METHODS]
 COMPLETE = [("truth table",), ("ANF",), ("Bitwuzla",), ("cuts", "Bitwuzla"), METHODS]
-
-
-@pytest.fixture(scope="module")
-def decider(tmp_path_factory):
-    library = tmp_path_factory.mktemp("deciders") / "core.so"
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", *NATIVE_SOURCES, "-o", library], check=True)
-    return Decider(library)
 
 
 def inputs(buffer, count, width):
@@ -131,7 +124,7 @@ def with_fault(words, trigger, rng):
 
 
 @pytest.mark.parametrize("seed", range(48))
-def test_every_method_agrees_with_exhaustive_evaluation(decider, seed):
+def test_every_method_agrees_with_exhaustive_evaluation(seed):
     rng = random.Random(seed)
     variables = [variable((i, 0), rng.randint(2, 3), secret=True) for i in range(3)]
     terms = random_terms(rng, variables, 10)
@@ -148,22 +141,22 @@ def test_every_method_agrees_with_exhaustive_evaluation(decider, seed):
     ]:
         expected = truth(left, right, conditions, variables)
         for methods in PORTFOLIOS:
-            decision = decider.decide(left, right, conditions, methods=methods)
+            decision = decide(left, right, conditions, methods=methods)
             check(decision, expected, left, right, conditions)
             assert decision.verdict == expected or methods not in COMPLETE
             assert decision.method != "simulation" or decision.verdict == "different"
         for budget in (0, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4):
-            decision = decider.decide(left, right, conditions, budget, METHODS[1:-1])
+            decision = decide(left, right, conditions, budget, METHODS[1:-1])
             check(decision, expected, left, right, conditions)
 
 
 @pytest.mark.parametrize("op", BINARY)
-def test_gates_compute_what_the_primitives_do(decider, op):
+def test_gates_compute_what_the_primitives_do(op):
     for width in (1, 3, 4):
         (a,), (b,) = inputs(0, 1, width), inputs(1, 1, width)
         term = raw(op, 1 if op in (Op.EQ, Op.LESS) else width, a, b)
         table = [constant(value, term.width) for value in all_values([term], [b, a])[0]]
-        decision = decider.decide([term], [select(concat([a, b]), table)], methods=["truth table"])
+        decision = decide([term], [select(concat([a, b]), table)], methods=["truth table"])
         assert decision.verdict == "equal"
 
     rng = random.Random(op)
@@ -173,8 +166,8 @@ def test_gates_compute_what_the_primitives_do(decider, op):
             size = 1 if op in (Op.EQ, Op.LESS) else width
             term = raw(op, size, constant(x, width), constant(y, width))
             value = constant(compute(op, size, [x, y], [width, width]), size)
-            assert decider.decide([term], [value], methods=[]).verdict == "equal"
-            assert decider.decide([term], [value ^ 1]).verdict == "different"
+            assert decide([term], [value], methods=[]).verdict == "equal"
+            assert decide([term], [value ^ 1]).verdict == "different"
 
 
 def shift_and_xor(a, b):
@@ -195,38 +188,38 @@ def karatsuba(a, b):
 
 
 @pytest.mark.parametrize("method", ["degree", "ANF"])
-def test_products_are_proved_and_every_stray_monomial_is_found(decider, method):
+def test_products_are_proved_and_every_stray_monomial_is_found(method):
     a, b = concat(inputs(0, 8, 8)), concat(inputs(1, 8, 8))
     left, right = [shift_and_xor(a, b)], [karatsuba(a, b)]
-    decision = decider.decide(left, right, methods=[method])
+    decision = decide(left, right, methods=[method])
     assert (decision.verdict, decision.method) == ("equal", method)
     ends = [a.bit(0), a.bit(63), constant(1, 1)], [b.bit(0), b.bit(63), constant(1, 1)]
     for x, y in itertools.product(*ends):
         wrong = [right[0] ^ (x & y).zext(128)]
-        decision = decider.decide(left, wrong, methods=[method])
+        decision = decide(left, wrong, methods=[method])
         assert decision.verdict == "different"
         check(decision, "different", left, wrong)
 
 
 @pytest.mark.parametrize("degree", [2, 8, 9, 64])
 @pytest.mark.parametrize("method", ["degree", "ANF", "cuts", "truth table"])
-def test_a_term_of_high_degree_is_not_lost(decider, method, degree):
+def test_a_term_of_high_degree_is_not_lost(method, degree):
     a, b = concat(inputs(0, 8, 8)), concat(inputs(1, 8, 8))
     stray = (a.bits(0, degree).eq(ones(degree)) & b.bit(5)).zext(64) << 63
     left, right = [shift_and_xor(a, b)], [karatsuba(a, b) ^ stray.zext(128)]
-    check(decider.decide(left, right, budget=0.01, methods=[method]), "different", left, right)
+    check(decide(left, right, budget=0.01, methods=[method]), "different", left, right)
 
 
 @pytest.mark.parametrize("lane", [0, 7, 19])
-def test_one_wrong_entry_in_one_lane_is_found(decider, lane):
+def test_one_wrong_entry_in_one_lane_is_found(lane):
     lanes = inputs(0, 20, 11)
     cubes = [constant(x**3, 11) for x in range(2048)]
     wrong = [*cubes[:2047], cubes[2047] ^ 1024]
     left = [x * x * x for x in lanes]
     right = [select(x, cubes) for x in lanes]
-    assert decider.decide(left, right, methods=["truth table"]).verdict == "equal"
+    assert decide(left, right, methods=["truth table"]).verdict == "equal"
     right[lane] = select(lanes[lane], wrong)
-    decision = decider.decide(left, right, methods=["truth table"])
+    decision = decide(left, right, methods=["truth table"])
     assert decision.counterexample[0, lane] == 2047
 
 
@@ -253,21 +246,21 @@ def permutation(state, rounds, by_table, fault=None):
     return state
 
 
-def test_cuts_prove_a_deep_permutation(decider):
+def test_cuts_prove_a_deep_permutation():
     state = inputs(0, 5, 32)
-    decision = decider.decide(permutation(state, 12, False), permutation(state, 12, True))
+    decision = decide(permutation(state, 12, False), permutation(state, 12, True))
     assert (decision.verdict, decision.method) == ("equal", "cuts")
 
 
-def test_cuts_prove_a_claim_whose_work_is_all_on_one_side(decider):
+def test_cuts_prove_a_claim_whose_work_is_all_on_one_side():
     state, message = inputs(0, 5, 32), inputs(1, 5, 32)
     pads = zip(permutation(state, 12, False), permutation(state, 12, True), strict=True)
     opened = [m ^ a ^ b for m, (a, b) in zip(message, pads, strict=True)]
-    assert decider.decide(opened, message, methods=["cuts"]).verdict == "equal"
+    assert decide(opened, message, methods=["cuts"]).verdict == "equal"
 
 
 @pytest.mark.parametrize("number", [0, 1, 7])
-def test_a_fault_on_one_value_in_2_to_the_64_is_never_proved(decider, number):
+def test_a_fault_on_one_value_in_2_to_the_64_is_never_proved(number):
     def fault(words):
         trigger = concat(words[:2]).eq(0x0123456789ABCDEF)
         return [*words[:4], words[4] ^ trigger.zext(32)]
@@ -275,7 +268,7 @@ def test_a_fault_on_one_value_in_2_to_the_64_is_never_proved(decider, number):
     state = inputs(0, 5, 32)
     left, right = permutation(state, 8, False), permutation(state, 8, True, (number, fault))
     is_shallow = number < 2
-    decision = decider.decide(left, right, methods=METHODS if is_shallow else METHODS[:-1])
+    decision = decide(left, right, methods=METHODS if is_shallow else METHODS[:-1])
     check(decision, "different", left, right)
     assert decision.verdict == "different" or not is_shallow
 
@@ -292,7 +285,7 @@ def test_regrouping_sums_keeps_their_values(seed):
     assert all_values(regrouped(pool[-2:]), variables) == all_values(pool[-2:], variables)
 
 
-def test_cuts_see_through_the_order_of_additions(decider):
+def test_cuts_see_through_the_order_of_additions():
     left = right = inputs(0, 4, 32)
     for number in range(20):
         a, b, c, d = left
@@ -300,42 +293,42 @@ def test_cuts_see_through_the_order_of_additions(decider):
         a, b, c, d = right
         wide = (rotated(d, 5).zext(64) + a.zext(64)) + (b ^ ((b ^ c) & (b ^ d))).zext(64)
         right = [b, c, d, (wide + number).bits(0, 32)]
-    assert decider.decide(left, right, methods=["cuts"]).verdict == "equal"
+    assert decide(left, right, methods=["cuts"]).verdict == "equal"
 
 
-def test_arithmetic_goes_to_the_solver(decider):
+def test_arithmetic_goes_to_the_solver():
     a, b, c = inputs(0, 3, 32)
-    assert decider.decide([(a + b) + c], [a + (c + b)]).verdict == "equal"
-    assert decider.decide([a * b * c], [c * a * b]).verdict == "equal"
+    assert decide([(a + b) + c], [a + (c + b)]).verdict == "equal"
+    assert decide([a * b * c], [c * a * b]).verdict == "equal"
 
 
 @pytest.mark.parametrize("methods", COMPLETE)
-def test_a_variable_stays_in_its_range(decider, methods):
-    x = public_stand_in(variable("any", 4, secret=False).zext(8) + 3, (0, 0))
+def test_a_variable_stays_in_its_range(methods):
+    x = public_like(variable("any", 4, secret=False).zext(8) + 3, (0, 0))
     assert (x.low, x.high) == (3, 18)
     for value, verdict in [(2, "equal"), (3, "different"), (18, "different"), (19, "equal")]:
         is_value = raw(Op.EQ, 1, x, constant(value, 8))
-        assert decider.decide([is_value], [constant(0, 1)], methods=methods).verdict == verdict
+        assert decide([is_value], [constant(0, 1)], methods=methods).verdict == verdict
 
 
-def test_a_lack_of_memory_is_undecided(decider, monkeypatch):
+def test_a_lack_of_memory_is_undecided(monkeypatch):
     state = inputs(0, 5, 32)
     left, right = permutation(state, 3, False), permutation(state, 3, True)
     verdicts = set()
     for limit in range(24):
-        monkeypatch.setattr(core, "_MEMORY_LIMIT", int(20_000 * 1.5**limit))
-        decision = decider.decide(left, right)
+        monkeypatch.setattr(circuit, "_MEMORY_LIMIT", int(20_000 * 1.5**limit))
+        decision = decide(left, right)
         verdicts.add(decision.verdict)
         assert decision.verdict == "equal" or "memory" in decision.method
     assert verdicts == {"equal", "undecided"}
 
 
-def test_misuse_is_refused(decider):
+def test_misuse_is_refused():
     a, b = inputs(0, 2, 8)
     with pytest.raises(ValueError, match="no method is called 'magic'"):
-        decider.decide([a], [b], methods=["magic"])
+        decide([a], [b], methods=["magic"])
     with pytest.raises(ValueError, match="same width"):
-        decider.decide([a], [b.bit(0)])
+        decide([a], [b.bit(0)])
 
 
 def bitwise_terms(rng, variables, count):
@@ -395,9 +388,9 @@ def masked_chain(shares, length, is_faulty):
 
 
 @pytest.mark.parametrize("shares", [2, 3, 5])
-def test_factoring_cancels_the_masks_of_a_deep_circuit(decider, shares):
-    decision = decider.decide(*masked_chain(shares, 40, False))
+def test_factoring_cancels_the_masks_of_a_deep_circuit(shares):
+    decision = decide(*masked_chain(shares, 40, False))
     assert (decision.verdict, decision.method.split(" + ")[0]) == ("equal", "factoring")
-    assert decider.decide(*masked_chain(shares, 40, True), methods=["factoring"]).verdict != "equal"
-    assert decider.decide(*masked_chain(shares, 40, True)).verdict == "different"
+    assert decide(*masked_chain(shares, 40, True), methods=["factoring"]).verdict != "equal"
+    assert decide(*masked_chain(shares, 40, True)).verdict == "different"
     assert factored(list(zip(*masked_chain(shares, 40, False), strict=True)), 100) is None

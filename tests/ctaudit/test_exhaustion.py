@@ -7,7 +7,7 @@ import pytest
 
 from ctaudit.ir.models import Model
 from ctaudit.ir.primitives import signed
-from ctaudit.ir.words import constant, ite, public_stand_in, select, variable
+from ctaudit.ir.words import constant, ite, public_like, select, variable
 from ctaudit.isa.x86.scalar import signed_overflow, unsigned_overflow
 from ctaudit.solve.exhaustion import Exhaustion
 
@@ -24,7 +24,7 @@ STEPS = (
 def test_exhaustion_finds_exactly_the_possible_values(width):
     rng, exhaustion, answers = random.Random(width), Exhaustion(), set()
     x = variable("x", 4, True)
-    y = public_stand_in((variable("z", 8, True) % 5 + 1) << 1, "y")
+    y = public_like((variable("z", 8, True) % 5 + 1) << 1, "y")
     ys = [v for v in range(y.low, y.high + 1) if v & ~y.unknown == y.value]
     for _ in range(60):
         pool = [x.zext(width), y.zext(width), constant(rng.getrandbits(width), width)]

@@ -1,19 +1,24 @@
-"""The logic layer against plain numbers. CTAUDIT_TEST_EFFORT multiplies the samples."""
+"""Terms and the native core against numbers. CTAUDIT_TEST_EFFORT multiplies the samples."""
 
 import itertools
 import random
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from machines import Cells, Machine, Unattended
 from shadows import EFFORT, assert_allows, edgy
 
 from ctaudit.ir import words
-from ctaudit.ir.bytecode import as_value, as_word, compile_block
+from ctaudit.ir.abstract import abstract
+from ctaudit.ir.blocks import Block
 from ctaudit.ir.models import Model, choices
 from ctaudit.ir.primitives import Op, compute, ones
-from ctaudit.ir.words import Word, constant, variable
-from ctaudit.isa.cpu import Block
+from ctaudit.ir.words import Word, as_value, as_word, constant, variable
+from ctaudit.isa.base import Cpu
+from ctaudit.isa.host import HOST
 from ctaudit.solve.solver import Answer, Solver
-from ctaudit.symex.memory import Layer
+from ctaudit.symex.memory import Memory
 
 LEAVES = (Op.CONSTANT, Op.VARIABLE, Op.OPAQUE, Op.DEFERRED)
 PRIMITIVES = [op for op in Op if op not in LEAVES]
@@ -52,7 +57,7 @@ def shape(rng, op, width):
 
 
 def operand(rng, width):
-    """A word with the tightest facts of a few pairs of runs, and those pairs."""
+    """A word with the tightest abstract value of a few pairs of runs, and those pairs."""
     base = edgy(rng, width)
     free = rng.choice((0, ones(width), edgy(rng, width), edgy(rng, width)))
     hidden = free & rng.choice((0, -1, edgy(rng, width)))
@@ -63,7 +68,7 @@ def operand(rng, width):
     for first, second in pairs:
         unknown |= first ^ seen[0] | first ^ second
         secret |= first ^ second
-    known = seen[0] & ~unknown, unknown, secret, min(seen), max(seen)
+    known = abstract(width, seen[0] & ~unknown, unknown, secret, min(seen), max(seen))
     return Word(Op.OPAQUE if unknown else Op.CONSTANT, width, known), pairs
 
 
@@ -80,12 +85,12 @@ def every_word(width):
         unknown = public | secret
         members = [x for x in range(1 << width) if x & ~unknown == value]
         pairs = [(x, y) for x in members for y in members if not (x ^ y) & ~secret]
-        known = value, unknown, secret, value, value | unknown
+        known = abstract(width, value, unknown, secret, value, value | unknown)
         yield Word(Op.OPAQUE if unknown else Op.CONSTANT, width, known), pairs
 
 
 @pytest.mark.parametrize("op", BINARY)
-def test_facts_hold_for_every_small_operand(op):
+def test_rules_hold_for_every_small_operand(op):
     size = 2 if EFFORT == 1 else 3
     width = 1 if op in (Op.EQ, Op.LESS) else size
     for (a, a_pairs), (b, b_pairs) in itertools.product(every_word(size), repeat=2):
@@ -96,9 +101,9 @@ def test_facts_hold_for_every_small_operand(op):
 
 
 @pytest.mark.parametrize("op", PRIMITIVES)
-def test_facts_hold_for_tight_operands(op):
+def test_rules_hold_for_tight_operands(op):
     rng = random.Random(op.value)
-    for size in (1, 3, 4, 8, 64) * 120 * EFFORT:
+    for size in (1, 3, 4, 8, 32, 63, 64, 65, 128, 200) * 120 * EFFORT:
         width, widths, low = shape(rng, op, size)
         args, runs_of_each = zip(*(operand(rng, w) for w in widths), strict=True)
         result = words.apply(op, width, args, low)
@@ -110,7 +115,7 @@ def test_facts_hold_for_tight_operands(op):
 class Circuit:
     """Random terms, each beside its unsimplified value in two runs that share public inputs."""
 
-    def __init__(self, seed, width, size, leaf=variable):
+    def __init__(self, seed, width, size, leaf=variable, widest=1000):
         self._rng = rng = random.Random(seed)
         self.runs = {}, {}
         self.nodes = []
@@ -123,7 +128,9 @@ class Circuit:
         self.inputs = [word for word, _ in self.nodes]
         while len(self.nodes) < size:
             op = rng.choice([*PRIMITIVES, Op.XOR, Op.ADD, Op.SUB, Op.EXTRACT])
-            result, widths, low = shape(rng, op, rng.choice((width, self._recent()[0].width)))
+            result, widths, low = shape(
+                rng, op, min(rng.choice((width, self._recent()[0].width)), widest)
+            )
             self._add(op, result, [self._of_width(w) for w in widths], low)
 
     def _recent(self):
@@ -153,7 +160,7 @@ def circuits(count, widths=(1, 2, 4, 8, 64), size=30, **options):
         yield Circuit(seed, widths[seed % len(widths)], size, **options)
 
 
-def test_terms_keep_their_value_and_facts():
+def test_terms_keep_their_value_and_its_abstraction():
     for circuit in circuits(600):
         models = [Model(run) for run in circuit.runs]
         for word, values in circuit.nodes:
@@ -169,18 +176,37 @@ def test_opaque_words_are_never_taken_for_equal():
             assert_holds_in_both_runs(word, *values)
 
 
-def test_compiled_code_agrees_on_numbers_and_on_terms():
+def run_natively(circuit, inputs):
+    """The value of each of the circuit's nodes, when it runs as a block on these inputs."""
+    nodes = [word for word, _ in circuit.nodes]
+    isa = SimpleNamespace(register_widths=[word.width for word in nodes] + [64])
+    machine = Machine(Cpu(isa, replace(HOST.abi, stack_pointer=len(nodes))))
+    block = Block(offsets=[0], reads=dict(enumerate(circuit.inputs)), writes=dict(enumerate(nodes)))
+    registers = [*inputs] + [0] * (len(nodes) + 1 - len(inputs))
+    machine.run(machine.load(0, block), registers, Unattended(Memory(Cells({}))))
+    return registers[:-1]
+
+
+WIDTHS = (1, 2, 4, 8, 32, 64, 100)
+
+
+def test_bytecode_agrees_on_numbers_and_on_terms():
     rng = random.Random(1)
-    for circuit in circuits(200):
-        block = Block(0, 0, 0, 1, constant(0, 64), reads=dict(enumerate(circuit.inputs)))
-        block.writes = {slot: word for slot, (word, _) in enumerate(circuit.nodes)}
-        run, model = compile_block(block).run, Model(circuit.runs[0])
-        for share in (0, 0.5):
-            registers = [w if rng.random() < share else v[0] for w, v in circuit.nodes[:4]]
-            registers += [0] * len(circuit.nodes)
-            run(registers, None)
-            for (word, values), found in zip(circuit.nodes, registers, strict=False):
-                assert (found if type(found) is int else model.value(found)) == values[0], word
+    for circuit in circuits(280, WIDTHS, widest=128):
+        model = Model(circuit.runs[0])
+        for share in (0, 0.5, 1):
+            inputs = [w if rng.random() < share else v[0] for w, v in circuit.nodes[:4]]
+            for (word, values), found in zip(
+                circuit.nodes, run_natively(circuit, inputs), strict=True
+            ):
+                assert model.value(as_word(found, word.width)) == values[0], word
+
+
+def test_bytecode_hides_no_secret_without_terms():
+    for circuit in circuits(560, WIDTHS, widest=128):
+        inputs = [words.opaque(word.width, bool(word.secret)) for word in circuit.inputs]
+        for (word, values), found in zip(circuit.nodes, run_natively(circuit, inputs), strict=True):
+            assert_holds_in_both_runs(as_word(found, word.width), *values)
 
 
 def pinned(circuit, names):
@@ -217,22 +243,22 @@ def test_the_solver_finds_two_runs_exactly_when_they_exist(horizons, monkeypatch
 def test_a_model_draws_only_values_that_a_variable_may_have():
     rng = random.Random(2)
     for seed in range(300 * EFFORT):
-        word = words.public_stand_in(operand(rng, 8)[0], "stand-in")
+        word = words.public_like(operand(rng, 8)[0], "stand-in")
         for default in (0, -1, None):
             assert_allows(word, Model(default=default, seed=seed).value(word))
 
 
-def test_layers_agree_with_a_byte_array():
+def test_memories_agree_with_a_byte_array():
     rng, model = random.Random(3), Model(default=None)
-    worlds = [(Layer(dict.fromkeys(range(0, 96, 8), 0)), bytearray(96))]
+    worlds = [(Memory(Cells(dict.fromkeys(range(0, 96, 8), 0))), bytearray(96))]
     for step in range(3000 * EFFORT):
-        layer, plain = rng.choice(worlds)
+        memory, plain = rng.choice(worlds)
         size = rng.choice((1, 2, 3, 4, 8, 16, 32))
         at = rng.randint(0, 96 - size)
-        found = model.value(as_word(layer.load(at, size), 8 * size))
+        found = model.value(as_word(memory.load(at, size), 8 * size))
         assert found.to_bytes(size, "little") == plain[at : at + size]
         word = rng.choice((variable(step, 8 * size, True), constant(edgy(rng, 256), 8 * size)))
-        layer.store(at, as_value(word), size)
+        memory.store(at, as_value(word), size)
         plain[at : at + size] = model.value(word).to_bytes(size, "little")
         if step % 500 == 0:
-            worlds.append((layer.forked(), plain.copy()))
+            worlds.append((memory.forked(), plain.copy()))

@@ -2,28 +2,32 @@
 
 import random
 import re
-import signal
 import struct
 import subprocess
 from types import SimpleNamespace
 
 import pytest
+from machines import Cells, Unattended, written
 from shadows import EFFORT, Shadows, edgy
 from support import PRELUDE
 from x86_forms import GROUPS, REFUSED
-from x86_machine import CPU, FEATURES, FLAG, Lifted, Recorder, differences, shadow, start
+from x86_machine import FEATURES, FLAG, ISA, Lifted, Recorder, differences, shadow, start
 
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.ir.bytecode import as_word, forget_terms
+from ctaudit.execution.executor import Stop
+from ctaudit.execution.native import execute
+from ctaudit.ir.blocks import Ending
+from ctaudit.ir.bytecode import offset_of
+from ctaudit.ir.exchange import forget_terms
 from ctaudit.ir.primitives import ones
-from ctaudit.ir.words import opaque
-from ctaudit.isa.cpu import Ending, UndecidedError
-from ctaudit.isa.x86 import context, flags, scalar, special, vex
+from ctaudit.ir.words import as_word, opaque
+from ctaudit.isa.x86 import flags, scalar, special, vex
 from ctaudit.isa.x86 import vector as lanes
 from ctaudit.isa.x86.disassembly import decode
 from ctaudit.isa.x86.registers import GENERAL, SLOT, VECTOR
+from ctaudit.model.errors import UndecidedError
 from ctaudit.model.results import Kind
-from ctaudit.symex.memory import Layer
+from ctaudit.symex.interpreter import Watches
+from ctaudit.symex.memory import Memory
 
 SAMPLES = 4 * EFFORT
 # Low enough for 32-bit addresses.
@@ -144,16 +148,16 @@ class Bench:
 
     def __init__(self, session):
         self._session = session
-        self.process = Debuggee(session, CPU, session.targets[0])
+        self.process = execute(session, session.targets[0])
 
     def load(self, code, values, data):
         process = self.process
         process.write(CODE, code.ljust(CODE_SIZE, b"\xcc"))
         process.write(DATA, data)
         for name in (*GENERAL, "rip", "rflags"):
-            context.put(process, name, values[name])
+            process.context.put(name, values[name])
         area, vectors = (
-            context.fpu_area(process),
+            process.context.fpu_area(),
             [values[n].to_bytes(32, "little") for n in VECTOR],
         )
         process.write(area + 160, b"".join(v[:16] for v in vectors))
@@ -162,7 +166,8 @@ class Bench:
 
     def run(self):
         """False if the code faulted."""
-        if self.process.resume() and self.process.signal == signal.SIGTRAP:
+        self.process.resume()
+        if self.process.stop is Stop.PLANNED:
             return True
         self.process.close()
         self.__init__(self._session)
@@ -196,22 +201,25 @@ def revealed(actions, kind, with_lanes):
 
 def compare(bench, text, code, model, rng, pool, with_words):
     """One sample. False if it gave nothing to compare."""
-    values, data = inputs(rng, text, pool, bench.process.thread_pointer)
+    values, data = inputs(rng, text, pool, bench.process.context.thread_pointer)
     undefined = undefined_flags(code, values)
     bench.load(code, values, data)
-    before = CPU.registers(bench.process)
+    before = bench.process.registers()
     kinds = (Kind.ADDRESS, Kind.DIVISION) if "div" in text else (Kind.ADDRESS,)
     kinds += (Kind.LATENCY,) * bool(re.match("(pdep|pext) ", text))
-    shown = {kind: CPU.operands(bench.process, CODE, kind) for kind in kinds}
+    shown = {kind: ISA.revealed(bench.process.read, before, CODE, kind) for kind in kinds}
     misses_data = any(0 < at - DATA - DATA_SIZE + 32 < 4096 for at in shown[Kind.ADDRESS])
     count = (values["rcx"],) if re.match("rep.* (movs|stos|lods|cmps|scas)", text) else ()
-    assert not count or CPU.operands(bench.process, CODE, Kind.BRANCH) == count
+    assert not count or ISA.revealed(bench.process.read, before, CODE, Kind.BRANCH) == count
     if undefined is None or misses_data or not bench.run():
         return False
-    registers, world, address, steps = list(before), Recorder(Layer(cells(data))), CODE, []
-    first_step = 0
+    base = Cells(cells(data))
+    registers, world, address, steps = list(before), Recorder(Memory(base)), CODE, []
+    unwatched, alone, first_step = list(before), Unattended(Memory(base)), 0
     while address < CODE + len(code):
+        destination, _ = model.step(address, unwatched, alone, {CODE + len(code)})
         address, step = model.step(address, registers, world, {CODE + len(code)})
+        assert (destination, unwatched) == (address, registers), "it differs when watched"
         steps.append(step)
         first_step = first_step or len(world.actions)
         assert len(steps) < 20, "it does not end"
@@ -219,11 +227,12 @@ def compare(bench, text, code, model, rng, pool, with_words):
         assert all(block.condition is None for block, *_ in steps), "it seems to branch"
     assert address == bench.process.place(), "it goes elsewhere"
     if not re.search(";|#|call|ret|jmp [^.0]", text):
-        assert address in CPU.flow(bench.process.read, CODE).successors, "its flow is wrong"
-    wrong = differences(registers, CPU.registers(bench.process), undefined)
+        assert address in ISA.flow(bench.process.read, CODE).successors, "its flow is wrong"
+    wrong = differences(registers, bench.process.registers(), undefined)
     assert not wrong, wrong
-    stored = cells(data) | world.memory
-    assert stored == cells(bench.process.read(DATA, DATA_SIZE)), "memory differs"
+    real = cells(bench.process.read(DATA, DATA_SIZE))
+    for each in (world, alone):
+        assert cells(data) | written(each.memory) == real, "memory differs"
     for kind in kinds if ";" not in text else ():
         judged = revealed(world.actions[:first_step], kind, "maskmov" not in text)
         if "rep" in text and not values["rcx"]:
@@ -285,8 +294,8 @@ def is_self_contained(block):
     """Whether the bench can run it: it asks nothing of the system, and jumps nowhere wild."""
     actions = {effect.action.removesuffix("_if") for effect in block.effects}
     places = [] if block.condition is None else [block.taken]
-    places += [] if block.target.unknown else [block.target.value]
-    is_near = all(block.end <= place < CODE + CODE_SIZE for place in places)
+    places += [] if offset_of(block.target) is None else [offset_of(block.target)]
+    is_near = all(block.end <= place < CODE_SIZE for place in places)
     is_repeat = block.condition is not None and block.taken == block.end
     is_plain = block.ending is not Ending.TRAP and actions <= {"load", "store", "observe"}
     return is_plain and (is_near or is_repeat)
@@ -319,15 +328,17 @@ def test_answers_from_outside_land_in_the_right_registers(text, feature, bench, 
     values, data = inputs(rng, text, [0] * 6, 0)
     values |= {"rcx": 0, "rax": {"syscall": GETPID, "cpuid": 7}.get(text, values["rax"])}
     bench.load(code, values, data)
-    registers = CPU.registers(bench.process)
+    registers = bench.process.registers()
     assert bench.run()
-    real, after = context.by_name(bench.process), CPU.registers(bench.process)
+    after = bench.process.registers()
+    real = {name: after[SLOT[name]] for name in GENERAL}
     clocks = iter((real["rdx"] << 32 | real["rax"], real["rcx"]))
     world = SimpleNamespace(
-        ask_cpu=lambda first, second, site: CPU.ask(bench.process, site, first, second),
+        watches=Watches(),
+        ask_cpu=lambda first, second, site: bench.process.ask_cpu(site, first, second),
         read_clock=lambda site: next(clocks),
         draw_random=lambda site: real["rax"],
-        system_call=lambda number, *_: {GETPID: bench.process.outcome.pid}[number],
+        system_call=lambda number, *_: {GETPID: bench.process.pid}[number],
     )
     lifted(code).step(CODE, registers, world, {CODE + len(code)})
     # The generator may be out of bits, which the model never is.
@@ -339,8 +350,8 @@ def test_idioms_for_constants_forget_a_secret(tmp_path):
     for name in ("pxor", "xorps", "xorpd", "psubb", "psubq", "pcmpeqb", "pcmpeqq", "pcmpgtd"):
         texts += [f"{name} xmm0, xmm0", f"v{name} xmm0, xmm1, xmm1", f"v{name} ymm0, ymm1, ymm1"]
     for text, code in zip(texts, assemble(texts, tmp_path), strict=True):
-        registers = [opaque(width, True) for width in CPU.register_widths]
-        lifted(code).step(CODE, registers, None, {CODE + len(code)})
+        registers = [opaque(width, True) for width in ISA.register_widths]
+        lifted(code).step(CODE, registers, Unattended(Memory(Cells({}))), {CODE + len(code)})
         name, width = ("ymm0", 256) if "mm" in text else ("rax", 64)
         written = 128 if "mm" in text and text[0] != "v" else width
         assert not as_word(registers[SLOT[name]], width).unknown & ones(written), text
@@ -349,7 +360,7 @@ def test_idioms_for_constants_forget_a_secret(tmp_path):
 def test_traps_end_the_run(tmp_path):
     for code in assemble(TRAPS, tmp_path):
         block, _ = lifted(code).block(CODE, ())
-        assert (block.ending, block.count) == (Ending.TRAP, 1)
+        assert (block.ending, len(block.offsets)) == (Ending.TRAP, 1)
 
 
 def test_every_modelled_operation_has_a_form(tmp_path, monkeypatch):
@@ -364,7 +375,7 @@ def test_every_modelled_operation_has_a_form(tmp_path, monkeypatch):
     texts = [form.text for group in GROUPS.values() for form in group] + [*OUTSIDE, *TRAPS]
     for code in assemble(texts, tmp_path):
         used.add(decode(code, CODE)[0].mnemonic.split()[-1])
-        block = CPU.lift(lambda *_, code=code: code, CODE, {CODE + len(code)})
+        block = ISA.lift(code, len(code).__eq__)
         if SLOT["cc_op"] in block.writes:
             used.add(block.writes[SLOT["cc_op"]].value)
             used.update(arg.value for arg in block.writes[SLOT["cc_op"]].args)

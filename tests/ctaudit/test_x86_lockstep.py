@@ -1,15 +1,19 @@
 """The evaluator beside a real run of compiled C, compared after every block."""
 
 import random
-import signal
 
 import pytest
+from machines import Unattended, written
 from shadows import Shadows
-from x86_machine import CPU, FEATURES, Lifted, Recorder, differences, shadow, start
+from x86_machine import FEATURES, ISA, Lifted, Recorder, differences, shadow, start
 
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.ir.bytecode import forget_terms
-from ctaudit.symex.memory import PAGE, Image, Layer
+from ctaudit.execution.executor import Stop
+from ctaudit.execution.harness_calls import Hook
+from ctaudit.execution.native import execute
+from ctaudit.ir.bytecode import offset_of
+from ctaudit.ir.exchange import forget_terms
+from ctaudit.isa.host import HOST
+from ctaudit.symex.memory import PAGE, Image, Memory
 from ctaudit.toolchain.tools import newest_on_path
 
 SOURCE = r"""
@@ -90,61 +94,58 @@ CT_TARGET_EACH(mixture, calls_library, 0, 1) {
 AVX2 = ("-march=haswell",)
 
 
-def step_once(process):
-    CPU.set_program_counter(process, CPU.program_counter(process), stepping=True)
-    assert process.resume() and process.signal == signal.SIGTRAP
-
-
 def frozen_image(process):
     """Read ahead, so that the model cannot borrow the real run's results."""
     image = Image(process)
     for region in process.regions():
         if region.permissions == "rw-p" and region.end - region.start < 1 << 21:
             for page in range(region.start, region.end, PAGE):
-                image[page]
+                image.fetch(page)
     return image
 
 
 def is_repeat(block):
-    return block.condition is not None and block.target.value == block.last
+    return block.condition is not None and offset_of(block.target) == block.offsets[-1]
 
 
 def follow(process, block, destination):
     """Runs one block for real: to a breakpoint, or by single steps if it loops."""
     if block.start <= destination < block.end:
-        for _ in range(block.count):
-            step_once(process)
+        for _ in block.bytecode.offsets:
+            process.step(process.context.get("rip"))
         return
     original = process.read(destination, 1)
-    process.write(destination, CPU.breakpoint_code)
-    CPU.set_program_counter(process, block.start, stepping=False)
-    assert process.resume() and process.signal == signal.SIGTRAP
+    process.write(destination, ISA.breakpoint_code)
+    process.context.go_to(block.start, stepping=False)
+    process.resume()
+    assert process.stop is Stop.PLANNED
     process.write(destination, original)
-    CPU.set_program_counter(process, process.place(), stepping=False)
+    process.context.go_to(process.place(), stepping=False)
 
 
 def run_beside(process, image):
     """From the start of CT_RUN to its end. Returns how many instructions ran."""
-    code, rng, count = Lifted(image.code), random.Random(5), 0
-    registers, address = CPU.registers(process), CPU.program_counter(process)
-    memory, shadowed = Layer(image), set()
-    while address not in process.hooks:
-        before, world = list(registers), Recorder(memory)
-        address, step = code.step(address, registers, world, process.hooks)
-        block = step[0]
-        count += block.count
-        if block.start not in shadowed:
-            shadowed.add(block.start)
-            shadow(Shadows(rng, rng.random() < 0.5, 1), before, [step], world.actions)
-        while is_repeat(block) and address == block.last:
-            address, _ = code.step(address, registers, world, process.hooks)
-        follow(process, block, address)
-        where = f"after the block at {block.start:#x} in {image.region_at(block.start).name}"
-        assert CPU.program_counter(process) == address, where
+    code, rng, count, hooks = Lifted(image.code), random.Random(5), 0, process.landmarks.hooks
+    registers, address = process.registers(), process.context.get("rip")
+    world, shadowed = Unattended(Memory(image)), set()
+    while address not in hooks:
+        if address not in shadowed:
+            shadowed.add(address)
+            recorder = Recorder(world.memory.forked())
+            _, step = code.step(address, list(registers), recorder, hooks)
+            shadow(Shadows(rng, rng.random() < 0.5, 1), registers, [step], recorder.actions)
+        address, (block, loaded, *_) = code.step(address, registers, world, hooks)
+        count += len(block.offsets)
+        while is_repeat(block) and address == loaded.last:
+            address, _ = code.step(address, registers, world, hooks)
+        follow(process, loaded, address)
+        where = f"after the block at {loaded.start:#x} in {image.region_at(loaded.start).name}"
+        assert process.context.get("rip") == address, where
         # Some flags are undefined. One that is used shows in the registers or in the path.
-        assert not differences(registers, CPU.registers(process), "CPAZSO"), where
-    assert process.hooks[address] == "end"
-    assert memory == {at: int.from_bytes(process.read(at, 8), "little") for at in memory}
+        assert not differences(registers, process.registers(), "CPAZSO"), where
+    assert hooks[address] is Hook.END
+    stored = written(world.memory)
+    assert stored == {at: int.from_bytes(process.read(at, 8), "little") for at in stored}
     return count
 
 
@@ -152,9 +153,9 @@ def check(folder, target, *build):
     (folder / "mixture.c").write_text(SOURCE)
     with (
         start(folder / "mixture.c", *build) as session,
-        Debuggee(session, CPU, session.targets[target]) as process,
+        execute(session, session.targets[target]) as process,
     ):
-        assert process.hooks[process.place()] == "begin"
+        assert process.landmarks.hooks[process.place()] is Hook.BEGIN
         assert run_beside(process, frozen_image(process)) > 500
     forget_terms()
 
@@ -170,7 +171,5 @@ def test_compiled_code_keeps_step_with_the_cpu(compiler, opt, options, tmp_path)
 
 
 @pytest.mark.parametrize("hidden", ["", ",-AVX2,-AVX,-AVX_Fast_Unaligned_Load"])
-def test_the_c_library_keeps_step_with_the_cpu(hidden, tmp_path, monkeypatch):
-    tunables = CPU.environment["GLIBC_TUNABLES"] + hidden
-    monkeypatch.setattr(CPU, "environment", {"GLIBC_TUNABLES": tunables})
-    check(tmp_path, 1, "gcc", "O2", ("-fno-builtin",))
+def test_the_c_library_keeps_step_with_the_cpu(hidden, tmp_path):
+    check(tmp_path, 1, "gcc", "O2", ("-fno-builtin",), [HOST.abi.tunables + hidden])

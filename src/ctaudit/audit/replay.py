@@ -4,8 +4,7 @@ from pathlib import Path
 
 from ctaudit.config.suites import Options
 from ctaudit.engines.prove.witness import describe, repeat
-from ctaudit.execution.session import Session
-from ctaudit.isa.x86 import X86
+from ctaudit.execution.session import prover_session
 from ctaudit.model.errors import UsageError
 from ctaudit.model.results import Finding, Result
 from ctaudit.toolchain.build import Executable
@@ -24,16 +23,12 @@ def replay_finding(result: Result, finding: Finding) -> tuple[list[str], bool]:
         raise UsageError(
             f"the program of {result.file} ({result.build()}) is gone; run the check again"
         )
-    program, cpu, patience = (
-        Executable(Path(binary.path), Path(binary.folder)),
-        X86(),
-        Options().timeout,
-    )
-    with Session(program, patience, (), cpu.environment) as session:
+    program = Executable(Path(binary.path), Path(binary.folder))
+    with prover_session(program, Options().timeout) as session:
         target = next((t for t in session.targets if t.name == result.target), None)
         if target is None:
             raise UsageError(f"{binary.path} has no target {result.target}")
-        first, second = repeat(session, cpu, target, finding.kind, finding.witness)
+        first, second = repeat(session, target, finding.kind, finding.witness)
         shown = [
             describe(sight, finding.kind, session.locator) if sight else "does not get there"
             for sight in (first, second)

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from ctaudit.engines.prove.engine import Prove
 from ctaudit.engines.taint.engine import Taint
-from ctaudit.execution.session import Session, Target
+from ctaudit.execution.session import Session, Target, prover_session
 from ctaudit.model.results import Check, Verdict
 
 # As runtime/modes/shadow.c moves the stack.
@@ -42,8 +42,7 @@ class ProveOnValgrindsCpu(ProveAtEachAlignment):
     def open_session(self) -> Session:
         with Taint(self.survey, self.options) as taint:
             cpuid = taint.session.cpuid
-        patience, environment = self.options.timeout, self.cpu.environment
-        return Session(self.survey.program, patience, (), environment, posed_cpuid=cpuid)
+        return prover_session(self.survey.program, self.options.timeout, posed_cpuid=cpuid)
 
 
 SECOND_PROOFS = (ProveOnValgrindsCpu, ProveAtEachAlignment)

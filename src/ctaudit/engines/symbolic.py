@@ -7,22 +7,21 @@ from contextlib import ExitStack
 from typing import ClassVar
 
 from ctaudit.engines.base import Engine
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.execution.session import Session, Style, Target
-from ctaudit.ir.bytecode import forget_terms
-from ctaudit.ir.words import term_count
-from ctaudit.isa.cpu import UndecidedError
-from ctaudit.isa.host import host
+from ctaudit.execution.executor import Executor
+from ctaudit.execution.native import execute, take_snapshot
+from ctaudit.execution.session import Session, Style, Target, prover_session
+from ctaudit.ir.exchange import forget_terms, term_count
+from ctaudit.model.errors import UndecidedError
 from ctaudit.model.results import Check, Verdict
 from ctaudit.symex.budgets import new_budget, new_paths
 from ctaudit.symex.code import Code
-from ctaudit.symex.evaluator import Evaluator, Judge
+from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
 from ctaudit.symex.explore import Budget, Explorer
 from ctaudit.symex.inputs import Precision
 from ctaudit.symex.later_calls import LaterCalls
+from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
-from ctaudit.toolchain.cache import Cache
-from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.cache import default_folder
 
 
 class SymbolicEngine(Engine):
@@ -30,17 +29,13 @@ class SymbolicEngine(Engine):
     # Otherwise calls are explored until the state that they leave has settled.
     stops_at_second_call: ClassVar[bool] = False
 
-    @classmethod
-    def prepare(cls, cache: Cache, compiler: Compiler) -> None:
-        host()
-
     def start(self) -> Session:
-        self.cpu = host()
-        self._code = Code(self.cpu)
-        return self.open_session()
+        session = self.open_session()
+        self._code = self.resources.enter_context(Code(session.cpu, default_folder()))
+        return session
 
     def open_session(self) -> Session:
-        return Session(self.survey.program, self.options.timeout, (), self.cpu.environment)
+        return prover_session(self.survey.program, self.options.timeout)
 
     def budget(self, forks: int | None = None) -> Budget:
         return new_budget(self.options.budget, forks)
@@ -59,37 +54,33 @@ class SymbolicEngine(Engine):
         try:
             with ExitStack() as processes:
                 evaluator = self.evaluator(processes, target, judge, precision, paths)
-                explorer = Explorer(evaluator.process, self._code, evaluator, paths, budget)
+                explorer, regions = Explorer(evaluator, paths, budget), {*evaluator.image.regions}
                 explorer.run()
                 if not explorer.ended:
                     raise UndecidedError("no path reaches the end of the target")
-                self._calls = self._explore_later_calls(target, explorer, evaluator)
+                later = LaterCalls(explorer, evaluator, regions)
+                if target.style is not Style.WHOLE and self._carries_state(target, later):
+                    later.explore(self.stops_at_second_call)
+                self._calls = later.count
         except UndecidedError as trouble:
             return explorer, trouble.with_traceback(None)
         finally:
             gc.enable()
         return explorer, None
 
-    def _explore_later_calls(self, target: Target, explorer: Explorer, evaluator: Evaluator) -> int:
-        """Returns how many calls have been explored in all."""
-        later = LaterCalls(explorer, evaluator)
-        if target.style is Style.WHOLE:
-            return later.count
-        if not later.first_leaves_state():
-            with Debuggee(
-                self.session, self.cpu, target, snapshot=True, earlier=1, **self.debug_options
-            ) as second:
-                if not later.set_up_differs(second):
-                    return later.count
-        later.explore(self.stops_at_second_call)
-        return later.count
+    def _carries_state(self, target: Target, later: LaterCalls) -> bool:
+        if later.first_leaves_state():
+            return True
+        with execute(self.session, target, snapshot=1, earlier=1, **self.debug_options) as second:
+            return later.set_up_differs(second)
 
-    def snapshot(self, processes: ExitStack, target: Target, **options: int) -> Debuggee:
-        options |= self.debug_options
-        process = Debuggee(self.session, self.cpu, target, snapshot=True, **options)
-        if processes.enter_context(process).gone:
-            raise UndecidedError(f"the target {self.session.explain(process.outcome)}")
-        return process
+    def stopped(self, processes: ExitStack, target: Target, **options: int) -> Executor:
+        executor = take_snapshot(self.session, target, **options, **self.debug_options)
+        return processes.enter_context(executor)
+
+    def snapshot(self, processes: ExitStack, target: Target) -> Snapshot:
+        executor = self.stopped(processes, target)
+        return Snapshot(executor, self._code, Image(executor))
 
     def free_terms(self) -> None:
         forget_terms()
@@ -108,18 +99,17 @@ class SymbolicEngine(Engine):
         inside = f" in {place.function}" if place.function else ""
         return self.unknown(f"{trouble}, at {place.place()}{inside}")
 
-    def proved(self, explorer: Explorer, blocks: Mapping[int, int] | None = None) -> Check:
-        """`blocks` are those whose functions it lists: by default, all that ran."""
-        blocks = explorer.executed if blocks is None else blocks
+    def proved(self, explorer: Explorer, only_in_run: bool = False) -> Check:
+        """It lists the functions that ran, or those that ran inside CT_RUN."""
         locator = self.session.locator
         executed: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for start, end in explorer.executed.items():
+        for start, end in sorted(explorer.executed()):
             if module := locator.module_at(start):
                 executed[module.path.name].append((start - module.base, end - module.base))
         return Check(
             engine=self.name,
             verdict=Verdict.PROVED,
-            functions=locator.function_names(blocks),
+            functions=locator.function_names(start for start, _ in explorer.executed(only_in_run)),
             executed=executed,
             measurements={
                 "instructions": explorer.instructions,

@@ -1,4 +1,4 @@
-"""Finds the memory that depends on a secret from before the target, with runtime/core/early.c."""
+"""Finds the memory that depends on a secret from before the target (runtime/core/early.c)."""
 
 import contextlib
 import re

@@ -1,16 +1,16 @@
 """Runs the real binary on one input, to see whether the two sides of a claim differ."""
 
 import random
-import signal
 from collections.abc import Hashable, Mapping
+from itertools import takewhile
 
 from ctaudit.config.suites import Options
-from ctaudit.execution.debuggee import ROLES, Debuggee
-from ctaudit.execution.replay import Request, Supplier
+from ctaudit.execution.harness_calls import Hook
+from ctaudit.execution.inputs import Supplier
+from ctaudit.execution.native import execute
+from ctaudit.execution.replay import Replay
 from ctaudit.execution.session import Session, Target
-from ctaudit.isa.cpu import Cpu
-from ctaudit.model.results import Counterexample, Finding, Input, Kind
-from ctaudit.symex.inputs import Chunk, chunks
+from ctaudit.model.results import Counterexample, Finding, Kind
 
 
 def from_variables(values: Mapping[Hashable, int]) -> Supplier:
@@ -19,26 +19,17 @@ def from_variables(values: Mapping[Hashable, int]) -> Supplier:
     Classified bytes stay, since no run of the program has others there.
     """
 
-    def supply(request: Request) -> bytes:
-        if request.role == "classified":
-            return request.present
-        size = len(request.present)
-        data = bytearray(size)
-        for offset, length in chunks(size):
-            if (value := values.get(Chunk(request.number, request.role, size, offset))) is not None:
-                data[offset : offset + length] = value.to_bytes(length, "little")
-        return bytes(data)
-
-    return supply
+    return _keeping_marked(lambda request: request.answered(values, bytes(len(request.present))))
 
 
 def from_seed(seed: int) -> Supplier:
-    def supply(request: Request) -> bytes:
-        if request.role == "classified":
-            return request.present
-        return random.Random(f"{seed} {request.number}").randbytes(len(request.present))
+    return _keeping_marked(
+        lambda request: random.Random(f"{seed} {request.number}").randbytes(len(request.present))
+    )
 
-    return supply
+
+def _keeping_marked(supplier: Supplier) -> Supplier:
+    return lambda request: request.present if request.role == "classified" else supplier(request)
 
 
 def fails_on_dirty_memory(session: Session, target: Target, options: Options) -> str | None:
@@ -54,42 +45,29 @@ def fails_on_dirty_memory(session: Session, target: Target, options: Options) ->
 
 
 def confirm(
-    session: Session, cpu: Cpu, target: Target, supplier: Supplier, timing_class: int = 0
+    session: Session, target: Target, supplier: Supplier, timing_class: int = 0
 ) -> Finding | None:
     """The first claim that fails."""
-    return next(iter(failures(session, cpu, target, supplier, timing_class).values()), None)
+    return next(iter(failures(session, target, supplier, timing_class).values()), None)
 
 
 def failures(
-    session: Session, cpu: Cpu, target: Target, supplier: Supplier, timing_class: int
+    session: Session, target: Target, supplier: Supplier, timing_class: int
 ) -> dict[int, Finding]:
     """By the last byte of the call of ct_equal. Declassified bytes are not asked for."""
     found: dict[int, Finding] = {}
-    inputs: list[Input] = []
-    number = 0
-    with Debuggee(session, cpu, target) as process:
-        while not process.gone and process.signal == signal.SIGTRAP:
-            hook = process.hooks.get(process.place())
-            registers = cpu.registers(process)
-            first, second, third, fourth = (registers[r] for r in cpu.argument_registers[:4])
-            number += hook in ("fill", "classify", "declassify")
-            if hook in ("fill", "classify"):
-                role, text = (ROLES[third & 3], fourth) if hook == "fill" else ("classified", third)
-                request = Request(number, role, process.text(text), process.read(first, second))
-                process.write(first, data := supplier(request))
-                inputs.append(Input(role=role, name=request.name, bytes=data.hex()))
-            elif hook == "choose_class":
-                cpu.set_result(process, timing_class)
-            elif hook == "equal":
-                left, right = (process.read(side, third).hex() for side in (first, second))
-                site = int.from_bytes(process.read(registers[cpu.stack_pointer], 8), "little") - 1
-                if left != right and site not in found:
-                    finding = found[site] = session.locator.finding(Kind.MISMATCH, [site])
-                    finding.instruction = None
-                    finding.counterexample = Counterexample(
-                        inputs=[*inputs], timing_class=timing_class, left=left, right=right
-                    )
-            elif hook in (None, "finished"):
-                break
-            process.resume()
+    run = Replay(lambda r: r.present if r.role == "declassified" else supplier(r), timing_class)
+    with execute(session, target) as executor:
+        for call in takewhile(bool, run.stops(executor)):
+            if not call or call.hook is not Hook.EQUAL:
+                continue
+            left, right = (executor.read(at, call.size).hex() for at in (call.address, call.other))
+            site = session.cpu.abi.return_address(executor.registers(), executor.read) - 1
+            if left != right and site not in found:
+                finding = found[site] = session.locator.finding(Kind.MISMATCH, [site])
+                finding.instruction = None
+                inputs = [each for each in run.recorded_inputs() if each.role != "declassified"]
+                finding.counterexample = Counterexample(
+                    inputs=inputs, timing_class=timing_class, left=left, right=right
+                )
     return found

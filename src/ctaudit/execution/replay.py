@@ -1,26 +1,15 @@
 """Runs the real binary on chosen inputs, and watches what one instruction reveals."""
 
-import signal
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctaudit.execution.debuggee import ROLES, Debuggee
+from ctaudit.execution.executor import Executor, Stop
+from ctaudit.execution.harness_calls import HarnessCall, Hook, decode_call
+from ctaudit.execution.inputs import Request, Supplier
+from ctaudit.execution.native import execute
 from ctaudit.execution.session import Session, Target
-from ctaudit.isa.cpu import Cpu
-from ctaudit.model.results import Kind
-
-
-class Request(NamedTuple):
-    """The `number`th input that the harness asks for, and the bytes that are there now."""
-
-    number: int
-    role: str
-    name: str
-    present: bytes
-
-
-Supplier = Callable[[Request], bytes]
+from ctaudit.model.results import Input, Kind
 
 
 class Sight(NamedTuple):
@@ -34,71 +23,79 @@ class Sight(NamedTuple):
 class Watch:
     site: int
     kind: Kind
-    # Only executions with these (stack address, return address) pairs count.
+    # Only executions under these calls count: each is its stack pointer and its return address.
     callers: Sequence[tuple[int, int]] = ()
 
 
 @dataclass
 class Replay:
-    """One native run. `inputs` grows as the run goes on."""
+    """One real run. `inputs` grows as the run goes on."""
 
     supplier: Supplier
     timing_class: int = 0
     inputs: list[tuple[Request, bytes]] = field(default_factory=list)
 
+    def stops(self, executor: Executor) -> Iterator[HarnessCall | None]:
+        """Runs the target to its end. Yields each call once it is served, None at a breakpoint."""
+        self.inputs.clear()
+        while executor.stop is Stop.PLANNED:
+            hook = executor.landmarks.hooks.get(executor.place())
+            if hook is Hook.FINISHED:
+                return
+            yield None if hook is None else self._serve(executor, hook)
+            if not executor.is_gone:
+                executor.resume()
+
+    def _serve(self, executor: Executor, hook: Hook) -> HarnessCall:
+        abi, registers = executor.cpu.abi, executor.registers()
+
+        def argument(position: int, width: int | None = None) -> int:
+            return registers[abi.arguments[position]] % (1 << (width or abi.word_width))
+
+        call = decode_call(hook, argument, argument)
+        if hook is Hook.CHOOSE_CLASS:
+            executor.set_result(self.timing_class)
+        elif call.role:
+            name = "" if hook is Hook.DECLASSIFY else executor.text(call.other)
+            present = executor.read(call.address, call.size)
+            request = Request(len(self.inputs) + 1, call.role, name, present)
+            self.inputs.append((request, data := self.supplier(request)))
+            executor.write(call.address, data)
+        return call
+
+    def recorded_inputs(self) -> list[Input]:
+        return [Input(role=r.role, name=r.name, bytes=data.hex()) for r, data in self.inputs]
+
     def sights(
-        self, session: Session, cpu: Cpu, target: Target, watch: Watch
+        self, session: Session, target: Target, watch: Watch
     ) -> Generator[Sight | None, None, None]:
         """Each execution inside CT_RUN, or None for one that has other callers."""
-        self.inputs.clear()
-        with Debuggee(session, cpu, target) as process:
-            original = b"" if process.gone else process.read(watch.site, len(cpu.breakpoint_code))
-            while not process.gone and process.signal == signal.SIGTRAP:
-                hook = process.hooks.get(process.place())
-                if hook in ("begin", "end"):
-                    process.write(watch.site, cpu.breakpoint_code if hook == "begin" else original)
-                elif hook is None and process.place() == watch.site:
-                    yield _step_over(process, watch, original)
-                elif hook in (None, "finished"):
+        trap = session.cpu.isa.breakpoint_code
+        with execute(session, target) as executor:
+            original = b"" if executor.is_gone else executor.read(watch.site, len(trap))
+            for call in self.stops(executor):
+                if call and call.hook in (Hook.BEGIN, Hook.END):
+                    executor.write(watch.site, trap if call.hook is Hook.BEGIN else original)
+                elif call is None and executor.place() != watch.site:
                     return
-                elif hook != "equal":
-                    self._serve(process, str(hook))
-                if not process.gone:
-                    process.resume()
-
-    def _serve(self, process: Debuggee, hook: str) -> None:
-        cpu = process.cpu
-        if hook == "choose_class":
-            cpu.set_result(process, self.timing_class)
-            return
-        registers = cpu.registers(process)
-        address, size, third, fourth = (registers[r] for r in cpu.argument_registers[:4])
-        if hook == "fill":
-            role, name = ROLES[third & 0xFFFFFFFF], process.text(fourth)
-        elif hook == "classify":
-            role, name = "classified", process.text(third)
-        else:
-            role, name = "declassified", ""
-        request = Request(len(self.inputs) + 1, role, name, process.read(address, size))
-        data = self.supplier(request)
-        self.inputs.append((request, data))
-        process.write(address, data)
+                elif call is None:
+                    yield _step_over(executor, watch, original)
 
 
-def _step_over(process: Debuggee, watch: Watch, original: bytes) -> Sight | None:
-    cpu = process.cpu
+def _step_over(executor: Executor, watch: Watch, original: bytes) -> Sight | None:
+    isa, abi = executor.cpu
+    slots = ((abi.return_slot(stack_pointer), address) for stack_pointer, address in watch.callers)
     is_wanted = all(
-        int.from_bytes(process.read(slot, 8), "little") == address
-        for slot, address in watch.callers
+        not slot or int.from_bytes(executor.read(slot.start, len(slot)), "little") == address
+        for slot, address in slots
     )
-    process.write(watch.site, original)
-    operands = cpu.operands(process, watch.site, watch.kind) if is_wanted else ()
-    cpu.set_program_counter(process, watch.site, stepping=True)
-    destination = None
-    if process.resume():
-        destination = cpu.program_counter(process)
-        cpu.set_program_counter(process, destination, stepping=False)
-        process.write(watch.site, cpu.breakpoint_code)
+    executor.write(watch.site, original)
+    operands: tuple[int, ...] = ()
+    if is_wanted:
+        operands = isa.revealed(executor.read, executor.registers(), watch.site, watch.kind)
+    destination = executor.step(watch.site)
+    if destination is not None:
+        executor.write(watch.site, isa.breakpoint_code)
     return (
         Sight(operands, destination if watch.kind is Kind.BRANCH else None) if is_wanted else None
     )

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, Self
 from ctaudit.binary.elf import read_elf
 from ctaudit.execution.early import secret_ranges
 from ctaudit.execution.locate import Locator, Module
+from ctaudit.isa.host import HOST
 from ctaudit.isa.x86.cpuid import Cpuid
 from ctaudit.isa.x86.disassembly import cpuid_sites, hardware_random_sites
 from ctaudit.model.errors import ProgramError
@@ -104,7 +105,7 @@ class Session:
         descriptors: Sequence[int] = (),
         posed_cpuid: Cpuid | None = None,
     ) -> None:
-        self.program = program
+        self.program, self.cpu = program, HOST
         self.locator = Locator(program)
         self.targets: list[Target] = []
         self.stand_ins: list[StandIn] = []
@@ -313,6 +314,14 @@ class Session:
             what += f", with {_signal_name(-status) if status < 0 else f'status {status}'}"
         output = self._output.decode(errors="replace").strip()
         return ProgramError(f"{what}: {output}" if output else what)
+
+
+def prover_session(
+    program: Executable, patience: float, *tunables: str, posed_cpuid: Cpuid | None = None
+) -> Session:
+    """One whose C library runs only code that can be lifted. Witnesses are replayed in one too."""
+    environment = {"GLIBC_TUNABLES": ":".join([HOST.abi.tunables, *tunables])}
+    return Session(program, patience, (), environment, posed_cpuid=posed_cpuid)
 
 
 def _signal_name(number: int) -> str:

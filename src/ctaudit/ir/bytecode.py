@@ -1,181 +1,139 @@
-"""Turns a lifted block into a Python function, which is several times as fast as interpreting it.
+"""Lifted code as plain data, in the format of native/core.h. It can be stored, and run natively."""
 
-Numbers are computed inline. Anything else goes through a memo of its operation: in the quick proof
-few distinct words exist, so nearly every step is one dictionary look-up.
-"""
-
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any
+import functools
+from array import array
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ctaudit.ir import words
-from ctaudit.ir.primitives import Op, ones
+from ctaudit.ir.blocks import START, Block, Family
+from ctaudit.ir.core import CODES, lib, limbs
+from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import Block, Ending, Value, World
 
-_MEMO_LIMIT = 1 << 14
-_INLINE = {
-    Op.AND: "{0} & {1}",
-    Op.OR: "{0} | {1}",
-    Op.XOR: "{0} ^ {1}",
-    Op.ADD: "({0} + {1}) & {full}",
-    Op.SUB: "({0} - {1}) & {full}",
-    Op.MUL: "({0} * {1}) & {full}",
-    Op.SHL: "({0} << min({1}, {width})) & {full}",
-    Op.SHR: "{0} >> min({1}, {width})",
-    Op.SAR: "(({0} ^ {sign}) - {sign} >> min({1}, {width})) & {full}",
-    Op.EQ: "(1 if {0} == {1} else 0)",
-    Op.LESS: "(1 if {0} < {1} else 0)",
-    Op.EXTRACT: "{0} >> {low} & {full}",
-    Op.SIGN_EXTEND: "(({0} ^ {sign}) - {sign}) & {full}",
+# The core serves these actions itself where it can. All others go straight to its caller.
+_EFFECT_CODES = {
+    action: getattr(lib, f"OP_{action.upper()}")
+    for action in ("load", "store", "load_if", "store_if", "observe", "fault_if")
 }
 
 
-def as_word(value: Value, width: int) -> Word:
-    return words.constant(value, width) if isinstance(value, int) else value
+class Bytecode(NamedTuple):
+    """A block; see there for the fields that they share."""
 
-
-def as_value(word: Word) -> Value:
-    return word if word.unknown else word.value
-
-
-class Memo(dict[Any, Value]):
-    """A function of words, applied to values by indexing."""
-
-    def __init__(self, function: Callable[..., Word], *widths: int) -> None:
-        super().__init__()
-        self._function = function
-        self._widths = widths
-        _all_memos.append(self)
-
-    def __missing__(self, key: Any) -> Value:
-        values = key if len(self._widths) > 1 else (key,)
-        result = as_value(self._function(*map(as_word, values, self._widths)))
-        if len(self) > _MEMO_LIMIT:
-            self.clear()
-        self[key] = result
-        return result
-
-
-_all_memos: list[Memo] = []
-_operations: dict[Hashable, Memo] = {}
-
-
-def forget_terms() -> None:
-    """Frees the terms of one exploration before the next."""
-    words.forget_terms()
-    for memo in _all_memos:
-        memo.clear()
-
-
-@dataclass(slots=True)
-class Compiled:
-    """`run` updates the registers, and returns the block's condition and target."""
-
-    run: Callable[[list[Value], World], tuple[Value, Value]]
+    instructions: bytes
+    # Those that it calls: each as instructions, or as the name of a family.
+    routines: tuple[bytes | str, ...]
+    # Each has its action, number of operands, constants, offset and the width of its result.
+    effects: tuple[tuple[str, int, tuple[int | str, ...], int, int], ...]
+    offsets: tuple[int, ...]
     end: int
-    last: int
-    count: int
-    ending: Ending
+    is_cut: bool
+    ending: int
     taken: int
     is_indirect: bool
 
 
-def compile_block(block: Block) -> Compiled:
-    source = _Source(block)
-    for effect in block.effects:
-        arguments = [
-            source.name(a) if isinstance(a, Word) else source.bind(a) for a in effect.arguments
-        ]
-        call = f"world.{effect.action}({', '.join(arguments)}{', ' * bool(arguments)}{effect.site})"
-        source.lines.append(
-            call if effect.result is None else f"{source.define(effect.result)} = {call}"
-        )
-    results = {slot: source.name(word) for slot, word in block.writes.items()}
-    condition = "0" if block.condition is None else source.name(block.condition)
-    target = source.name(block.target)
-    source.lines += [f"registers[{slot}] = {name}" for slot, name in results.items()]
-    source.lines.append(f"return {condition}, {target}")
-    exec("def run(registers, world):\n " + "\n ".join(source.lines), source.scope)
-    is_indirect = bool(block.target.unknown)
-    return Compiled(
-        source.scope["run"],
+def compile_block(block: Block) -> Bytecode:
+    code = _Assembler({word: slot for slot, word in block.reads.items()})
+    effects = []
+    for number, effect in enumerate(block.effects):
+        width = 0 if effect.result is None else effect.result.width
+        operands = [*map(code.place, effect.operands)]
+        place = code.emit(_EFFECT_CODES.get(effect.action, lib.OP_OUTSIDE), width, number, operands)
+        if effect.result is not None:
+            code.places[effect.result] = place
+        effects.append((effect.action, len(operands), effect.constants, effect.offset, width))
+    writes = {slot: w for slot, w in block.writes.items() if w is not block.reads.get(slot)}
+    condition = words.constant(0, 1) if block.condition is None else block.condition
+    *values, last_condition, target = map(code.kept, [*writes.values(), condition, block.target])
+    for slot, value in zip(writes, values, strict=True):
+        code.emit(lib.OP_PUT, 0, slot, [value])
+    code.emit(lib.OP_END, 0, 0, [last_condition, target])
+    return Bytecode(
+        code.numbers.tobytes(),
+        tuple(code.routines),
+        tuple(effects),
+        tuple(block.offsets),
         block.end,
-        block.last,
-        block.count,
-        block.ending,
+        block.is_cut,
+        int(block.ending),
         block.taken,
-        is_indirect,
+        is_indirect=offset_of(block.target) is None,
     )
 
 
-class _Source:
-    def __init__(self, block: Block) -> None:
-        self.lines: list[str] = []
-        self.scope: dict[str, Any] = {}
-        self._names: dict[Word, str] = {}
-        self._slots = {word: slot for slot, word in block.reads.items()}
-
-    def bind(self, thing: object) -> str:
-        if type(thing) is int:
-            return str(thing)
-        self.scope[f"g{id(thing)}"] = thing
-        return f"g{id(thing)}"
-
-    def define(self, word: Word) -> str:
-        self._names[word] = f"v{len(self._names)}"
-        return self._names[word]
-
-    def name(self, root: Word) -> str:
-        for word in words.in_order([root], self._names.__contains__):
-            if not word.unknown:
-                self._names[word] = f"({word.value})"
-            else:
-                is_register = word.op is Op.VARIABLE
-                value = f"registers[{self._slots[word]}]" if is_register else self._expression(word)
-                self.lines.append(f"{self.define(word)} = {value}")
-        return self._names[root]
-
-    def _expression(self, word: Word) -> str:
-        names = [self._names[arg] for arg in word.args]
-        general = f"{self.bind(_memo(word))}[{', '.join(names)}]"
-        if word.op is Op.SELECT and word.args[0].width == 1 and len(names) == 3:
-            either = f"({names[2]} if {names[0]} else {names[1]})"
-            return f"{either} if type({names[0]}) is int else {general}"
-        inline = _inline(word, names)
-        if inline is None:
-            return general
-        types = " is ".join(
-            f"type({n})" for n, arg in zip(names, word.args, strict=True) if arg.unknown
-        )
-        return f"{inline} if {types} is int else {general}"
+def compile_routine(function: Callable[..., Word], arguments: Sequence[Word]) -> bytes:
+    """Each argument is a variable, or a constant that the routine may rely on."""
+    code = _Assembler({})
+    for number, word in enumerate(arguments):
+        place = code.emit(lib.OP_VARIABLE, word.width, number, [])
+        if word.unknown:
+            code.places[word] = place
+    code.emit(lib.OP_END, 0, 0, [code.place(function(*arguments))])
+    return code.numbers.tobytes()
 
 
-def _inline(word: Word, names: list[str]) -> str | None:
-    if word.op is Op.CONCAT:
-        shifts = [sum(arg.width for arg in word.args[:i]) for i in range(len(names))]
-        return " | ".join(
-            f"{n} << {by}" if by else n for n, by in zip(names, shifts, strict=True) if n != "(0)"
-        )
-    if word.op not in _INLINE:
-        return None
-    width = word.args[0].width
-    template = _INLINE[word.op]
-    if word.args[-1].high <= width:
-        template = template.replace("min({1}, {width})", "{1}")
-    return template.format(
-        *names, full=ones(word.width), width=width, sign=1 << width - 1, low=word.parameter
-    )
+def argument(number: int, width: int) -> Word:
+    return words.variable(("argument", number), width, True)
 
 
-def _memo(word: Word) -> Memo:
-    op, width, parameter = word.op, word.width, word.parameter
-    widths = tuple(arg.width for arg in word.args)
-    key = op, width, parameter, widths
-    if key not in _operations:
+def offset_of(address: Word) -> int | None:
+    """From the start of the block, if that is all that the address depends on."""
+    if address.op is Op.ADD and address.args[0] is START and not address.args[1].unknown:
+        return address.args[1].value
+    return 0 if address is START else None
 
-        def primitive(*args: Word) -> Word:
-            return words.apply(op, width, args, parameter)
 
-        _operations[key] = Memo(parameter if op is Op.DEFERRED else primitive, *widths)
-    return _operations[key]
+@functools.cache
+def _routine(function: Callable[..., Word], shape: tuple[tuple[int, int | None], ...]) -> bytes:
+    """`shape` gives the width of each argument, and its value if that is constant."""
+    arguments = [
+        argument(number, width) if value is None else words.constant(value, width)
+        for number, (width, value) in enumerate(shape)
+    ]
+    return compile_routine(function, arguments)
+
+
+class _Assembler:
+    def __init__(self, slots: dict[Word, int]) -> None:
+        self.numbers = array("I")
+        self.places: dict[Word, int] = {}
+        self.routines: dict[bytes | str, int] = {}
+        self._slots = slots
+        self._count = 0
+
+    def emit(self, code: int, width: int, parameter: int, operands: Sequence[int]) -> int:
+        self.numbers.extend((code, width, parameter, len(operands), *operands))
+        self._count += 1
+        return self._count - 1
+
+    def place(self, root: Word) -> int:
+        """The instruction that computes the word. It is added, with its operands, if need be."""
+        for word in words.in_order([root], self._is_placed):
+            self.places[word] = self._emit_word(word)
+        return self.places[root]
+
+    def kept(self, word: Word) -> int:
+        """The same for a word that must outlast the writing of the registers."""
+        place = self.place(word)
+        return self.emit(lib.OP_CONCAT, word.width, 0, [place]) if word in self._slots else place
+
+    def _is_placed(self, word: Word) -> bool:
+        if word not in self.places and (offset := offset_of(word)) is not None:
+            self.places[word] = self.emit(lib.OP_ADDRESS, 64, 0, limbs(offset, 64))
+        return word in self.places
+
+    def _emit_word(self, word: Word) -> int:
+        if not word.unknown:
+            return self.emit(lib.OP_CONSTANT, word.width, 0, limbs(word.value, word.width))
+        if word.op is Op.VARIABLE:
+            return self.emit(lib.OP_VARIABLE, word.width, self._slots[word], [])
+        operands = [self.places[arg] for arg in word.args]
+        if word.op is not Op.DEFERRED:
+            return self.emit(CODES[word.op], word.width, word.parameter, operands)
+        function = word.parameter
+        shape = tuple((arg.width, None if arg.unknown else arg.value) for arg in word.args)
+        callee = function.name if isinstance(function, Family) else _routine(function, shape)
+        number = self.routines.setdefault(callee, len(self.routines))
+        return self.emit(lib.OP_CALL, word.width, number, operands)

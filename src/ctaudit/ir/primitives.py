@@ -7,7 +7,7 @@ from enum import StrEnum
 class Op(StrEnum):
     CONSTANT = "constant"
     VARIABLE = "variable"
-    # A value of which only the facts are kept. Two uses of one need not be equal.
+    # A value of which only the abstract value is kept. Two uses of one need not be equal.
     OPAQUE = "opaque"
     # A function that is expanded only when its operands are known. Found only in lifted code.
     DEFERRED = "deferred"

@@ -1,8 +1,8 @@
 """Bit vectors that stand for all the values that a computation can give.
 
-Every word carries facts (facts.py). A word made only from constants and variables is also a term,
+Every word has an abstract value. A word made only from constants and variables is also a term,
 which records how it was made, and which a solver can reason about. A word made from an opaque one
-is opaque too: it keeps only its facts, and so costs no memory. Equal words are one object.
+is opaque too: it keeps only its abstract value, and so costs no memory. Equal words are one object.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ctaudit.ir import facts
+from ctaudit.ir.abstract import AbstractValue, abstract, anything, derive
 from ctaudit.ir.primitives import Op, compute, ones
 
 # In Python 3.11, naming a member through its enumeration costs as much as a call.
@@ -28,19 +28,30 @@ _leaves: dict[Hashable, Word] = {}
 
 
 class Word:
-    __slots__ = ("args", "high", "low", "op", "parameter", "secret", "unknown", "value", "width")
+    __slots__ = (
+        "args",
+        "high",
+        "low",
+        "op",
+        "packed",
+        "parameter",
+        "secret",
+        "unknown",
+        "value",
+        "width",
+    )
 
     def __init__(
         self,
         op: Op,
         width: int,
-        known: facts.Facts,
+        known: AbstractValue,
         args: tuple[Word, ...] = (),
         parameter: Any = 0,
     ) -> None:
         self.op = op
         self.width = width
-        self.value, self.unknown, self.secret, self.low, self.high = known
+        self.value, self.unknown, self.secret, self.low, self.high, self.packed = known
         self.args = args
         self.parameter = parameter
 
@@ -49,6 +60,10 @@ class Word:
 
     def __bool__(self) -> bool:
         raise TypeError("a word has no single truth value")
+
+    def is_term(self) -> bool:
+        """Whether it depends on the input, in a way that is known."""
+        return self.op is not _OPAQUE and self.op is not _CONSTANT
 
     def _with(self, op: Op, other: Word | int, width: int = 0) -> Word:
         if isinstance(other, int):
@@ -150,42 +165,66 @@ class Word:
         return concat([*below, part, *above])
 
 
+Value = int | Word
+"""A number if it is the same for every input, or else a word."""
+
+
+def as_word(value: Value, width: int) -> Word:
+    return constant(value, width) if isinstance(value, int) else value
+
+
+def as_value(word: Word) -> Value:
+    return word if word.unknown else word.value
+
+
 def constant(value: int, width: int) -> Word:
     value &= (1 << width) - 1
     found = _leaves.get((width, value))
     if found is None:
-        return _leaf((width, value), _CONSTANT, width, (value, 0, 0, value, value))
+        return _leaf((width, value), _CONSTANT, width, abstract(width, value, 0, 0, value, value))
     return found
 
 
 def opaque(width: int, secret: bool) -> Word:
-    return _opaque(width, _nothing_known(width, secret))
+    return opaque_like(width, anything(width, secret))
+
+
+def opaque_like(width: int, known: AbstractValue) -> Word:
+    found = _leaves.get(known.packed)
+    return _leaf(known.packed, _OPAQUE, width, known) if found is None else found
 
 
 def variable(name: Hashable, width: int, secret: bool) -> Word:
-    return _variable(name, width, _nothing_known(width, secret))
+    return _variable(name, width, anything(width, secret))
 
 
-def public_stand_in(word: Word, name: Hashable | None) -> Word:
+def between(name: Hashable, width: int, low: int, high: int) -> Word:
+    """A secret variable with these bounds, or the one number that they leave."""
+    unknown = ones((low ^ high).bit_length())
+    known = abstract(width, low & ~unknown, unknown, unknown, low, high)
+    return _variable(name, width, known) if unknown else constant(low, width)
+
+
+def public_like(word: Word, name: Hashable | None) -> Word:
     """A new public word that may have any value that `word` may. Without a name it is opaque."""
-    known = word.value, word.unknown, 0, word.low, word.high
-    return _opaque(word.width, known) if name is None else _variable(name, word.width, known)
+    known = abstract(word.width, word.value, word.unknown, 0, word.low, word.high)
+    return opaque_like(word.width, known) if name is None else _variable(name, word.width, known)
 
 
 def any_word(width: int, value: int, unknown: int, secret: int, name: Hashable | None) -> Word:
     """A new word of which only these bits are known. Without a name it is opaque."""
     value &= ~unknown
-    known = value, unknown, secret, value, value | unknown
-    return _opaque(width, known) if name is None else _variable(name, width, known)
+    known = abstract(width, value, unknown, secret, value, value | unknown)
+    return opaque_like(width, known) if name is None else _variable(name, width, known)
 
 
 def deferred(function: Callable[..., Word], width: int, args: Sequence[Word]) -> Word:
-    """function(*args), left as one node: compiled code then remembers its results as a whole."""
+    """function(*args), left as one node: it becomes a routine, which remembers its results."""
     if not any(arg.unknown for arg in args):
         return function(*args)
     key = _DEFERRED, width, function, *args
     if key not in _terms:
-        _terms[key] = Word(_DEFERRED, width, _nothing_known(width, True), tuple(args), function)
+        _terms[key] = Word(_DEFERRED, width, anything(width, True), tuple(args), function)
     return _terms[key]
 
 
@@ -253,25 +292,15 @@ def in_order(roots: Iterable[Word], is_done: Callable[[Word], bool]) -> Iterator
             yield pending.pop()
 
 
-def _nothing_known(width: int, secret: bool) -> facts.Facts:
-    full = ones(width)
-    return 0, full, full if secret else 0, 0, full
-
-
-def _leaf(key: Hashable, op: Op, width: int, known: facts.Facts) -> Word:
+def _leaf(key: Hashable, op: Op, width: int, known: AbstractValue) -> Word:
     if len(_leaves) > _MAX_LEAVES:
         _leaves.clear()
     word = _leaves[key] = Word(op, width, known)
     return word
 
 
-def _opaque(width: int, known: facts.Facts) -> Word:
-    found = _leaves.get((width, known))
-    return _leaf((width, known), _OPAQUE, width, known) if found is None else found
-
-
-def _variable(name: Hashable, width: int, known: facts.Facts) -> Word:
-    key = _VARIABLE, width, name, known
+def _variable(name: Hashable, width: int, known: AbstractValue) -> Word:
+    key = _VARIABLE, name, known.packed
     if key not in _terms:
         _terms[key] = Word(_VARIABLE, width, known, (), name)
     return _terms[key]
@@ -290,11 +319,12 @@ def _make(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word:
     if is_constant:
         values, widths = [arg.value for arg in args], [arg.width for arg in args]
         return constant(compute(op, width, values, widths, lowest_bit), width)
-    known = facts.derive(op, width, args, lowest_bit)
-    if not known[1]:
-        return constant(known[0], width)
+    known = derive(op, width, [arg.packed for arg in args], lowest_bit)
+    known = known or anything(width, any(arg.secret for arg in args))
+    if not known.unknown:
+        return constant(known.value, width)
     if not is_term:
-        return _opaque(width, known)
+        return opaque_like(width, known)
     word = _terms[key] = Word(op, width, known, args, lowest_bit)
     return word
 

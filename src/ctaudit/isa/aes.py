@@ -2,10 +2,9 @@
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ctaudit.ir.words import Word, concat, constant, select
-from ctaudit.isa.x86.scalar import Operation
 
 
 def _sbox() -> list[int]:
@@ -67,7 +66,7 @@ def key_assist(source: Word, round_constant: Word) -> Word:
     return concat(w for word in boxed for w in (word, (word >> 8 | word << 24) ^ round_constant))
 
 
-ROUNDS: dict[str, Operation] = {
+ROUNDS: dict[str, Callable[[Word, Word], Word]] = {
     "aesenc": lambda state, key: _mixed_columns(_forward(state), (2, 3, 1, 1)) ^ key,
     "aesenclast": lambda state, key: _forward(state) ^ key,
     "aesdec": lambda state, key: unmix_columns(_backward(state)) ^ key,

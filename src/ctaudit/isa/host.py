@@ -1,13 +1,7 @@
 """The CPU that this machine has."""
 
-import functools
+from ctaudit.isa.base import Cpu
+from ctaudit.isa.x86.abi import SYSTEM_V
+from ctaudit.isa.x86.instruction_set import X86
 
-from ctaudit.isa.cpu import Cpu
-
-
-@functools.cache
-def host() -> Cpu:
-    """pyvex is slow to load, and a run whose answers are all cached does without it."""
-    from ctaudit.isa.x86 import X86
-
-    return X86()
+HOST = Cpu(X86(), SYSTEM_V)

@@ -62,3 +62,15 @@ def is_slip(first: str, second: str) -> bool:
         one, other = one[shared:][::-1], other[shared:][::-1]
     is_swap = len(one) == 2 and one == other[::-1]
     return first != second and (is_swap or max(len(one), len(other)) <= 1)
+
+
+class UndecidedError(Exception):
+    """An evaluation cannot go on. The message says why, and `site` at which instruction."""
+
+    def __init__(self, message: str, site: int | None = None) -> None:
+        super().__init__(message)
+        self.site = site
+
+
+class ImpreciseError(UndecidedError):
+    """The same, but an evaluation that keeps more terms might."""

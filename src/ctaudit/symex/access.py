@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from ctaudit.ir.bytecode import as_value, as_word
 from ctaudit.ir.models import choices
 from ctaudit.ir.primitives import Op
-from ctaudit.ir.words import Word, ite, select
-from ctaudit.isa.cpu import ImpreciseError, UndecidedError, Value
+from ctaudit.ir.words import Value, Word, as_value, as_word, ite, select
+from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
@@ -74,7 +73,7 @@ class Accesses:
         places = [address] if isinstance(address, int) else self._places(state, address, site)
         self._spend(4 * len(places), site)
         for place in places:
-            hits = guard & as_word(address, 64).eq(place)
+            hits = guard & (1 if isinstance(address, int) else address.eq(place))
             old = as_word(self._peek(state, place, size, site), value.width)
             state.memory.store(place, as_value(ite(hits, value, old)), size)
 

@@ -5,7 +5,7 @@ from ctaudit.symex.explore import Budget
 from ctaudit.symex.paths import Paths
 
 # --budget multiplies each of these.
-_INSTRUCTIONS = 50_000_000
+_INSTRUCTIONS = 1_000_000_000
 _FORKS = 20_000
 _TERMS = 3_000_000
 _QUESTIONS = 20_000

@@ -9,9 +9,10 @@ import os
 import stat
 from collections.abc import Callable
 
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.isa.cpu import UndecidedError, Value
-from ctaudit.symex.memory import Layer
+from ctaudit.execution.executor import Executor
+from ctaudit.ir.words import Value
+from ctaudit.model.errors import UndecidedError
+from ctaudit.symex.memory import Memory
 
 # Every such device that the evaluation opens gets this descriptor, as reading one leaves no state.
 _DESCRIPTOR = 999
@@ -24,42 +25,42 @@ Numbers = Callable[[int], int]
 class RandomDevices:
     """Each method gets the path's memory, and the call's arguments by position."""
 
-    def __init__(self, process: Debuggee) -> None:
-        self._process = process
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
 
-    def open(self, memory: Layer, number: Numbers) -> Value:
+    def open(self, memory: Memory, number: Numbers) -> Value:
         self._require_device(_text(memory, number(0)))
         return _DESCRIPTOR
 
-    def openat(self, memory: Layer, number: Numbers) -> Value:
+    def openat(self, memory: Memory, number: Numbers) -> Value:
         return self.open(memory, lambda position: number(position + 1))
 
-    def close(self, memory: Layer, number: Numbers) -> Value:
+    def close(self, memory: Memory, number: Numbers) -> Value:
         return 0
 
-    def fstat(self, memory: Layer, number: Numbers) -> Value:
+    def fstat(self, memory: Memory, number: Numbers) -> Value:
         self._require_open(number(0))
         return self._describe(memory, number(1))
 
-    def newfstatat(self, memory: Layer, number: Numbers) -> Value:
+    def newfstatat(self, memory: Memory, number: Numbers) -> Value:
         if path := _text(memory, number(1)):
             self._require_device(path)
         else:
             self._require_open(number(0))
         return self._describe(memory, number(2))
 
-    def ioctl(self, memory: Layer, number: Numbers) -> Value:
+    def ioctl(self, memory: Memory, number: Numbers) -> Value:
         """The C library asks whether it is a terminal."""
         self._require_open(number(0))
-        return -errno.EINVAL % (1 << 64)
+        return -errno.EINVAL % (1 << self._executor.cpu.abi.word_width)
 
-    def fcntl(self, memory: Layer, number: Numbers) -> Value:
+    def fcntl(self, memory: Memory, number: Numbers) -> Value:
         self._require_open(number(0))
         return 0
 
     lseek = fcntl
 
-    def poll(self, memory: Layer, number: Numbers) -> Value:
+    def poll(self, memory: Memory, number: Numbers) -> Value:
         """A device is always ready for what is asked."""
         for entry in range(number(0), number(0) + 8 * number(1), 8):
             descriptor = memory.load(entry, 4)
@@ -67,14 +68,13 @@ class RandomDevices:
             memory.store(entry + 6, memory.load(entry + 4, 2), 2)
         return number(1)
 
-    def _describe(self, memory: Layer, address: int) -> Value:
-        status = self._process.random_device
-        memory.store(address, int.from_bytes(status, "little"), len(status))
+    def _describe(self, memory: Memory, address: int) -> Value:
+        memory.store_bytes(address, self._executor.landmarks.random_device)
         return 0
 
     def _require_open(self, descriptor: int) -> None:
         if descriptor & 0xFFFFFFFF != _DESCRIPTOR:
-            self._require_device(f"/proc/{self._process.outcome.pid}/fd/{descriptor & 0xFFFFFFFF}")
+            self._require_device(self._executor.file_of(descriptor & 0xFFFFFFFF))
 
     @staticmethod
     def _require_device(path: str) -> None:
@@ -88,7 +88,7 @@ class RandomDevices:
             )
 
 
-def _text(memory: Layer, address: int) -> str:
+def _text(memory: Memory, address: int) -> str:
     text = bytearray()
     while len(text) < _LONGEST_PATH and (byte := memory.load(address + len(text), 1)) != 0:
         if not isinstance(byte, int):

@@ -1,14 +1,19 @@
 """What instructions and the harness's calls do to one path."""
 
-from ctaudit.execution.debuggee import ROLES, Debuggee
-from ctaudit.ir.bytecode import as_value, as_word
-from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import ImpreciseError, UndecidedError, Value
+from typing import NamedTuple
+
+from ctaudit.execution.executor import Executor
+from ctaudit.execution.harness_calls import Hook, decode_call
+from ctaudit.execution.inputs import chunks
+from ctaudit.ir.primitives import ones
+from ctaudit.ir.words import Value, Word, as_value, as_word
+from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.model.results import Kind
 from ctaudit.symex.access import Accesses
-from ctaudit.symex.footprint import Footprint
-from ctaudit.symex.inputs import Inputs, Precision, chunks
-from ctaudit.symex.memory import STACK_SIZE, Image, Layer
+from ctaudit.symex.code import Code
+from ctaudit.symex.inputs import Inputs, Precision
+from ctaudit.symex.interpreter import Watches
+from ctaudit.symex.memory import Image, Memory
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import Call, State
 from ctaudit.symex.system import System
@@ -21,7 +26,14 @@ _CHECK_DEFINED = 0x4D430005
 _GET_VBITS = 0x4D430008
 _SET_VBITS = 0x4D430009
 _SWITCH_ADDRESS_ERRORS = (0x4D43000D, 0x4D43000E)
-_MEMCHECK_DONE = (1 << 64) - 1
+
+
+class Snapshot(NamedTuple):
+    """A target that has stopped at its first call of the harness."""
+
+    executor: Executor
+    code: Code
+    image: Image
 
 
 class Judge:
@@ -49,51 +61,29 @@ class Judge:
 class Evaluator:
     """The `World` of lifted code. `state` is the path that is running."""
 
-    def __init__(self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths) -> None:
-        if process.thread_count() > 1:
+    watches = Watches()
+
+    def __init__(
+        self, snapshot: Snapshot, judge: Judge, precision: Precision, paths: Paths
+    ) -> None:
+        self.executor, self.code, self.image = snapshot
+        if self.executor.thread_count() > 1:
             raise UndecidedError("the target has started another thread")
-        self.cpu = process.cpu
-        self.image = Image(process)
+        self.abi = self.executor.cpu.abi
         self.inputs = Inputs(precision)
-        start = self.first_address = process.place()
-        outermost = Call(start, 0, 0, 0, 1 << 64)
-        self.first_registers = self.cpu.registers(process)
-        self.first_memory: dict[int, Value] = self.image
-        self.own_stack = range(process.stack_top - STACK_SIZE, process.stack_top)
-        self.footprint = Footprint(self._may_carry_state, self._is_allocating)
-        self._start_footprint(self.first_registers[self.cpu.stack_pointer])
-        memory = Layer(self.image, self.footprint)
-        self.state = State(start, [*self.first_registers], memory, [outermost])
-        self.process = process
-        self._judge = judge
+        self.first_address, self.first_registers = self.executor.place(), self.executor.registers()
+        calls = [Call(self.first_address)]
+        self.state = State(self.code, self.first_registers, Memory(self.image), calls)
+        self.judge = judge
         self._paths = paths
         self._accesses = Accesses(self.image, paths)
-        self._system = System(self, process)
-        if process.begins_run:
-            self.run_hook("begin")
-
-    def begin_call(self, state: State) -> None:
-        state.call_count += 1
-        for key in [key for key in state.memory if key < 0]:
-            del state.memory[key]
-        self._start_footprint(self.own_stack.stop)
-        self._judge.begin_call(state)
-
-    def _start_footprint(self, live_stack: int) -> None:
-        self.footprint.restart(range(self.own_stack.start, live_stack))
-        self._old_regions = {*self.image.regions}
-
-    def _may_carry_state(self, address: int) -> bool:
-        """Memory that this call has mapped holds zeros, whatever came before."""
-        region = self.image.region_at(address)
-        return region is not None and region.permissions[1] == "w" and region in self._old_regions
-
-    def _is_allocating(self) -> bool:
-        return any(call.entry in self.process.allocators for call in self.state.calls)
+        self._system = System(self, self.executor)
+        if self.executor.begins_run:
+            self.run_hook(Hook.BEGIN)
 
     def observe(self, value: Value, kind: Kind, site: int) -> None:
         if isinstance(value, Word) and value.secret and self.state.in_run:
-            self._judge.alarm(self.state, value, kind, site)
+            self.judge.alarm(self.state, value, kind, site)
 
     def load(self, address: Value, size: int, site: int) -> Value:
         if isinstance(address, int):
@@ -131,7 +121,8 @@ class Evaluator:
         return self.inputs.unpredictable(64)
 
     def ask_cpu(self, first: Value, second: Value, site: int) -> Value:
-        return self.cpu.ask(self.process, site, first, second)
+        known = [value if isinstance(value, int) else None for value in (first, second)]
+        return self.executor.ask_cpu(site, *known)
 
     def system_call(self, *number_arguments_and_site: Value) -> Value:
         number, *arguments, site = number_arguments_and_site
@@ -140,9 +131,9 @@ class Evaluator:
 
     def valgrind_request(self, words: Value, fallback: Value, site: int) -> Value:
         def field(index: int) -> int:
-            return self.number(
-                self.state.memory.load(self.number(words, site) + 8 * index, 8), site
-            )
+            size = self.abi.word_size
+            value = self.state.memory.load(self.number(words, site) + size * index, size)
+            return self.number(value, site)
 
         request = field(0)
         if request == _SET_VBITS:
@@ -158,12 +149,9 @@ class Evaluator:
             for offset in range(field(3)):
                 self.state.memory.store(field(2) + offset, self._secret_bits(field(1) + offset), 1)
         if request in (_MAKE_NO_ACCESS, _MAKE_UNDEFINED, *_MAKE_DEFINED):
-            return _MEMCHECK_DONE
-        return (
-            1
-            if request in (_RUNNING_ON_VALGRIND, _GET_VBITS, *_SWITCH_ADDRESS_ERRORS)
-            else fallback
-        )
+            return ones(self.abi.word_width)
+        is_granted = request in (_RUNNING_ON_VALGRIND, _GET_VBITS, *_SWITCH_ADDRESS_ERRORS)
+        return 1 if is_granted else fallback
 
     def _secret_bits(self, address: int) -> int:
         return as_word(self.state.memory.load(address, 1), 8).secret
@@ -177,37 +165,35 @@ class Evaluator:
             raise ImpreciseError("a length, pointer or system call depends on the input", site)
         return found[0]
 
-    def run_hook(self, name: str) -> None:
+    def run_hook(self, hook: Hook) -> None:
         """Does the work of one of the runtime's hooks, which the path has just called."""
-        state = self.state
-        site = state.calls[-1].site
+        state, abi = self.state, self.abi
 
-        def argument(position: int, width: int = 64) -> int:
-            register = as_word(state.registers[self.cpu.argument_registers[position]], 64)
-            return self.number(as_value(register.bits(0, width)), site)
+        def argument(position: int, width: int | None) -> int:
+            register = as_word(state.register(abi.arguments[position]), abi.word_width)
+            value = as_value(register.bits(0, width or abi.word_width))
+            return self.number(value, state.innermost.site)
 
-        def text(position: int) -> str:
-            address = state.registers[self.cpu.argument_registers[position]]
-            return self.process.text(address) if isinstance(address, int) else ""
+        def optional(position: int) -> int:
+            value = state.register(abi.arguments[position], with_term=False)
+            return value if isinstance(value, int) else 0
 
-        if name == "fill":
-            self._fill(ROLES[argument(2, 32)], argument(0), argument(1), text(3))
-        elif name == "classify":
-            self._fill("classified", argument(0), argument(1), text(2))
-        elif name == "allocated":
-            self._allocated(argument(0), argument(1))
-        elif name == "declassify":
-            place = state.registers[self.cpu.argument_registers[2]]
-            self._declassify(argument(0), argument(1), place)
-        elif name == "choose_class":
-            state.registers[self.cpu.result_register] = self.inputs.timing_class().zext(64)
-        elif name == "equal":
-            self._judge.claim(state, *(self._read(argument(side), argument(2)) for side in (0, 1)))
-        elif name == "begin":
+        _, address, size, role, other = decode_call(hook, argument, optional)
+        if hook is Hook.DECLASSIFY:
+            self._declassify(address, size, other)
+        elif role:
+            self._fill(role, address, size, self.executor.text(other))
+        elif hook is Hook.ALLOCATED:
+            self._allocated(address, size)
+        elif hook is Hook.CHOOSE_CLASS:
+            state.set_register(abi.result, self.inputs.timing_class().zext(abi.word_width))
+        elif hook is Hook.EQUAL:
+            self.judge.claim(state, self._read(address, size), self._read(other, size))
+        elif hook is Hook.BEGIN:
             state.run_count += 1
             state.in_run = True
-            self._judge.enter_run(state)
-        elif name == "end":
+            self.judge.enter_run(state)
+        elif hook is Hook.END:
             state.in_run = False
 
     def _allocated(self, address: int, size: int) -> None:
@@ -217,10 +203,10 @@ class Evaluator:
         self._accesses.note_marking(address)
         self.inputs.fill(self.state, role, address, size)
 
-    def _declassify(self, address: int, size: int, place: Value) -> None:
-        if isinstance(place, int) and place:
-            self._judge.declassify(self.state, place, size)
-        if self._judge.declassifies:
+    def _declassify(self, address: int, size: int, place: int) -> None:
+        if place:
+            self.judge.declassify(self.state, place, size)
+        if self.judge.declassifies:
             self.inputs.declassify(self.state, address, size)
         else:
             self.inputs.skip(self.state)

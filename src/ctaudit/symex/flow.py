@@ -7,7 +7,7 @@ soundness.
 
 from collections.abc import Callable, Iterable, Mapping
 
-from ctaudit.isa.cpu import Flow
+from ctaudit.isa.base import Flow
 
 _MAX_INSTRUCTIONS = 50_000
 _MAX_NESTING = 32

@@ -3,27 +3,14 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ctaudit.ir.bytecode import as_word
-from ctaudit.ir.words import Word, any_word, opaque, public_stand_in, variable
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.execution.harness_calls import SECRET_ROLES
+from ctaudit.execution.inputs import CLASS, Chunk, chunks
+from ctaudit.ir.words import Word, any_word, as_word, opaque, public_like, variable
+from ctaudit.model.errors import UndecidedError
 from ctaudit.symex.state import State
 
-SECRET_ROLES = ("secret", "random", "classified")
 _MAX_BYTES = 1 << 26
-
-
-class Chunk(NamedTuple):
-    """Names a variable: up to eight bytes of the `number`th input that the harness asks for."""
-
-    number: int
-    role: str
-    size: int
-    offset: int
-
-
-CLASS = Chunk(0, "class", 1, 0)
 
 
 @dataclass(frozen=True)
@@ -32,11 +19,6 @@ class Precision:
 
     public_terms: bool
     secret_terms: bool
-
-
-def chunks(size: int) -> Iterator[tuple[int, int]]:
-    """Offsets and lengths."""
-    return ((offset, min(8, size - offset)) for offset in range(0, size, 8))
 
 
 class Inputs:
@@ -63,10 +45,10 @@ class Inputs:
         """What was secret becomes a new public value, unrelated to everything before."""
         state.input_count += 1
         for offset, length in self._chunks(size):
-            old = as_word(state.memory.load(address + offset, length), 8 * length)
+            old = as_word(state.memory.load(address + offset, length, with_term=False), 8 * length)
             if old.secret:
                 name = Chunk(state.input_count, "declassified", size, offset)
-                new = public_stand_in(old, name if self.precision.public_terms else None)
+                new = public_like(old, name if self.precision.public_terms else None)
                 state.memory.store(address + offset, new, length)
 
     def timing_class(self) -> Word:
@@ -91,7 +73,7 @@ class Inputs:
         as_term = self.precision.secret_terms if secret else self.precision.public_terms
         return any_word(64, value, unknown, secret, next(self._anonymous) if as_term else None)
 
-    def stand_in(self, condition: Word) -> Word:
+    def name_condition(self, condition: Word) -> Word:
         """A term for an opaque condition, so that its two paths can be told apart."""
         return variable(next(self._anonymous), 1, bool(condition.secret))
 

@@ -12,19 +12,19 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.ir.bytecode import as_value, as_word
+from ctaudit.execution.executor import Executor
+from ctaudit.execution.process_memory import Region
 from ctaudit.ir.primitives import Op, ones
-from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import ImpreciseError, UndecidedError, Value
+from ctaudit.ir.words import Value, as_value, as_word
+from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.symex.evaluator import Evaluator
 from ctaudit.symex.explore import Explorer
-from ctaudit.symex.memory import PAGE, Image, Layer
+from ctaudit.symex.memory import PAGE, STACK_SIZE, Memory
 from ctaudit.symex.state import State
 
 # State is widened after this many calls, or sooner if later calls have cost this many instructions.
 _PLAIN_CALLS = 300
-_PLAIN_INSTRUCTIONS = 300_000
+_PLAIN_INSTRUCTIONS = 10_000_000
 _MOST_CALLS = 3 * _PLAIN_CALLS
 # Each of the first few calls gets a budget of its own.
 _FUNDED_CALLS = 4
@@ -33,37 +33,55 @@ _HALVES = (ones(32), ones(32) << 32)
 
 
 class _Start(NamedTuple):
-    memory: Layer
+    memory: Memory
     is_general: bool
 
 
 class LaterCalls:
-    def __init__(self, explorer: Explorer, evaluator: Evaluator) -> None:
-        self.count = 1
-        self._explorer, self._evaluator = explorer, evaluator
-        self._footprint = evaluator.footprint
-        self._general: list[_Start] = []
-        self._first_cost = explorer.instructions
+    """It takes over from an explorer that has got to the end of the first call."""
 
-    def set_up_differs(self, second: Debuggee) -> bool:
+    def __init__(
+        self, explorer: Explorer, evaluator: Evaluator, first_regions: set[Region]
+    ) -> None:
+        self.count = 1
+        self._explorer, self._evaluator, self._image = explorer, evaluator, evaluator.image
+        top = evaluator.executor.stack_top
+        self._stack = range(top - STACK_SIZE, top)
+        # For each cell, a mask of the bits that some call has read before writing them.
+        self._read: dict[int, int] = {}
+        self._note_reads(first_regions, evaluator.first_registers[evaluator.abi.stack_pointer])
+        self._general: list[_Start] = []
+        self._first_cost = explorer.cost
+
+    def _note_reads(self, old_regions: set[Region], live_stack: int) -> None:
+        """Dead stack, and memory that the call itself has mapped, carry nothing over.
+
+        Nor do the runtime's frames, which lie just above the target's.
+        """
+        dead = range(self._stack.start, live_stack)
+        driver = range(self._stack.stop, self._stack.stop + 2 * PAGE)
+        for cell, mask, _ in self._image.take_reads():
+            region = self._image.region_at(cell)
+            may_change = region in old_regions and region and region.permissions[1] == "w"
+            if may_change and cell not in dead and cell not in driver:
+                self._read[cell] = self._read.get(cell, 0) | mask
+
+    def set_up_differs(self, second: Executor) -> bool:
         """Whether the set-up before the snapshot, which ran natively, differs in a second call."""
-        cpu = second.cpu
-        if second.gone or second.place() != self._evaluator.first_address:
+        if second.is_gone or second.place() != self._evaluator.first_address:
             return True
-        ours, theirs = self._evaluator.first_registers, cpu.registers(second)
-        if any(ours[slot] != theirs[slot] for slot in cpu.preserved_registers):
+        ours, theirs = self._evaluator.first_registers, second.registers()
+        if any(ours[slot] != theirs[slot] for slot in second.cpu.abi.preserved):
             return True
-        try:
-            images = self._evaluator.image, Image(second)
-            return any(
-                (as_word(images[0][cell], 64) ^ as_word(images[1][cell], 64)).value & mask
-                for cell, mask in self._read()
-            )
-        except UndecidedError:
-            return True
+        executors = self._evaluator.executor, second
+        for cell, mask in self._read.items():
+            one, other = (int.from_bytes(each.read(cell, 8), "little") for each in executors)
+            if (one ^ other) & mask:
+                return True
+        return False
 
     def first_leaves_state(self) -> bool:
-        start = _Start(Layer(self._evaluator.first_memory), is_general=False)
+        start = _Start(Memory(self._image), is_general=False)
         return not all(self._covers(start, end) for end in self._explorer.ended)
 
     def explore(self, only_second: bool) -> None:
@@ -86,7 +104,10 @@ class LaterCalls:
             )
         if self.count <= _FUNDED_CALLS:
             self._explorer.renew_budget()
-        self._evaluator.begin_call(state)
+        state.call_count += 1
+        state.memory.forget_writes()
+        self._evaluator.judge.begin_call(state)
+        regions = {*self._image.regions}
         start = _Start(state.memory.forked(), is_general)
         if is_general:
             self._general.append(start)
@@ -97,6 +118,7 @@ class LaterCalls:
                 f"in a later call, which reads state that an earlier one left, {trouble}",
             )
             raise
+        self._note_reads(regions, self._stack.stop)
         return start
 
     def _ends(self) -> list[State]:
@@ -104,48 +126,46 @@ class LaterCalls:
         ends = self._explorer.ended
         is_secret = any(condition.secret for end in ends for condition in end.conditions)
         for one, other in itertools.pairwise(ends if is_secret else ()):
-            if any(one.memory[cell] != other.memory[cell] for cell, _ in self._carried()):
+            if any(one.memory.peek(cell) != other.memory.peek(cell) for cell, _ in self._carried()):
                 raise ImpreciseError("a secret in set-up decides what state a call leaves")
         return ends
 
     def _carried(self) -> Iterator[tuple[int, int]]:
-        return (
-            (cell, mask) for cell, mask in self._read() if cell not in self._evaluator.own_stack
-        )
-
-    def _read(self) -> Iterator[tuple[int, int]]:
-        """Without the frames of the runtime, which lie just above the target's."""
-        top = self._evaluator.own_stack.stop
-        driver = range(top, top + 2 * PAGE)
-        return (item for item in self._footprint.read.items() if item[0] not in driver)
+        return (item for item in self._read.items() if item[0] not in self._stack)
 
     def _covers(self, start: _Start, end: State) -> bool:
+        exact = not start.is_general
         return all(
-            _includes(start.memory[cell], end.memory[cell], mask, start.is_general)
+            _includes(
+                start.memory.peek(cell, exact), end.memory.peek(cell, exact), mask, start.is_general
+            )
             for cell, mask in self._carried()
         )
 
     def _generalise(self, state: State) -> None:
         inputs, memory = self._evaluator.inputs, state.memory
         state.forget_conditions()
-        for cell, value in memory.items():
-            if isinstance(value, Word) and cell not in self._evaluator.own_stack:
-                memory[cell] = inputs.any_word(value.value, value.unknown, value.secret)
-        spent = self._explorer.instructions - self._first_cost
+        for cell, _, depends_on_input in memory.written():
+            if depends_on_input and cell not in self._stack:
+                word = as_word(memory.peek(cell, with_term=False), 64)
+                memory.store(cell, inputs.any_word(word.value, word.unknown, word.secret), 8)
+        spent = self._explorer.cost - self._first_cost
         if self._general and (self.count >= _PLAIN_CALLS or spent > _PLAIN_INSTRUCTIONS):
             self._widen(state)
 
     def _widen(self, state: State) -> None:
         """A value that no earlier call has started with becomes any value."""
         for cell, mask in self._carried():
-            word = as_word(state.memory[cell], 64)
+            word = as_word(state.memory.peek(cell, with_term=False), 64)
             for part in (mask & half for half in _HALVES):
-                if not any(_includes(s.memory[cell], word, part, True) for s in self._general):
+                if not any(
+                    _includes(s.memory.peek(cell, False), word, part, True) for s in self._general
+                ):
                     secret = word.secret | part * bool(word.secret & part)
                     word = self._evaluator.inputs.any_word(word.value, word.unknown | part, secret)
                     # Nobody knows after how many calls this state arises, so replays make many.
                     state.call_count = max(state.call_count, _PLAIN_CALLS)
-            state.memory[cell] = as_value(word)
+            state.memory.store(cell, as_value(word), 8)
 
 
 def _includes(start: Value, end: Value, mask: int, is_general: bool) -> bool:

@@ -1,46 +1,93 @@
-"""Memory as cells of eight bytes: the snapshot's, read on demand, under layers of writes."""
+"""Memory as cells of eight bytes: the snapshot's, read on demand, under each path's own writes."""
 
 import bisect
-import functools
-import struct
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from ctaudit.execution.debuggee import Debuggee
+from ctaudit.execution.executor import Executor
+from ctaudit.execution.inputs import chunks
 from ctaudit.execution.process_memory import Region
-from ctaudit.ir.bytecode import Memo
-from ctaudit.ir.words import Word, concat
-from ctaudit.isa.cpu import UndecidedError, Value
-from ctaudit.symex.footprint import Footprint
+from ctaudit.ir.abstract import word_size
+from ctaudit.ir.core import Pointer, ffi, lib
+from ctaudit.ir.exchange import from_native, to_native
+from ctaudit.ir.words import Value
+from ctaudit.model.errors import UndecidedError
 
 PAGE = 4096
 STACK_SIZE = 8 << 20
-_UNPACK_PAGE = struct.Struct(f"<{PAGE // 8}Q").unpack
+
+_loaded = ffi.new("uint64_t[]", word_size(lib.MAX_WIDTH) // 8)
+_missing = ffi.new("uint64_t *")
 
 
-class Image(dict[int, Value]):
+class Cell(NamedTuple):
+    address: int
+    # A mask of the bits that a path has written or, in a base, that some path has read.
+    touched: int
+    depends_on_input: bool
+
+
+def _listed(cells: Pointer) -> Iterator[Cell]:
+    count = lib.cells_list(cells, ffi.NULL, 0)
+    summaries = ffi.new("cell_summary[]", count)
+    lib.cells_list(cells, summaries, count)
+    return (Cell(each.address, _BITS[each.touched], each.depends_on_input) for each in summaries)
+
+
+_BITS = [sum(0xFF << 8 * n for n in range(8) if mask >> n & 1) for mask in range(256)]
+
+
+class Base(ABC):
+    """What all the paths of one exploration start from."""
+
+    def __init__(self) -> None:
+        self.cells = ffi.gc(lib.cells_new(ffi.NULL), lib.cells_free)
+
+    @abstractmethod
+    def fetch(self, cell: int) -> None:
+        """Supplies this cell, and perhaps others that have not been supplied yet."""
+
+    def supply(self, cell: int, value: Value, is_guarded: bool) -> None:
+        """The evaluator gets to see each store to a guarded cell, if it watches for faults."""
+        lib.cells_supply_word(self.cells, cell, to_native(value, 64), is_guarded)
+
+    def take_reads(self) -> list[Cell]:
+        """What paths have read without having written it, since this was last asked.
+
+        The allocator's own reads are left out: where it puts a block is a matter of layout.
+        """
+        reads = list(_listed(self.cells))
+        lib.cells_untouch(self.cells)
+        return reads
+
+
+class Image(Base):
     """The stopped process's memory. It never changes, apart from gaining regions of zeros."""
 
-    def __init__(self, process: Debuggee) -> None:
+    def __init__(self, executor: Executor) -> None:
         super().__init__()
-        self._process = process
-        self.regions = process.regions()
+        self._executor = executor
+        self.regions = executor.regions()
         for region in list(self.regions):
             if region.name == "[stack]" and region.end - region.start < STACK_SIZE:
                 self.add_zeros(region.end - STACK_SIZE, region.start)
 
-    def __missing__(self, address: int) -> Value:
-        if address < 0:
-            return 0  # A mask of written bits (footprint.py).
-        start = address & -PAGE
+    def fetch(self, cell: int) -> None:
+        start, data = cell & -PAGE, self.page(cell)
+        lib.cells_supply_bytes(self.cells, start, data, PAGE, self.is_constant(start, start + PAGE))
+
+    def page(self, address: int) -> bytes:
         region = self.region_at(address)
         if region is None or region.permissions[0] != "r":
             raise UndecidedError(f"the code may access unmapped memory at {address:#x}")
         # What the kernel or another process may change has no value to give.
         is_shared = region.permissions[3] == "s" or region.name.startswith("[vvar")
-        data = bytes(PAGE) if region.name == "[zeros]" else self._process.read(start, PAGE)
+        is_blank = region.name == "[zeros]"
+        data = bytes(PAGE) if is_blank else self._executor.read(address & -PAGE, PAGE)
         if is_shared or len(data) != PAGE:
             raise UndecidedError(f"the code reads shared or special memory ({region.name})")
-        self.update(zip(range(start, start + PAGE, 8), _UNPACK_PAGE(data), strict=True))
-        return self[address]
+        return data
 
     def add_zeros(self, start: int, end: int) -> None:
         """Maps whatever part of the range, from its end down, is not mapped yet."""
@@ -61,90 +108,47 @@ class Image(dict[int, Value]):
         region = self.region_at(address)
         if region is None or region.permissions[:3] != "r-x":
             return b""
-        data = self._process.read(address, min(size, region.end - address))
+        data = self._executor.read(address, min(size, region.end - address))
         return data + self.code(region.end, size - len(data)) if 0 < len(data) < size else data
 
 
-class Layer(dict[int, Value]):
-    """The cells that one path has written. The rest are those `below`."""
+class Memory:
+    """The cells that one path has written. The rest are those of its base."""
 
-    __slots__ = ("below", "footprint")
+    __slots__ = ("base", "cells")
 
-    def __init__(self, below: dict[int, Value], footprint: Footprint | None = None) -> None:
-        super().__init__()
-        self.below, self.footprint = below, footprint
+    def __init__(self, base: Base, cells: Pointer | None = None) -> None:
+        self.base = base
+        self.cells = ffi.gc(cells or lib.cells_new(base.cells), lib.cells_free)
 
-    def __missing__(self, address: int) -> Value:
-        return self.below[address]
+    def forked(self) -> "Memory":
+        return Memory(self.base, lib.cells_copy(self.cells))
 
-    def forked(self) -> "Layer":
-        twin = Layer(self.below, self.footprint)
-        twin.update(self)
-        return twin
+    def load(self, address: int, size: int, with_term: bool = True) -> Value:
+        return self._read(address, size, False, with_term)
 
-    def flattened(self) -> "Layer":
-        """The same memory, apart from the layer that it shares with other paths."""
-        if not isinstance(self.below, Layer):
-            return self
-        whole = self.below.forked()
-        whole.update(self)
-        return whole
+    def peek(self, cell: int, with_term: bool = True) -> Value:
+        """It does not count as a read by the target."""
+        return self._read(cell, 8, True, with_term)
 
-    def load(self, address: int, size: int) -> Value:
-        if self.footprint and address not in self.footprint.scratch:
-            self.footprint.note_read(self, address, size)
-        offset = address & 7
-        if offset + size <= 8:
-            cell = self[address - offset]
-            if size == 8:
-                return cell
-            if type(cell) is int:
-                return cell >> 8 * offset & (1 << 8 * size) - 1
-            return _extractor(1, offset, size)[cell]
-        cells = tuple([self[at] for at in range(address - offset, address + size, 8)])
-        return _extractor(len(cells), offset, size)[cells]
+    def _read(self, address: int, size: int, is_peek: bool, with_term: bool) -> Value:
+        assert 0 < 8 * size <= lib.MAX_WIDTH
+        while not lib.cells_load(self.cells, address % (1 << 64), size, is_peek, _loaded, _missing):
+            self.base.fetch(_missing[0])
+        return from_native(_loaded, with_term)
 
     def store(self, address: int, value: Value, size: int) -> None:
-        if self.footprint and address not in self.footprint.scratch:
-            self.footprint.note_write(self, address, size)
-        self._put(address, value, size)
+        packed = to_native(value, 8 * size)
+        while not lib.cells_store(self.cells, address % (1 << 64), packed, _missing):
+            self.base.fetch(_missing[0])
 
-    def _put(self, address: int, value: Value, size: int) -> None:
-        offset = address & 7
-        if offset + size <= 8:
-            cell = self[address - offset]  # Also when it is overwritten whole: it must be mapped.
-            if size == 8:
-                self[address] = value
-            elif type(cell) is int and type(value) is int:
-                kept = ~((1 << 8 * size) - 1 << 8 * offset)
-                self[address - offset] = cell & kept | value << 8 * offset
-            else:
-                self[address - offset] = _inserter(offset, size)[cell, value]
-            return
-        done = 0
-        while done < size:
-            count = min(8 - (address + done & 7), size - done)
-            if type(value) is int:
-                part: Value = value >> 8 * done & (1 << 8 * count) - 1
-            else:
-                part = _slicer(size, done, count)[value]
-            self._put(address + done, part, count)
-            done += count
+    def store_bytes(self, address: int, data: bytes) -> None:
+        for at, length in chunks(len(data)):
+            self.store(address + at, int.from_bytes(data[at : at + length], "little"), length)
 
+    def written(self) -> Iterator[Cell]:
+        return _listed(self.cells)
 
-@functools.cache
-def _extractor(cell_count: int, offset: int, size: int) -> Memo:
-    def extract(*cells: Word) -> Word:
-        return concat(cells).bits(8 * offset, 8 * size)
-
-    return Memo(extract, *[64] * cell_count)
-
-
-@functools.cache
-def _inserter(offset: int, size: int) -> Memo:
-    return Memo(lambda cell, value: cell.replaced(8 * offset, value), 64, 8 * size)
-
-
-@functools.cache
-def _slicer(size: int, offset: int, count: int) -> Memo:
-    return Memo(lambda value: value.bits(8 * offset, 8 * count), 8 * size)
+    def forget_writes(self) -> None:
+        """The cells keep their values, but a read of one counts again."""
+        lib.cells_untouch(self.cells)

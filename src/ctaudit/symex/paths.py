@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctaudit.ir.models import Model, choices
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import ImpreciseError, UndecidedError
+from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.solve.solver import Answer, Assignment, Solver
 
 _KEPT_MODELS = 3

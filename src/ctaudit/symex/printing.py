@@ -5,11 +5,10 @@ arguments by letters: f a format, s a string, i an integer, o a stream, - anythi
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import Value
-from ctaudit.symex.memory import Layer
+from ctaudit.ir.words import Value, Word
+from ctaudit.symex.memory import Memory
 
 _LONGEST_TEXT = 4096
 _CONVERSION = re.compile(rb"%(?:(%)|[-+ #0-9.]*(?:([hljzt]*[diuxXop]|c)|(s)))?")
@@ -17,7 +16,7 @@ _STORES_COUNT = re.compile(rb"%[-+ #0-9.*$'hlqLjzt]*n")
 
 
 def prints_public_data(
-    letters: str, arguments: Sequence[Value], memory: Layer, streams: Collection[int]
+    letters: str, arguments: Iterable[Value], memory: Memory, streams: Collection[int]
 ) -> bool:
     """`arguments` are those in registers. Whatever is not understood counts as secret."""
     pending, values = list(letters), iter(arguments)
@@ -37,7 +36,7 @@ def prints_public_data(
 
 
 def only_prints(
-    letters: str, arguments: Sequence[Value], memory: Layer, streams: Collection[int]
+    letters: str, arguments: Iterable[Value], memory: Memory, streams: Collection[int]
 ) -> bool:
     """False if it may write to memory, as a stream of the program's own and %n do."""
     named = dict(zip(letters, arguments, strict=False))
@@ -58,7 +57,7 @@ def _is_secret(value: Value) -> bool:
     return isinstance(value, Word) and bool(value.secret)
 
 
-def _characters(address: int, memory: Layer) -> Iterator[Value]:
+def _characters(address: int, memory: Memory) -> Iterator[Value]:
     """Up to a byte that is certainly zero."""
     for offset in range(_LONGEST_TEXT):
         yield (character := memory.load(address + offset, 1))

@@ -8,20 +8,23 @@ from contextlib import ExitStack
 from enum import Enum, auto
 
 from ctaudit.config.suites import Options
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.execution.session import Session, Target
-from ctaudit.ir.bytecode import as_word, forget_terms
-from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import ImpreciseError, UndecidedError, Value
-from ctaudit.isa.host import host
+from ctaudit.execution.inputs import chunks
+from ctaudit.execution.native import take_snapshot
+from ctaudit.execution.session import Session, Target, prover_session
+from ctaudit.ir.exchange import forget_terms
+from ctaudit.ir.words import Value, Word, as_word
+from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.symex.budgets import new_budget, new_paths
 from ctaudit.symex.code import Code
-from ctaudit.symex.evaluator import Evaluator, Judge
+from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
 from ctaudit.symex.explore import Explorer
-from ctaudit.symex.inputs import Inputs, Precision, chunks
+from ctaudit.symex.inputs import Inputs, Precision
+from ctaudit.symex.interpreter import Watches
+from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 from ctaudit.toolchain.build import Executable
+from ctaudit.toolchain.cache import default_folder
 
 
 class Goal(Enum):
@@ -46,10 +49,10 @@ class Reach:
 
     def ask(self, target: Target, goal: Goal, secret: str | None = None) -> bool | str:
         """Whether some input may get there, or else why that is not known."""
-        cpu = host()
         if self._session is None:
-            session = Session(self._program, self._options.timeout, (), cpu.environment)
-            self._session, self._code = self._resources.enter_context(session), Code(cpu)
+            session = prover_session(self._program, self._options.timeout)
+            self._session = self._resources.enter_context(session)
+            self._code = self._resources.enter_context(Code(session.cpu, default_folder()))
         try:
             try:
                 return self._search(self._session, target, goal, secret, secret_terms=False)
@@ -63,12 +66,11 @@ class Reach:
     ) -> bool:
         forget_terms()
         budget, paths = new_budget(self._options.budget), new_paths(self._options.budget)
-        with Debuggee(session, host(), target, snapshot=True) as process:
-            if process.gone:
-                raise UndecidedError(f"the target {session.explain(process.outcome)}")
-            evaluator = _Searcher(process, Precision(True, secret_terms), paths, goal, secret)
+        with take_snapshot(session, target) as executor:
+            snapshot = Snapshot(executor, self._code, Image(executor))
+            evaluator = _Searcher(snapshot, Precision(True, secret_terms), paths, goal, secret)
             try:
-                Explorer(process, self._code, evaluator, paths, budget).run()
+                Explorer(evaluator, paths, budget).run()
             except _Reached:
                 return True
         return False
@@ -81,7 +83,7 @@ class _Watcher(Judge):
 
     def enter_run(self, state: State) -> None:
         # In an optimised function, CT_RUN may find a secret in a register.
-        if self._goal is Goal.RUN or self.is_secret(*(state.registers[r] for r in self._preserved)):
+        if self._goal is Goal.RUN or self.is_secret(*(state.register(r) for r in self._preserved)):
             raise _Reached
 
     def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
@@ -102,12 +104,14 @@ class _MarkedInputs(Inputs):
 
 
 class _Searcher(Evaluator):
+    watches = Watches(secret_loads=True)
+
     def __init__(
-        self, process: Debuggee, precision: Precision, paths: Paths, goal: Goal, secret: str | None
+        self, snapshot: Snapshot, precision: Precision, paths: Paths, goal: Goal, secret: str | None
     ) -> None:
-        self._watcher = _Watcher(goal, [*process.cpu.preserved_registers])
+        self._watcher = _Watcher(goal, [*snapshot.executor.cpu.abi.preserved])
         self._secret = secret
-        super().__init__(process, self._watcher, precision, paths)
+        super().__init__(snapshot, self._watcher, precision, paths)
         self.inputs = _MarkedInputs(precision)
 
     def load(self, address: Value, size: int, site: int) -> Value:

@@ -1,96 +1,135 @@
 """One path through the program, and how two that meet become one."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+import copy
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ctaudit.ir.bytecode import as_value, as_word
-from ctaudit.ir.primitives import Op
-from ctaudit.ir.words import Word, all_of, ite
-from ctaudit.isa.cpu import Value
-from ctaudit.symex.memory import Layer
+from ctaudit.ir.core import ffi, lib
+from ctaudit.ir.exchange import from_native, to_native, write_native
+from ctaudit.ir.words import Value, Word, all_of
+from ctaudit.symex.code import Code, Loaded
+from ctaudit.symex.memory import Memory
 
 
 class Call(NamedTuple):
-    """A function that has not returned. It guides scheduling and reports, never the proof."""
+    """A function that has not returned; see `call` in native/core.h."""
 
-    # Where its code starts, or where it last jumped to indirectly, and how often it has.
     entry: int
-    hops: int
-    # The call instruction, the address after it, and the stack pointer on entry.
-    site: int
-    return_address: int
-    stack_pointer: Value
+    hops: int = 0
+    site: int = 0
+    return_address: int = 0
+    stack_pointer: int = 0
 
 
-@dataclass(slots=True)
 class State:
-    address: int
-    registers: list[Value]
-    memory: Layer
-    calls: list[Call]
+    """The native core holds its registers, memory and calls."""
+
     # Each of these terms is 1 for the inputs that take this path.
     conditions: tuple[Word, ...] = ()
     # Forks split a path's share evenly. This is its share before any condition and after each, and
     # shows when merged paths again cover all of an earlier one, whose conditions then suffice.
-    shares: tuple[Fraction, ...] = (Fraction(1),)
+    _shares: tuple[Fraction, ...] = (Fraction(1),)
     # How many inputs the harness has asked for. Replay finds each by this number.
-    input_count: int = 0
-    # How many CT_RUNs it has entered, and whether it is in one.
-    run_count: int = 0
-    in_run: bool = False
-    heap_end: int = 0
+    input_count = 0
+    # How many CT_RUNs it has entered.
+    run_count = 0
+    heap_end = 0
     # How often a replay must call the target to get here.
-    call_count: int = 1
-    # How often each block has run, on all paths together. It tells replay how long to watch.
-    turns: dict[int, int] = field(default_factory=lambda: defaultdict(int))
+    call_count = 1
+    # How often the block at an address has run, on all paths together. The explorer sets it.
+    turns: Callable[[int], int]
 
-    def forked(self, address: int, condition: Word, sides: int) -> "State":
-        return replace(
-            self,
-            address=address,
-            registers=self.registers.copy(),
-            memory=self.memory.forked(),
-            calls=self.calls.copy(),
-            conditions=(*self.conditions, condition),
-            shares=(*self.shares, self.shares[-1] / sides),
-        )
+    def __init__(
+        self, code: Code, registers: Sequence[Value], memory: Memory, calls: Sequence[Call]
+    ) -> None:
+        """It starts at the entry of the last of the calls."""
+        self.memory, self._code = memory, code
+        self.path = ffi.gc(lib.path_new(code.machine, memory.cells), lib.path_free)
+        self.address = calls[-1].entry
+        for slot, value in enumerate(registers):
+            self.set_register(slot, value)
+        for call in calls:
+            lib.path_push_call(self.path, call)
+
+    @property
+    def address(self) -> int:
+        return int(self.path.address)
+
+    @address.setter
+    def address(self, address: int) -> None:
+        self.path.address = address
+
+    @property
+    def in_run(self) -> bool:
+        return bool(self.path.in_run)
+
+    @in_run.setter
+    def in_run(self, in_run: bool) -> None:
+        self.path.in_run = in_run
+
+    @property
+    def depth(self) -> int:
+        return int(self.path.depth)
+
+    @property
+    def calls(self) -> list[Call]:
+        """Outermost first."""
+        return [self._call(level) for level in range(self.path.depth)]
+
+    @property
+    def innermost(self) -> Call:
+        return self._call(self.path.depth - 1)
+
+    def _call(self, level: int) -> Call:
+        call = self.path.calls[level]
+        return Call(call.entry, call.hops, call.site, call.return_address, call.stack_pointer)
+
+    def register(self, slot: int, with_term: bool = True) -> Value:
+        return from_native(lib.path_register(self.path, slot), with_term)
+
+    def set_register(self, slot: int, value: Value) -> None:
+        pointer = lib.path_register(self.path, slot)
+        write_native(pointer, value, pointer.width)
+
+    def redirect(self, address: int) -> None:
+        """Goes to another function in place of the one that it has just entered."""
+        self.address = self.path.calls[self.path.depth - 1].entry = address
+
+    def follow(self, block: Loaded, address: int) -> int:
+        """Leaves a block for an address. Returns the instruction that it came from at its depth."""
+        self.address = address
+        return int(lib.path_follow(self.path, block.pointer))
+
+    def forked(self, condition: Word, sides: int) -> "State":
+        twin = copy.copy(self)
+        twin.memory = self.memory.forked()
+        twin.path = ffi.gc(lib.path_copy(self.path, twin.memory.cells), lib.path_free)
+        twin.conditions = (*self.conditions, condition)
+        twin._shares = (*self._shares, self._shares[-1] / sides)
+        return twin
 
     def forget_conditions(self) -> None:
-        self.conditions, self.shares = (), (Fraction(1),)
+        self.conditions, self._shares = (), (Fraction(1),)
 
-    def likeness(self, stack_pointer: int) -> tuple[Value, ...]:
+    def likeness(self) -> tuple[Value, ...]:
         """Paths may be merged only if they agree on this."""
         counters = self.input_count, self.run_count, self.in_run, self.heap_end
-        return self.address, self.registers[stack_pointer], *counters
+        return self.address, self.register(self._code.cpu.abi.stack_pointer), *counters
 
-    def absorb(self, other: "State", register_widths: Sequence[int]) -> None:
-        """Makes this path stand for both. No input takes both, and they lie on the same memory."""
+    def absorb(self, other: "State") -> None:
+        """Makes this path stand for both. No input takes both, and they lie on the same base."""
         shared = 0
         for own_condition, their_condition in zip(self.conditions, other.conditions, strict=False):
             if own_condition is not their_condition:
                 break
             shared += 1
         ours, theirs = all_of(self.conditions[shared:]), all_of(other.conditions[shared:])
-        share = self.shares[-1] + other.shares[-1]
-        self.conditions, self.shares = self.conditions[:shared], self.shares[: shared + 1]
-        if share != self.shares[-1]:
-            self.conditions, self.shares = (*self.conditions, ours | theirs), (*self.shares, share)
-
-        def chosen(own: Value, their: Value, width: int) -> Value:
-            if own == their and (
-                isinstance(own, int) or own.op is not Op.OPAQUE or not ours.secret
-            ):
-                return own
-            return as_value(ite(ours, as_word(own, width), as_word(their, width)))
-
-        self.registers[:] = map(chosen, self.registers, other.registers, register_widths)
-        for address in self.memory.keys() | other.memory.keys():
-            own, their = self.memory[address], other.memory[address]
-            if address < 0:  # A mask of written bits (footprint.py).
-                assert isinstance(own, int) and isinstance(their, int)
-                self.memory[address] = own & their
-            else:
-                self.memory[address] = chosen(own, their, 64)
+        share = self._shares[-1] + other._shares[-1]
+        self.conditions, self._shares = self.conditions[:shared], self._shares[: shared + 1]
+        if share != self._shares[-1]:
+            self.conditions, self._shares = (
+                (*self.conditions, ours | theirs),
+                (*self._shares, share),
+            )
+        lib.path_absorb(self.path, other.path, to_native(ours, 1))

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.isa.cpu import UndecidedError, Value
+from ctaudit.execution.executor import Executor
+from ctaudit.ir.words import Value
+from ctaudit.model.errors import UndecidedError
 from ctaudit.model.results import Kind
 from ctaudit.symex.devices import Numbers, RandomDevices
-from ctaudit.symex.memory import PAGE
-
-if TYPE_CHECKING:
-    from ctaudit.symex.evaluator import Evaluator
+from ctaudit.symex.inputs import Inputs
+from ctaudit.symex.memory import PAGE, Image
+from ctaudit.symex.state import State
 
 _MAP_FIXED, _MAP_ANONYMOUS = 0x10, 0x20
 _READ_WRITE = 3
@@ -32,9 +32,21 @@ _ON_DEVICES = {"open": 1, "openat": 2, "close": 1, "fstat": 2, "newfstatat": 3, 
 }
 
 
+class Caller(Protocol):
+    """The evaluator, as far as a system call needs it."""
+
+    state: State
+    image: Image
+    inputs: Inputs
+
+    def number(self, value: Value, site: int) -> int: ...
+    def observe(self, value: Value, kind: Kind, site: int) -> None: ...
+
+
 class System:
-    def __init__(self, evaluator: "Evaluator", process: Debuggee) -> None:
-        self._names = process.system_calls
+    def __init__(self, evaluator: Caller, executor: Executor) -> None:
+        self._names = executor.landmarks.system_calls
+        self._width = executor.cpu.abi.word_width
         self._evaluator = evaluator
         self._next_mapping = _NEW_MAPPINGS
         # Each call's model, and how many arguments it has.
@@ -53,7 +65,7 @@ class System:
             "getpid": (self._process_id, 0),
             "gettid": (self._process_id, 0),
         }
-        self._devices = RandomDevices(process)
+        self._devices = RandomDevices(executor)
         self._models |= {
             name: (partial(self._on_device, name), n) for name, n in _ON_DEVICES.items()
         }
@@ -137,4 +149,4 @@ class System:
         return number(1)
 
     def _process_id(self, *_: object) -> Value:
-        return self._evaluator.inputs.unpredictable(22).zext(64)
+        return self._evaluator.inputs.unpredictable(22).zext(self._width)

@@ -349,22 +349,12 @@ def _as_operand(source: str) -> str:
     return f"./{source}" if source.startswith(("-", "@")) else source
 
 
-def shared_library(cache: Cache, compiler: Compiler, name: str, sources: Sequence[Path]) -> Path:
-    """Native code of the tool's own."""
-
-    def make(output: Path) -> list[Path]:
-        run_tool([compiler.path, "-O2", "-shared", "-fPIC", *sources, "-o", output])
-        return [*sources, *(header for source in sources for header in source.parent.glob("*.h"))]
-
-    return cache.fetch([compiler.identity, sources], name, make, is_ours=True)
-
-
 def own_code(cache: Cache) -> dict[str, str | None]:
     """The hash of each of the tool's files, by its path in the package."""
     paths = (f"{folder}/{name}" for folder, _, names in os.walk(PACKAGE) for name in names)
-    code = sorted(path for path in paths if path.endswith((".py", ".c", ".h")))
+    code = sorted(path for path in paths if path.endswith((".py", ".c", ".h", ".so")))
     return {path.removeprefix(f"{PACKAGE}/"): cache.file_hash(path) for path in code}
 
 
 def _shapes_builds(name: str) -> bool:
-    return name.startswith(("toolchain/", "binary/", "engines/")) or not name.endswith(".py")
+    return name.startswith(("toolchain/", "binary/", "engines/")) or name.endswith((".c", ".h"))

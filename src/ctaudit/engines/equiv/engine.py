@@ -6,29 +6,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from ctaudit.engines.base import Skip
 from ctaudit.engines.equiv.stand_ins import ComposingEvaluator, StandInError, StandIns
+from ctaudit.engines.equiv.unwritten import UnwrittenImage
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.execution import mismatch
-from ctaudit.execution.session import Session, Target
+from ctaudit.execution.inputs import CLASS
+from ctaudit.execution.session import Session, Target, prover_session
 from ctaudit.execution.survey import Rehearsal
-from ctaudit.ir.words import Word, all_of, term_count
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.ir.exchange import term_count
+from ctaudit.ir.words import Word, all_of
+from ctaudit.model.errors import UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
-from ctaudit.solve.equivalence import METHODS, NATIVE_SOURCES, Decider, Decision
+from ctaudit.solve.equivalence.portfolio import METHODS, Decision, decide
 from ctaudit.solve.solver import Assignment
-from ctaudit.symex.evaluator import Evaluator, Judge
+from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
 from ctaudit.symex.explore import Explorer
-from ctaudit.symex.inputs import CLASS, Precision
+from ctaudit.symex.inputs import Precision
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 from ctaudit.symex.vacuity import claim_sites
-from ctaudit.toolchain.build import shared_library
-from ctaudit.toolchain.cache import Cache
-from ctaudit.toolchain.compilers import Compiler
 
 _ALL_TERMS = Precision(public_terms=True, secret_terms=True)
 _HASTY_CONDITIONS = 6
@@ -73,7 +72,7 @@ class _Collector(Judge):
 
     def claim(self, state: State, left: list[Word], right: list[Word]) -> None:
         # The runtime reaches its hook by a jump, so the last call is the harness's own.
-        call = state.calls[-1]
+        call = state.innermost
         self.claims.append(
             _Claim(
                 call.site, call.return_address - 1, state.conditions, left, right, state.call_count
@@ -89,20 +88,13 @@ class Equiv(SymbolicEngine):
     methods: Sequence[str] = METHODS
     debug_options: ClassVar[Mapping[str, int]] = {"allocations": 1}
     stops_at_second_call = True
-    _library: ClassVar[Path]
 
     @classmethod
     def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
         return None if rehearsal.has_claims else Skip("inapplicable", "the target has no ct_equal")
 
-    @classmethod
-    def prepare(cls, cache: Cache, compiler: Compiler) -> None:
-        super().prepare(cache, compiler)
-        cls._library = shared_library(cache, compiler, "deciders.so", NATIVE_SOURCES)
-
     def start(self) -> Session:
         session = super().start()
-        self._decider = Decider(self._library)
         self._stand_ins = StandIns(session.stand_ins, self._prove_lemma)
         self._proofs: dict[tuple[tuple[Word, ...], ...], Decision] = {}
         # Terms outlive a target here, and the collector would visit them again and again.
@@ -112,22 +104,23 @@ class Equiv(SymbolicEngine):
 
     def open_session(self) -> Session:
         # The allocator does not dirty a block that it takes from its cache for each thread.
-        tunables = self.cpu.environment["GLIBC_TUNABLES"] + ":glibc.malloc.tcache_count=0"
-        environment = {**self.cpu.environment, "GLIBC_TUNABLES": tunables}
-        return Session(self.survey.program, self.options.timeout, (), environment)
+        return prover_session(
+            self.survey.program, self.options.timeout, "glibc.malloc.tcache_count=0"
+        )
 
     def evaluator(
         self, processes: ExitStack, target: Target, judge: Judge, precision: Precision, paths: Paths
     ) -> Evaluator:
-        process = self.snapshot(processes, target)
-        depth = process.stack_top - self.cpu.registers(process)[self.cpu.stack_pointer]
-        twin = self.snapshot(processes, target, dirty=min(max(depth, 1), _MOST_DIRT))
-        evaluator = self._evaluator = ComposingEvaluator(process, twin, judge, precision, paths)
+        executor = self.stopped(processes, target)
+        depth = executor.stack_top - executor.registers()[executor.cpu.abi.stack_pointer]
+        dirty = self.stopped(processes, target, dirty=min(max(depth, 1), _MOST_DIRT))
+        snapshot = Snapshot(executor, self._code, UnwrittenImage(executor, dirty))
+        evaluator = self._evaluator = ComposingEvaluator(snapshot, judge, precision, paths)
         evaluator.keeps_classified = self._keeps_classified
         self._stand_ins.uses.clear()
         if isinstance(judge, _Collector) and judge.is_composing:
             evaluator.stand_ins = self._stand_ins
-            self._stand_ins.attach(process, self._code, paths, self._budget)
+            self._stand_ins.attach(executor, paths, self._budget)
         return evaluator
 
     def free_terms(self) -> None:
@@ -205,7 +198,7 @@ class Equiv(SymbolicEngine):
     def _decide(self, claim: _Claim) -> Decision:
         """A function that only dispatches makes the very claim of the variant that it calls."""
         key = tuple(claim.left), tuple(claim.right), claim.conditions
-        decision = self._proofs.get(key) or self._decider.decide(
+        decision = self._proofs.get(key) or decide(
             claim.left, claim.right, claim.conditions, self.options.budget, self.methods
         )
         if decision.verdict == "equal":
@@ -213,7 +206,7 @@ class Equiv(SymbolicEngine):
         return decision
 
     def _prove_lemma(self, left: Sequence[Word], right: Sequence[Word]) -> str | None:
-        decision = self._decider.decide(left, right, (), self.options.budget, self.methods)
+        decision = decide(left, right, (), self.options.budget, self.methods)
         return decision.method if decision.verdict == "equal" else None
 
     def _replayed(
@@ -225,7 +218,7 @@ class Equiv(SymbolicEngine):
         found: dict[int, Finding] = {}
         for supplier, timing_class, calls in tries:
             run = replace(target, calls=calls)
-            more = mismatch.failures(self.session, self.cpu, run, supplier, timing_class)
+            more = mismatch.failures(self.session, run, supplier, timing_class)
             found |= {end: finding for end, finding in more.items() if end not in found}
             if found and wanted <= found.keys():
                 break

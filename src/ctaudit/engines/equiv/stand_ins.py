@@ -13,18 +13,18 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ctaudit.engines.equiv.strict import StrictEvaluator
-from ctaudit.execution.debuggee import Debuggee
+from ctaudit.engines.equiv.unwritten import UnwrittenImage
+from ctaudit.execution.executor import Executor
+from ctaudit.execution.harness_calls import Hook
 from ctaudit.execution.process_memory import Region
 from ctaudit.execution.session import StandIn
 from ctaudit.ir import words
-from ctaudit.ir.bytecode import as_value, as_word
 from ctaudit.ir.primitives import Op
-from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import Cpu, UndecidedError, Value
-from ctaudit.symex.code import Code
+from ctaudit.ir.words import Value, Word, as_word
+from ctaudit.model.errors import UndecidedError
 from ctaudit.symex.evaluator import Evaluator
 from ctaudit.symex.explore import Budget, Explorer
-from ctaudit.symex.memory import Layer
+from ctaudit.symex.memory import Base, Memory
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import Call, State
 
@@ -63,36 +63,36 @@ def _register(slot: int) -> int:
 
 
 def _get(state: State, place: int) -> Value:
-    return state.registers[~place] if place < 0 else state.memory.load(place, 8)
+    return state.register(~place) if place < 0 else state.memory.load(place, 8)
 
 
 def _garbage(width: int) -> Word:
     return words.variable(("garbage", next(_fresh_names)), width, True)
 
 
-class _Generalised(dict[int, Value]):
+class _Generalised(Base):
     """A state's registers and memory, with variables for what is not constant. It records reads."""
 
     def __init__(
         self, evaluator: Evaluator, stack_pointer: int, premises: dict[int, Value]
     ) -> None:
         super().__init__()
-        self._state = evaluator.state
+        self._state, self._image = evaluator.state, evaluator.image
         self._stack_pointer, self._premises = stack_pointer, premises
 
     def is_scratch(self, address: int) -> bool:
         return self._stack_pointer - _FRAME <= address <= self._stack_pointer
 
-    def __missing__(self, place: int) -> Value:
+    def fetch(self, cell: int) -> None:
+        value = _garbage(64) if self.is_scratch(cell) else self.premise(cell)
+        self.supply(cell, value, self._image.is_constant(cell, cell + 8))
+
+    def premise(self, place: int) -> Value:
         value = _get(self._state, place)
-        if self.is_scratch(place):
-            value = _garbage(64)
-        else:
-            if isinstance(value, Word):
-                free = words.variable((f"premise {next(_fresh_names)}",), value.width, True)
-                value = free & value.unknown | value.value
-            self._premises[place] = value
-        self[place] = value
+        if isinstance(value, Word):
+            free = words.variable((f"premise {next(_fresh_names)}",), value.width, True)
+            value = free & value.unknown | value.value
+        self._premises[place] = value
         return value
 
 
@@ -106,75 +106,80 @@ class StandIns:
         self._lemmas: dict[Hashable, list[Lemma]] = {}
         self._regions: list[Region] = []
 
-    def attach(self, process: Debuggee, code: Code, paths: Paths, budget: Budget) -> None:
+    def attach(self, executor: Executor, paths: Paths, budget: Budget) -> None:
         """Makes each specification a hook of this process, which `serve` must answer."""
-        regions = [region for region in process.regions() if "x" in region.permissions]
+        regions = [region for region in executor.regions() if "x" in region.permissions]
         if regions != self._regions or not all(region.name for region in regions):
             self._lemmas.clear()
         self._regions = regions
-        self._process, self._code, self._paths, self._budget = process, code, paths, budget
-        process.hooks |= dict.fromkeys(self.declared, "stand_in")
+        self._hooks, self._paths, self._budget = executor.landmarks.hooks, paths, budget
+        self._hooks |= dict.fromkeys(self.declared, Hook.STAND_IN)
 
     def forget_instances(self) -> None:
         for lemma in itertools.chain.from_iterable(self._lemmas.values()):
             lemma.instances.clear()
 
     def serve(self, evaluator: "ComposingEvaluator") -> None:
-        state, cpu = evaluator.state, evaluator.cpu
+        state, abi, image = evaluator.state, evaluator.abi, evaluator.image
+        assert isinstance(image, UnwrittenImage)
         stand_in = self.declared[state.address]
-        stack_pointer = state.registers[cpu.stack_pointer]
+        stack_pointer = state.register(abi.stack_pointer)
         if not isinstance(stack_pointer, int) or stack_pointer % 8:
             raise StandInError("the stack pointer is not a known multiple of 8")
-        if stack_pointer - _FRAME not in evaluator.stack or stack_pointer not in evaluator.stack:
+        if stack_pointer - _FRAME not in image.stack or stack_pointer not in image.stack:
             raise StandInError("it is not called on the process's own stack")
         if evaluator.changed_protections:
             raise StandInError("the target has unmapped or protected memory")
-        arguments = [state.registers[r] for r in cpu.argument_registers[: stand_in.argument_count]]
+        arguments = [state.register(r) for r in abi.arguments[: stand_in.argument_count]]
         key = stand_in, stack_pointer, *(a if isinstance(a, int) else None for a in arguments)
         known = self._lemmas.setdefault(key, [])
         lemma = next((lemma for lemma in reversed(known) if _applies(lemma, state)), None)
         if lemma is None:
             known.append(lemma := self._prove(evaluator, stand_in, stack_pointer))
-        _apply(lemma, state, cpu)
+        _apply(lemma, state, evaluator.code.cpu.isa.register_widths)
         self.uses[stand_in, lemma.method] += 1
 
     def _prove(
         self, evaluator: "ComposingEvaluator", stand_in: StandIn, stack_pointer: int
     ) -> Lemma:
-        cpu, lemma = evaluator.cpu, Lemma()
-        if stand_in.argument_count > len(cpu.argument_registers) or stand_in.result_size > 8:
+        abi, widths, lemma = evaluator.abi, evaluator.code.cpu.isa.register_widths, Lemma()
+        if stand_in.argument_count > len(abi.arguments) or stand_in.result_size > abi.word_size:
             raise StandInError("it has too many arguments or too large a result")
         before = _Generalised(evaluator, stack_pointer, lemma.premises)
-        given = *cpu.argument_registers[: stand_in.argument_count], *cpu.ambient_registers
+        given = *abi.arguments[: stand_in.argument_count], *abi.ambient
         registers = [
-            before[_register(slot)] if slot in (cpu.stack_pointer, *given) else _garbage(width)
-            for slot, width in enumerate(cpu.register_widths)
+            before.premise(_register(slot))
+            if slot in (abi.stack_pointer, *given)
+            else _garbage(width)
+            for slot, width in enumerate(widths)
         ]
         fast, plain = (
             self._evaluate(evaluator, stand_in, function, registers, before)
             for function in (stand_in.fast, stand_in.specification)
         )
 
-        cells = sorted(
-            c for c in fast.memory.keys() | plain.memory.keys() if not before.is_scratch(c)
+        written = [{cell.address for cell in end.memory.written()} for end in (fast, plain)]
+        cells = sorted(cell for cell in set.union(*written) if not before.is_scratch(cell))
+        left, right = (
+            [as_word(end.memory.peek(cell), 64) for cell in cells] for end in (fast, plain)
         )
-        left, right = ([as_word(end.memory[cell], 64) for cell in cells] for end in (fast, plain))
         lemma.results = dict(zip(cells, left, strict=True))
         if width := 8 * stand_in.result_size:
             ours, theirs = (
-                as_word(end.registers[cpu.result_register], 64) for end in (fast, plain)
+                as_word(end.register(abi.result), abi.word_width) for end in (fast, plain)
             )
             left, right = [*left, ours.bits(0, width)], [*right, theirs.bits(0, width)]
-            lemma.results[_register(cpu.result_register)] = left[-1]
+            lemma.results[_register(abi.result)] = left[-1]
         method = self._prover(left, right)
         if method is None:
             raise StandInError("it could not be proved equal to its specification")
 
         lemma.method = method
-        lemma.scratch = [c for c in plain.memory if before.is_scratch(c) and c != stack_pointer]
-        for slot, (old, new) in enumerate(zip(registers, plain.registers, strict=True)):
-            if old != new and slot != cpu.stack_pointer:
-                known = as_word(new, cpu.register_widths[slot])
+        lemma.scratch = [c for c in written[1] if before.is_scratch(c) and c != stack_pointer]
+        for slot, old in enumerate(registers):
+            new = plain.register(slot)
+            if old != new and slot != abi.stack_pointer:
+                known = as_word(new, widths[slot])
                 lemma.spoiled[slot] = known.value, known.unknown
         done = {premise for premise in lemma.premises.values() if isinstance(premise, Word)}
         for word in words.in_order(lemma.results.values(), done.__contains__):
@@ -191,27 +196,33 @@ class StandIns:
         before: _Generalised,
     ) -> State:
         """Runs a function that returns to the hook which ends a target."""
-        process, cpu = self._process, outer.cpu
-        end = next(address for address, name in process.hooks.items() if name == "finished")
-        stack_pointer = registers[cpu.stack_pointer]
+        hooks, abi = self._hooks, outer.abi
+        end = next(address for address, hook in hooks.items() if hook is Hook.FINISHED)
+        stack_pointer = registers[abi.stack_pointer]
         assert isinstance(stack_pointer, int)
-        calls = [Call(end, 0, 0, 0, 1 << 64), Call(function, 0, end, end, stack_pointer)]
-        start = State(function, registers.copy(), Layer(before), calls)
-        start.memory[stack_pointer] = end
+        calls = [Call(end), Call(function, 0, end, end, stack_pointer)]
+        start, slot = (
+            State(outer.code, registers, Memory(before), calls),
+            abi.return_slot(stack_pointer),
+        )
+        if abi.link_register is None:
+            start.memory.store(slot.start, end, len(slot))
+        else:
+            start.set_register(abi.link_register, end)
 
-        evaluator = outer.confined_to(start, stack_pointer)
-        del process.hooks[stand_in.specification]
+        evaluator = outer.confined_to(start, slot)
+        del hooks[stand_in.specification]
         try:
-            explorer = Explorer(process, self._code, evaluator, self._paths, self._budget)
+            explorer = Explorer(evaluator, self._paths, self._budget)
             explorer.run()
         except UndecidedError as error:
             raise StandInError(str(error), error.site) from None
         finally:
-            process.hooks[stand_in.specification] = "stand_in"
+            hooks[stand_in.specification] = Hook.STAND_IN
         state = evaluator.state
         may_fault = any(self._paths.may_hold(fault.conditions) for fault in evaluator.faults)
         is_whole = len(explorer.ended) == 1 and not explorer.dead_ends and not may_fault
-        if not is_whole or state.registers[cpu.stack_pointer] != stack_pointer + 8:
+        if not is_whole or state.register(abi.stack_pointer) != slot.stop:
             raise StandInError("it does not simply return")
         return state
 
@@ -222,28 +233,31 @@ class ComposingEvaluator(StrictEvaluator):
     stand_ins: StandIns
     _is_confined = False
     # Where the lemma's made-up return address lies.
-    _return_slot = -_FRAME
+    _return_slot = range(0)
 
-    def confined_to(self, state: State, stack_pointer: int) -> "ComposingEvaluator":
+    def confined_to(self, state: State, return_slot: range) -> "ComposingEvaluator":
         inner = copy.copy(self)
         inner.state, inner._is_confined, inner.faults = state, True, []
-        inner._return_slot = stack_pointer
+        inner._return_slot, inner.watches = (
+            return_slot,
+            self.watches._replace(addresses=return_slot),
+        )
         return inner
 
     def load(self, address: Value, size: int, site: int) -> Value:
         slot = self._return_slot
-        is_near = type(address) is int and slot - size < address < slot + 8
+        is_near = slot and type(address) is int and slot.start - size < address < slot.stop
         # Only a return, which has no successor, gets that address. Each real call has another.
-        if is_near and self.cpu.flow(self.image.code, site).successors:
+        if is_near and self.code.cpu.isa.flow(self.image.code, site).successors:
             return _garbage(8 * size)
         return super().load(address, size, site)
 
-    def run_hook(self, name: str) -> None:
-        if name == "stand_in":
+    def run_hook(self, hook: Hook) -> None:
+        if hook is Hook.STAND_IN:
             self.stand_ins.serve(self)
         else:
             self._refuse_if_confined()
-            super().run_hook(name)
+            super().run_hook(hook)
 
     def draw_random(self, site: int) -> Value:
         self._refuse_if_confined()
@@ -275,7 +289,7 @@ def _applies(lemma: Lemma, state: State) -> bool:
     return True
 
 
-def _apply(lemma: Lemma, state: State, cpu: Cpu) -> None:
+def _apply(lemma: Lemma, state: State, widths: Sequence[int]) -> None:
     variables = {place: p for place, p in lemma.premises.items() if isinstance(p, Word)}
     actual = tuple(as_word(_get(state, place), p.width) for place, p in variables.items())
     results = lemma.instances.get(actual)
@@ -294,13 +308,12 @@ def _apply(lemma: Lemma, state: State, cpu: Cpu) -> None:
         if not uses_garbage:
             lemma.instances[actual] = results
     for cell in lemma.scratch:
-        state.memory[cell] = _garbage(64)
+        state.memory.store(cell, _garbage(64), 8)
     for slot, (value, unknown) in lemma.spoiled.items():
-        state.registers[slot] = as_value(_garbage(cpu.register_widths[slot]) & unknown | value)
+        state.set_register(slot, _garbage(widths[slot]) & unknown | value)
     for place, result in zip(lemma.results, results, strict=True):
         if place < 0:
-            state.registers[~place] = as_value(
-                as_word(state.registers[~place], 64).replaced(0, result)
-            )
+            old = as_word(state.register(~place), widths[~place])
+            state.set_register(~place, old.replaced(0, result))
         else:
-            state.memory[place] = as_value(result)
+            state.memory.store(place, result, 8)

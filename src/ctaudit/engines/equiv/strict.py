@@ -6,18 +6,14 @@ Going on after a fault only gives `prove` more to judge. For `equiv` it would hi
 import itertools
 from typing import NamedTuple
 
-from ctaudit.execution.debuggee import Debuggee
-from ctaudit.ir.bytecode import as_value, as_word
-from ctaudit.ir.primitives import ones
-from ctaudit.ir.words import Word, all_of, constant, ite, variable
-from ctaudit.isa.cpu import Value
-from ctaudit.symex.evaluator import Evaluator, Judge
-from ctaudit.symex.inputs import Chunk, Precision, chunks
-from ctaudit.symex.memory import PAGE, STACK_SIZE, Image, Layer
+from ctaudit.execution.inputs import Chunk, chunks
+from ctaudit.ir.words import Value, Word, all_of, as_value, as_word, constant, ite, variable
+from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
+from ctaudit.symex.inputs import Precision
+from ctaudit.symex.interpreter import Watches
+from ctaudit.symex.memory import PAGE
 from ctaudit.symex.paths import Paths
 
-# A function may keep its own values this far below the stack pointer.
-_RED_ZONE = 128
 _READ, _WRITE = 1, 2
 _RUNNING_ON_VALGRIND = 0x1001
 
@@ -38,44 +34,15 @@ class _Protection(NamedTuple):
     when: Word
 
 
-class _Unwritten(dict[int, Value]):
-    """The image, except that what nobody wrote may hold anything.
-
-    That is the unused part of the stack, and each byte that differs in a `twin`: the image of a
-    second process, whose stack and heap were dirtied beforehand.
-    """
-
-    def __init__(self, image: Image, twin: Image, unused: range) -> None:
-        super().__init__()
-        self._image, self._twin, self._unused = image, twin, unused
-
-    def __missing__(self, address: int) -> Value:
-        value = self._image[address]
-        assert isinstance(value, int)
-        if mask := ones(64) if address in self._unused else self._differing(address, value):
-            value = variable(("unwritten", 0, address), 64, True) & mask | value & ~mask
-        self[address] = value
-        return value
-
-    def _differing(self, address: int, value: int) -> int:
-        region = self._twin.region_at(address)
-        if region is None or region.permissions[1] != "w" or self._twin[address] == value:
-            return 0
-        other = self._twin[address]
-        assert isinstance(other, int)
-        return sum(0xFF << at for at in range(0, 64, 8) if (other ^ value) >> at & 0xFF)
-
-
 class StrictEvaluator(Evaluator):
-    """`twin` is the same snapshot, taken on dirtied memory."""
-
+    watches = Watches(faults=True)
     # Whether a constant stays as it is when it is classified, or becomes arbitrary.
     keeps_classified = False
 
     def __init__(
-        self, process: Debuggee, twin: Debuggee, judge: Judge, precision: Precision, paths: Paths
+        self, snapshot: Snapshot, judge: Judge, precision: Precision, paths: Paths
     ) -> None:
-        super().__init__(process, judge, precision, paths)
+        super().__init__(snapshot, judge, precision, paths)
         self.has_freed_constants = False
         self._blocks = itertools.count(1)
         self.faults: list[Fault] = []
@@ -85,17 +52,6 @@ class StrictEvaluator(Evaluator):
             for region in self.image.regions
             if region.permissions[1] != "w"
         ]
-        self._writable_pages: set[int] = set()
-
-        top = self.state.registers[self.cpu.stack_pointer]
-        assert isinstance(top, int)
-        region = self.image.region_at(top)
-        is_own = region is not None and region.name == "[stack]"
-        # Empty if the target has moved to a stack of its own making, with other data below it.
-        self.stack = range(region.end - STACK_SIZE, region.end) if region and is_own else range(0)
-        unused = range(self.stack.start, top - _RED_ZONE - 7) if is_own else range(0)
-        self.first_memory = _Unwritten(self.image, Image(twin), unused)
-        self.state.memory = Layer(self.first_memory, self.footprint)
 
     def fault_if(self, condition: Value, site: int) -> None:
         if condition != 0:
@@ -113,21 +69,15 @@ class StrictEvaluator(Evaluator):
         return super().load(address, size, site)
 
     def store(self, address: Value, value: Value, size: int, site: int) -> None:
-        pages = self._writable_pages
-        if type(address) is int and address // PAGE in pages and address % PAGE + size <= PAGE:
-            self.state.memory.store(address, value, size)
-        else:
-            self.store_if(1, address, value, size, site)
+        self.store_if(1, address, value, size, site)
 
     def store_if(self, guard: Value, address: Value, value: Value, size: int, site: int) -> None:
         self._need(_WRITE, guard, address, size, site)
         super().store_if(guard, address, value, size, site)
 
     def _need(self, right: int, guard: Value, address: Value, size: int, site: int) -> None:
-        start = as_word(address, 64)
+        start = as_word(address, self.abi.word_width)
         near = [p for p in self._protections if p.start < start.high + size and start.low < p.end]
-        if not near and isinstance(address, int):
-            self._writable_pages.add(address // PAGE)
         for byte in (start, start + (size - 1)) if near else ():
             is_denied = constant(0, 1)
             for p in near:
@@ -139,7 +89,7 @@ class StrictEvaluator(Evaluator):
         result = super().system_call(*number_arguments_and_site)
         number, *arguments, site = number_arguments_and_site
         assert isinstance(site, int)
-        name = self.process.system_calls[self.number(number, site)]
+        name = self.executor.landmarks.system_calls[self.number(number, site)]
         if name in ("munmap", "mprotect"):
             start, size = (self.number(argument, site) for argument in arguments[:2])
             rights = self.number(arguments[2], site) if name == "mprotect" else 0
@@ -147,13 +97,13 @@ class StrictEvaluator(Evaluator):
             change = _Protection(start, start + size + PAGE - 1 & -PAGE, rights, when)
             self._protections.append(change)
             self.changed_protections.append(change)
-            self._writable_pages.clear()
+            self.watches = self.watches._replace(addresses=range(1 << self.abi.word_width))
         return result
 
     def valgrind_request(self, words: Value, fallback: Value, site: int) -> Value:
         """What ships does not run on Valgrind."""
         result = super().valgrind_request(words, fallback, site)
-        request = self.state.memory.load(self.number(words, site), 8)
+        request = self.state.memory.load(self.number(words, site), self.abi.word_size)
         return fallback if request == _RUNNING_ON_VALGRIND else result
 
     def _allocated(self, address: int, size: int) -> None:

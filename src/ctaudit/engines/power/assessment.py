@@ -10,7 +10,7 @@ from ctaudit.engines.power import tvla
 from ctaudit.engines.power.recording import Recording
 from ctaudit.engines.power.traces import Player, Population
 from ctaudit.engines.power.wires import Wire
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 # A word of weight 16 looks like the mean of random words, so one fixed secret is not enough.
 FIXED_SECRETS = ("zeros", "ones", "arbitrary")

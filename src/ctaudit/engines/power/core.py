@@ -7,7 +7,7 @@ from ctaudit.engines.power.arithmetic import field, is_zero, rotate, select, shi
 from ctaudit.engines.power.decode import ALWAYS, PC, Instruction, Operand, Register
 from ctaudit.engines.power.memory import Memory
 from ctaudit.engines.power.wires import MASK, Value, Wire
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 # Few flags are ever read, so each is worked out only then.
 Flag: TypeAlias = Callable[[], Value]

@@ -11,8 +11,7 @@ from ctaudit.engines.base import Engine, Skip
 from ctaudit.engines.power import recipe as cortex_m
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Style, Target
 from ctaudit.execution.survey import Rehearsal
-from ctaudit.isa.cpu import UndecidedError
-from ctaudit.model.errors import BuildError, ProgramError
+from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.compilers import Compiler
 

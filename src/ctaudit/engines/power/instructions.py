@@ -28,7 +28,7 @@ from ctaudit.engines.power.decode import (
     conditions_of_block,
 )
 from ctaudit.engines.power.wires import MASK, Value
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 Meaning: TypeAlias = Callable[[Core, Instruction], None]
 MEANINGS: dict[str, Meaning] = {}

@@ -7,7 +7,7 @@ import numpy as np
 from ctaudit.engines.power.arithmetic import field, is_zero, select
 from ctaudit.engines.power.image import STACK, Image, Segment
 from ctaudit.engines.power.wires import Lanes, Operation, Value, Wire, apply, pinned
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 # How far from the example's address a table may reach, if no symbol gives its extent.
 _TABLE_REACH = 1024

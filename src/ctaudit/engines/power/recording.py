@@ -13,7 +13,7 @@ from ctaudit.engines.power.instructions import execute
 from ctaudit.engines.power.memory import Memory
 from ctaudit.engines.power.reference import AT_RUN_BEGIN, INPUTS, Call, Reference
 from ctaudit.engines.power.wires import Role, Tape, Value, Wire, example, pinned
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 _DISAGREES = "the simulator and Unicorn disagree, which is a fault in ctaudit"
 

@@ -9,7 +9,7 @@ from unicorn import arm_const
 
 from ctaudit.engines.power.decode import LR, SP
 from ctaudit.engines.power.image import STACK, Image
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 REGISTERS = (
     *range(arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_R12 + 1),

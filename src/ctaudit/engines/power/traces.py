@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctaudit.engines.power.wires import MASK, Lanes, Operation, Role, Tape, Wire
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 
 # Gives an input its value in so many traces.
 Supplier: TypeAlias = Callable[[Wire, int], Lanes]

@@ -6,14 +6,14 @@ from ctaudit.engines.prove.attribution import NamingEvaluator, OneSecret
 from ctaudit.engines.prove.constant_time import ConstantTime
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.execution.session import Target
-from ctaudit.isa.cpu import UndecidedError
+from ctaudit.model.errors import UndecidedError
 from ctaudit.symex.evaluator import Evaluator, Judge
 from ctaudit.symex.explore import Explorer
 from ctaudit.symex.inputs import Precision
 from ctaudit.symex.paths import Paths
 
 # With fewer secrets, paths merge a little differently than in the exploration that is repeated.
-_SPARE_INSTRUCTIONS, _SPARE_FORKS = 50_000, 20
+_SPARE_INSTRUCTIONS, _SPARE_FORKS = 1_000_000, 20
 
 
 class AttributingEngine(SymbolicEngine):
@@ -34,7 +34,7 @@ class AttributingEngine(SymbolicEngine):
                 continue
             budget, paths = self.budget(), self.paths()
             if explorer and not judge.is_exhaustive:
-                budget.instructions = explorer.instructions + _SPARE_INSTRUCTIONS
+                budget.instructions = explorer.cost + _SPARE_INSTRUCTIONS
                 budget.forks = explorer.forks + _SPARE_FORKS
             alone = OneSecret(name, judge.leaks, paths)
             trouble = self.explore(target, alone, precision, paths, budget)[1] or trouble

@@ -3,14 +3,13 @@
 from collections.abc import Hashable, Mapping
 
 from ctaudit.engines.prove.constant_time import route
-from ctaudit.execution.debuggee import Debuggee
+from ctaudit.execution.inputs import Chunk
 from ctaudit.ir.primitives import Op
-from ctaudit.ir.words import Word, opaque, variable
-from ctaudit.isa.cpu import Value
+from ctaudit.ir.words import Value, Word, opaque, variable
 from ctaudit.model.results import Finding, Kind
 from ctaudit.solve.solver import Answer
-from ctaudit.symex.evaluator import Evaluator, Judge
-from ctaudit.symex.inputs import Chunk, Inputs, Precision
+from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
+from ctaudit.symex.inputs import Inputs, Precision
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 
@@ -57,8 +56,10 @@ class _NamedInputs(Inputs):
 class NamingEvaluator(Evaluator):
     """Knows each secret by the name that the runtime gives it."""
 
-    def __init__(self, process: Debuggee, judge: Judge, precision: Precision, paths: Paths) -> None:
-        super().__init__(process, judge, precision, paths)
+    def __init__(
+        self, snapshot: Snapshot, judge: Judge, precision: Precision, paths: Paths
+    ) -> None:
+        super().__init__(snapshot, judge, precision, paths)
         only = judge.name if isinstance(judge, OneSecret) else None
         self.inputs = self._named = _NamedInputs(precision, only)
 

@@ -12,7 +12,7 @@ from ctaudit.execution.replay import Watch
 from ctaudit.execution.session import Session, Target
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word
-from ctaudit.isa.cpu import Cpu, ImpreciseError
+from ctaudit.model.errors import ImpreciseError
 from ctaudit.model.results import Finding, Kind, Reach
 from ctaudit.solve.solver import Answer, Assignment
 from ctaudit.symex.access import cache_lines
@@ -22,11 +22,11 @@ from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 
 # Once the verdict is settled, only this much more is spent on listing further leaks.
-_AFTER_A_LEAK = Budget(instructions=2_000_000, forks=150, terms=300_000)
+_AFTER_A_LEAK = Budget(instructions=40_000_000, forks=150, terms=300_000)
 _QUERIES_AFTER_A_LEAK = 100
 _DOUBTS_AFTER_A_LEAK = 5
 # Once a proof is out of reach, only this much more is spent on looking for a leak.
-_AFTER_A_DOUBT = Budget(instructions=10_000_000, forks=500, terms=300_000)
+_AFTER_A_DOUBT = Budget(instructions=200_000_000, forks=500, terms=300_000)
 # Of the further call stacks that bring a secret to a confirmed leak, this many are replayed too.
 # The rest are taken to leak, which can only make a baseline entry seem too narrow.
 _REPLAYED_STACKS = 24
@@ -44,9 +44,7 @@ class DoubtError(ImpreciseError):
 class ConstantTime(Judge):
     declassifies = True
 
-    def __init__(
-        self, session: Session, cpu: Cpu, target: Target, paths: Paths, budget: Budget
-    ) -> None:
+    def __init__(self, session: Session, target: Target, paths: Paths, budget: Budget) -> None:
         self.findings: list[Finding] = []
         # The finding that each route belongs to.
         self.leaks: dict[Hashable, Finding] = {}
@@ -57,7 +55,7 @@ class ConstantTime(Judge):
         self.spare_doubts = 0
         # Whether the whole budget may be spent on listing further leaks.
         self.is_exhaustive = False
-        self._session, self._cpu, self._target = session, cpu, target
+        self._session, self._target = session, target
         self._paths = paths
         self._budget = budget
         self._settled: set[Hashable] = set()
@@ -76,7 +74,7 @@ class ConstantTime(Judge):
         entries = self._entries[state.run_count]
         if any(self._share_public_inputs(state.conditions, other) for other in entries):
             cause = "a secret in set-up decides how CT_RUN is reached"
-            self._doubt(DoubtError(cause, state.calls[-1].site))
+            self._doubt(DoubtError(cause, state.innermost.site))
         entries.append(state.conditions)
 
     def _share_public_inputs(self, one: tuple[Word, ...], other: tuple[Word, ...]) -> bool:
@@ -99,10 +97,8 @@ class ConstantTime(Judge):
         if place in self._doubted and not self.is_exhaustive:
             return
         slots = ((call.stack_pointer, call.return_address) for call in state.calls[1:])
-        watch = Watch(site, kind, [(slot, to) for slot, to in slots if isinstance(slot, int)])
-        search = Search(
-            self._session, self._cpu, replace(self._target, calls=state.call_count), watch
-        )
+        watch = Watch(site, kind, [(slot, to) for slot, to in slots if slot])
+        search = Search(self._session, replace(self._target, calls=state.call_count), watch)
 
         doubt = f"a secret may reach a{'n' * (kind is Kind.ADDRESS)} {kind}"
         path = self._paths.example(state.conditions)
@@ -115,7 +111,7 @@ class ConstantTime(Judge):
             self._harmless.add((word, state.conditions))
             self.cleared += 1
             return
-        turns = state.turns[state.address]
+        turns = state.turns(state.address)
         if isinstance(pair, Answer):
             found = search.by_guessing({} if isinstance(path, Answer) else path.fixed, turns)
             if not found and word.op is not Op.OPAQUE and not isinstance(path, Answer):
@@ -168,7 +164,7 @@ class ConstantTime(Judge):
         finding = locator.finding(watch.kind, _stack(state, watch.site))
         finding.reach = Reach()
         finding.witness = recorded(found, watch, locator, state.call_count)
-        if watch.kind is Kind.ADDRESS and word.width == 64:
+        if watch.kind is Kind.ADDRESS and word.width == self._session.cpu.abi.word_width:
             finding.cache_lines = cache_lines(word)
         self.findings.append(finding)
         return finding

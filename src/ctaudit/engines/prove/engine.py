@@ -10,7 +10,7 @@ from ctaudit.engines.prove.constant_time import ConstantTime, DoubtError
 from ctaudit.execution.declassified import Use, located
 from ctaudit.execution.locate import distinct
 from ctaudit.execution.session import Target
-from ctaudit.isa.cpu import ImpreciseError, UndecidedError
+from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.model.results import Check, Kind, Verdict
 from ctaudit.symex.explore import Explorer, TooManyForksError
 from ctaudit.symex.inputs import Precision
@@ -58,7 +58,7 @@ class Prove(AttributingEngine):
         self, target: Target, precision: Precision, forks: int | None = None, spare_doubts: int = 0
     ) -> Check | UndecidedError:
         budget, paths = self.budget(forks), self.paths()
-        judge = ConstantTime(self.session, self.cpu, target, paths, budget)
+        judge = ConstantTime(self.session, target, paths, budget)
         judge.spare_doubts = spare_doubts
         judge.is_exhaustive = self.options.is_exhaustive(target.name)
         explorer, trouble = self.explore(target, judge, precision, paths, budget)
@@ -83,7 +83,7 @@ class Prove(AttributingEngine):
         return trouble
 
     def _proof(self, explorer: Explorer, judge: ConstantTime) -> Check:
-        check = self.proved(explorer, explorer.judged)
+        check = self.proved(explorer, only_in_run=True)
         check.scope = (
             "no branch, address, division or variable-time operand depends on a secret, for every "
             "input at these lengths and any number of calls, in this binary on this dispatch path"

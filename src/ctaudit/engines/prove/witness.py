@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from ctaudit.execution.harness_calls import SECRET_ROLES
+from ctaudit.execution.inputs import CLASS, Chunk, Request, Supplier
 from ctaudit.execution.locate import Locator
-from ctaudit.execution.replay import Replay, Request, Sight, Supplier, Watch
+from ctaudit.execution.replay import Replay, Sight, Watch
 from ctaudit.execution.session import Session, Target
-from ctaudit.isa.cpu import Cpu
-from ctaudit.model.results import Input, Kind, Witness, WitnessRun
+from ctaudit.model.results import Kind, Witness, WitnessRun
 from ctaudit.solve.solver import Assignment
-from ctaudit.symex.inputs import CLASS, SECRET_ROLES, Chunk, chunks
 
 _GUESSED_EXECUTIONS = 64
 _LATE_EXECUTIONS = 20_000
@@ -49,8 +49,8 @@ class _Seen(NamedTuple):
 
 
 class Search:
-    def __init__(self, session: Session, cpu: Cpu, target: Target, watch: Watch) -> None:
-        self._session, self._cpu, self._target, self._watch = session, cpu, target, watch
+    def __init__(self, session: Session, target: Target, watch: Watch) -> None:
+        self._session, self._target, self._watch = session, target, watch
 
     def by_guessing(self, path: Assignment, turns: int) -> Divergence | None:
         """Most leaks show on almost any two secrets.
@@ -102,7 +102,7 @@ class Search:
             length = min(16 * length, limit)
 
     def _sights(self, run: Replay, limit: int) -> Generator[_Seen, None, None]:
-        with closing(run.sights(self._session, self._cpu, self._target, self._watch)) as sights:
+        with closing(run.sights(self._session, self._target, self._watch)) as sights:
             counted = enumerate(itertools.islice(sights, _SOLVED_EXECUTIONS), start=1)
             yield from itertools.islice((_Seen(n, s) for n, s in counted if s is not None), limit)
 
@@ -133,15 +133,12 @@ def _supplier(
         size = len(request.present)
         pattern = secret if request.role in SECRET_ROLES else public
         if request.role == "declassified" or (request.role == "classified" and keeps_classified):
-            data = bytearray(request.present)
+            data = request.present
         elif pattern == _RANDOM:
-            data = bytearray(random.Random(f"{seed} {request.number}").randbytes(size))
+            data = random.Random(f"{seed} {request.number}").randbytes(size)
         else:
-            data = bytearray((b"\xff" if pattern == _ONES else b"\0") * size)
-        for offset, length in chunks(size if values else 0):
-            if (value := values.get(Chunk(request.number, request.role, size, offset))) is not None:
-                data[offset : offset + length] = value.to_bytes(length, "little")
-        return bytes(data)
+            data = (b"\xff" if pattern == _ONES else b"\0") * size
+        return request.answered(values, data)
 
     return supply
 
@@ -165,7 +162,7 @@ def recorded(found: Divergence, watch: Watch, locator: Locator, calls: int) -> W
     assert module
     runs = [
         WitnessRun(
-            inputs=[Input(role=r.role, name=r.name, bytes=data.hex()) for r, data in run.inputs],
+            inputs=run.recorded_inputs(),
             execution=execution,
             shows=describe(sight, watch.kind, locator),
         )
@@ -180,9 +177,7 @@ def recorded(found: Divergence, watch: Watch, locator: Locator, calls: int) -> W
     )
 
 
-def repeat(
-    session: Session, cpu: Cpu, target: Target, kind: Kind, witness: Witness
-) -> list[Sight | None]:
+def repeat(session: Session, target: Target, kind: Kind, witness: Witness) -> list[Sight | None]:
     """What each run of a witness shows now; None for one that does not get there."""
     module = next((m for m in session.locator.modules if m.path.name == witness.object), None)
     if module is None:
@@ -196,9 +191,7 @@ def repeat(
             data = bytes.fromhex(given[0].bytes) if given else b""
             return data if len(data) == len(request.present) else request.present
 
-        with closing(
-            Replay(supply, witness.timing_class).sights(session, cpu, target, watch)
-        ) as sights:
+        with closing(Replay(supply, witness.timing_class).sights(session, target, watch)) as sights:
             return next(itertools.islice(sights, run.execution - 1, None), None)
 
     return [sight(run) for run in witness.runs]

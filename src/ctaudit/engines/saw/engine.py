@@ -13,12 +13,10 @@ from ctaudit.engines.saw.module import Reach
 from ctaudit.engines.saw.process import Answer, Ending, prove
 from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.execution import mismatch
-from ctaudit.execution.replay import Request, Supplier
+from ctaudit.execution.inputs import Request, Supplier
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
 from ctaudit.execution.survey import Rehearsal, rehearse
-from ctaudit.isa.cpu import UndecidedError
-from ctaudit.isa.x86 import X86
-from ctaudit.model.errors import BuildError, ProgramError
+from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
@@ -27,7 +25,6 @@ from ctaudit.toolchain.compilers import Compiler
 _SECONDS = 120
 # What SAW 1.5 documents.
 _NEWEST_LLVM = 20
-_CPU = X86()
 
 
 def sample(session: Session, target: Target, options: Options) -> Goal | Finding:
@@ -39,7 +36,7 @@ def sample(session: Session, target: Target, options: Options) -> Goal | Finding
         return mismatch.from_seed(options.seed)(request)
 
     for bit in (0, 1):
-        if finding := mismatch.confirm(session, _CPU, target, partial(supply, bit), bit):
+        if finding := mismatch.confirm(session, target, partial(supply, bit), bit):
             return finding
     outcome = session.run("native", target, seed=options.seed, inputs=options.inputs)
     if not outcome.is_done():
@@ -136,7 +133,7 @@ class Saw(Engine):
             return self.unknown(reason)
         timing_class = sum(answer.values.get("class_bit", [])) & 1
         supplier = _in_order(answer.values.get("input", []))
-        if finding := mismatch.confirm(self.session, _CPU, target, supplier, timing_class):
+        if finding := mismatch.confirm(self.session, target, supplier, timing_class):
             return self._differs(finding, f"SAW found this input with {answer.tactic}")
         return self.unknown(
             "SAW's proof failed, but the two sides agree on its counterexample in the real binary; "

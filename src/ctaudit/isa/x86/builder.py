@@ -1,7 +1,7 @@
 """Collects what a run of instructions does, as terms over the registers at its start."""
 
+from ctaudit.ir.blocks import START, Block, Effect
 from ctaudit.ir.words import Word, constant, ite, variable
-from ctaudit.isa.cpu import Block, Effect
 from ctaudit.isa.x86.registers import SLOT, WIDTHS
 from ctaudit.model.results import Kind
 
@@ -13,16 +13,22 @@ class NotModelledError(Exception):
 
 
 class Builder:
-    def __init__(self, address: int) -> None:
-        self.block = Block(address, address, address, 0, constant(address, 64))
+    def __init__(self) -> None:
+        self.block = Block()
         # 0 where the instruction has already left, as a repeat does when its count is spent.
         self.active = _ALWAYS
         self.is_finished = False
 
     def begin_instruction(self, size: int) -> None:
         block = self.block
-        block.last, block.end, block.count = block.end, block.end + size, block.count + 1
-        block.target = constant(block.end, 64)
+        block.offsets.append(block.end)
+        block.end += size
+        block.target = START + block.end
+
+    @property
+    def address(self) -> Word:
+        """Of the instruction that is being added."""
+        return START + self.block.offsets[-1]
 
     def get(self, register: int | str) -> Word:
         slot = SLOT[register] if isinstance(register, str) else register
@@ -36,17 +42,22 @@ class Builder:
             value = self.get(slot).replaced(low, value)
         self.block.writes[slot] = ite(self.active, value, self.get(slot))
 
-    def effect(self, action: str, *arguments: Word | int | Kind) -> None:
-        self.block.effects.append(Effect(action, arguments, self.block.last))
+    def effect(self, action: str, *arguments: Word | int | str, result: Word | None = None) -> None:
+        """The words come first among the arguments."""
+        operands = tuple(each for each in arguments if isinstance(each, Word))
+        constants = tuple(each for each in arguments if not isinstance(each, Word))
+        self.block.effects.append(
+            Effect(action, operands, constants, self.block.offsets[-1], result)
+        )
 
-    def result_of(self, width: int, action: str, *arguments: Word | int | Kind) -> Word:
+    def result_of(self, width: int, action: str, *arguments: Word | int) -> Word:
         result = variable(("effect", len(self.block.effects)), width, True)
-        self.block.effects.append(Effect(action, arguments, self.block.last, result))
+        self.effect(action, *arguments, result=result)
         return result
 
     def observe(self, value: Word, kind: Kind) -> None:
         if value.unknown:
-            self.effect("observe", value, kind)
+            self.effect("observe", value, kind.value)
 
     def fault_if(self, condition: Word) -> None:
         if (condition := condition & self.active).high:
@@ -66,6 +77,7 @@ class Builder:
             self.effect("store_if", guard, address, value, value.width // 8)
 
     def leave_if(self, condition: Word, destination: int) -> None:
+        """The destination is an offset from the block's start."""
         block = self.block
         self.is_finished = True
         if block.condition is not None:

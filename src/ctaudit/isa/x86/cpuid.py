@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+CODE = b"\x0f\xa2"
+# The leaves whose answer does not depend on ecx.
+PLAIN_LEAVES = (0, 1, 2, 3, 5, 6, *range(0x80000000, 0x80000009))
 _WITH_SUBLEAVES = (4, 7, 13)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ctaudit.ir.primitives import Op
-from ctaudit.ir.words import Word, concat, constant, deferred, opaque, select
+from ctaudit.ir.blocks import Family
+from ctaudit.ir.words import Word, concat, constant, deferred, select
 
 POSITIONS = {"carry": 0, "parity": 2, "adjust": 4, "zero": 6, "sign": 7, "overflow": 11}
 STATUS = sum(1 << position for position in POSITIONS.values())
@@ -36,11 +36,11 @@ def number_of(operation: str, width: int) -> int:
 
 
 def all_flags(*thunk: Word) -> Word:
-    return _whatever_the_operation(all_flags, 64, Thunk(*thunk), _pack)
+    return _whatever_the_operation(all_flags, Thunk(*thunk), _pack)
 
 
 def carry_flag(*thunk: Word) -> Word:
-    return _whatever_the_operation(carry_flag, 64, Thunk(*thunk), lambda f: f["carry"]().zext(64))
+    return _whatever_the_operation(carry_flag, Thunk(*thunk), lambda f: f["carry"]().zext(64))
 
 
 def condition(code: Word, *thunk: Word) -> Word:
@@ -50,7 +50,7 @@ def condition(code: Word, *thunk: Word) -> Word:
 
 def _condition(code: int) -> Callable[..., Word]:
     def holds(*thunk: Word) -> Word:
-        result = _whatever_the_operation(_CONDITIONS[code & ~1], 1, Thunk(*thunk), test)
+        result = _whatever_the_operation(_CONDITIONS[code & ~1], Thunk(*thunk), test)
         return ~result if code & 1 else result
 
     def test(flags: dict[str, Flag]) -> Word:
@@ -73,6 +73,11 @@ def _condition(code: int) -> Callable[..., Word]:
 
 
 _CONDITIONS = [_condition(code) for code in range(16)]
+_OF_THUNK = {
+    function: Family(f"flags {number}", function)
+    for number, function in enumerate([*_CONDITIONS, all_flags, carry_flag])
+}
+FAMILIES = {family.name: family for family in _OF_THUNK.values()}
 
 
 def at_run_time(function: Callable[..., Word], *args: Word) -> Word:
@@ -80,19 +85,17 @@ def at_run_time(function: Callable[..., Word], *args: Word) -> Word:
     if not args[-4].unknown:
         return function(*args)
     if function is condition:
-        return deferred(_CONDITIONS[args[0].value], 1, args[1:]).zext(64)
-    return deferred(function, 64, args)
+        return deferred(_OF_THUNK[_CONDITIONS[args[0].value]], 1, args[1:]).zext(64)
+    return deferred(_OF_THUNK[function], 64, args)
 
 
 def _whatever_the_operation(
-    again: Callable[..., Word], width: int, thunk: Thunk, use: Callable[[dict[str, Flag]], Word]
+    again: Callable[..., Word], thunk: Thunk, use: Callable[[dict[str, Flag]], Word]
 ) -> Word:
     """The operation itself is unknown after paths have merged, or after a shift by a variable."""
     operation = thunk.operation
     if not operation.unknown:
         return use(_flags(thunk))
-    if operation.op is Op.OPAQUE:
-        return opaque(width, any(word.secret for word in thunk))
     numbers = range(min(operation.low, len(_OPERATIONS)), min(operation.high, len(_OPERATIONS)) + 1)
     cases = [again(constant(number, 64), *thunk[1:]) for number in numbers]
     return select(operation - numbers.start, cases)

@@ -145,7 +145,7 @@ def string_step(builder: Builder, operands: Operands) -> None:
     block, name, width = builder.block, operands.name[:4], operands.width(0)
     if operands.repeat:
         builder.leave_if(builder.get("rcx").eq(0), block.end)
-        block.target = constant(block.last, 64)
+        block.target = builder.address
         builder.put("rcx", builder.get("rcx") - 1)
     goes_on = constant(1, 1)
     if name in ("cmps", "scas"):

@@ -1,19 +1,18 @@
 """x86-64 code as blocks of terms."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable
 
-from ctaudit.isa.cpu import Block, CodeReader, Flow, UndecidedError
+from ctaudit.ir.blocks import Block
 from ctaudit.isa.x86 import special
 from ctaudit.isa.x86.builder import Builder, NotModelledError
-from ctaudit.isa.x86.disassembly import Instruction, decode
+from ctaudit.isa.x86.disassembly import Instruction
+from ctaudit.isa.x86.flow import MAX_LENGTH, REQUEST, first_instruction
 from ctaudit.isa.x86.operands import Operands
 from ctaudit.isa.x86.vex import lift_instruction
+from ctaudit.model.errors import UndecidedError
 
 _MAX_INSTRUCTIONS = 64
-_MAX_LENGTH = 15
-# Four rotations of rdi that add up to none, then xchg rbx, rbx.
-_REQUEST = bytes.fromhex("48c1c703 48c1c70d 48c1c73d 48c1c733 4887db")
 _LEGACY_PREFIXES = bytes.fromhex("f0 f2 f3 26 2e 36 3e 64 65 66 67")
 _EVEX, _LOCK = b"\x62", b"\xf0"
 _SEGMENTS = frozenset(bytes.fromhex("26 2e 36 3e 64 65"))
@@ -27,35 +26,31 @@ _SIZED_TWICE = ("adcx", "nop", "call", "lea", "mov")
 _REFUSED = re.compile(r"v?maskmov(q|dqu)|x(begin|end|abort|test)|.*fs?base|enter|l(call|jmp)|retf")
 
 
-def lift(read: CodeReader, address: int, stops: Collection[int]) -> Block:
-    return _lift(read(address, _MAX_INSTRUCTIONS * 8), address, stops, _MAX_INSTRUCTIONS)
-
-
-def _lift(code: bytes, address: int, stops: Collection[int], limit: int) -> Block:
-    builder = Builder(address)
+def lift(code: bytes, is_stop: Callable[[int], bool], limit: int = _MAX_INSTRUCTIONS) -> Block:
+    builder = Builder()
     block = builder.block
-    while block.count < limit and not builder.is_finished:
-        rest = code[block.end - address :]
-        if block.count and (
-            block.end in stops or len(rest) < len(_REQUEST) < len(code) - _MAX_LENGTH
-        ):
+    while (done := len(block.offsets)) < limit and not builder.is_finished:
+        rest = code[block.end :]
+        block.is_cut = done > 0 and is_stop(block.end)
+        if block.is_cut or (done and len(rest) < len(REQUEST) < len(code) - MAX_LENGTH):
             break
-        done = block.count
         try:
             _add_instruction(builder, rest)
         except NotModelledError:
             if done:  # What comes before it can still run, and may never get that far.
-                return _lift(code, address, stops, done)
-            raise UndecidedError(_complaint(code, address), address) from None
+                return lift(code, is_stop, done)
+            raise UndecidedError(_complaint(code)) from None
+    # The bytes that follow may have kept the last instructions from being the start of a request.
+    block.extent = block.end + len(REQUEST) * (not builder.is_finished)
     return block
 
 
 def _add_instruction(builder: Builder, code: bytes) -> None:
-    if code.startswith(_REQUEST):
-        builder.begin_instruction(len(_REQUEST))
+    if code.startswith(REQUEST):
+        builder.begin_instruction(len(REQUEST))
         special.valgrind_request(builder)
         return
-    instruction = _first(code, builder.block.end)
+    instruction = first_instruction(code, 0)
     if instruction is None or code.lstrip(_LEGACY_PREFIXES).startswith(_EVEX):
         raise NotModelledError
     if _REFUSED.fullmatch(instruction.mnemonic) or "gs:" in instruction.operands:
@@ -65,7 +60,7 @@ def _add_instruction(builder: Builder, code: bytes) -> None:
         raise NotModelledError
     builder.begin_instruction(instruction.size)
     if model := special.model_for(instruction.mnemonic, instruction.operands):
-        model(builder, Operands(code, instruction.offset, builder.get))
+        model(builder, Operands(code, builder.address, builder.get))
         return
     if instruction.mnemonic.startswith("lock"):
         # There is one thread, and VEX would retry until memory is seen not to have changed.
@@ -99,32 +94,7 @@ def _has_doubtful_prefixes(code: bytes, instruction: Instruction) -> bool:
     return is_jump or (bool(repeats) and not name.endswith(("w", "cnt", "crc32")))
 
 
-def flow(read: CodeReader, address: int) -> Flow:
-    code = read(address, len(_REQUEST))
-    if code == _REQUEST:
-        return Flow(len(code), (address + len(code),), False)
-    instruction = _first(code, address)
-    if instruction is None:
-        return Flow(1, (), True)
-    name, size = instruction.mnemonic.split()[-1], instruction.size
-    after = address + size
-    if name in ("ret", "ud2", "ud1", "int3", "hlt"):
-        return Flow(size, (), True)
-    if name.startswith(("j", "loop")):
-        is_direct = instruction.operands.startswith("0x")
-        destination = (int(instruction.operands, 16),) if is_direct else ()
-        return Flow(size, destination if name == "jmp" else (*destination, after), True)
-    if instruction.mnemonic.startswith("rep"):
-        return Flow(size, (address, after), True)
-    return Flow(size, (after,), name == "call")
-
-
-def _first(code: bytes, address: int) -> Instruction | None:
-    return next(iter(decode(code[:_MAX_LENGTH], address, 1)), None)
-
-
-def _complaint(code: bytes, address: int) -> str:
+def _complaint(code: bytes) -> str:
     if not code:
-        return f"the code jumps to {address:#x}, which is unmapped, writable or not executable"
-    instruction = _first(code, address)
-    return f"the instruction `{instruction or code[:8].hex(' ')}` is not modelled"
+        return "the code jumps to memory that is unmapped, writable or not executable"
+    return f"the instruction `{first_instruction(code, 0) or code[:8].hex(' ')}` is not modelled"

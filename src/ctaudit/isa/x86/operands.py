@@ -49,8 +49,9 @@ def _shift(memory: Any) -> int:
 class Operands:
     """In Intel's order, the destination first."""
 
-    def __init__(self, code: bytes, address: int, registers: Registers) -> None:
-        self._instruction = next(_decoder().disasm(code, address, 1))
+    def __init__(self, code: bytes, address: Word, registers: Registers) -> None:
+        self._instruction = next(_decoder().disasm(code, 0, 1))
+        self._next_address = address + int(self._instruction.size)
         self._operands = self._instruction.operands
         self._registers = registers
         self.mnemonic: str = self._instruction.mnemonic
@@ -129,7 +130,7 @@ class Operands:
     def _address(self, memory: Any, offset: Word) -> Word:
         offset += int(memory.disp)
         if memory.base in (x86.X86_REG_RIP, x86.X86_REG_EIP):
-            offset += self._instruction.address + self._instruction.size
+            offset += self._next_address
         elif memory.base:
             offset += self._read(memory.base).zext(64)
         if memory.segment == x86.X86_REG_GS:

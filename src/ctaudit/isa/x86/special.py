@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from ctaudit.ir.blocks import Ending
 from ctaudit.ir.words import Word, constant, deferred
 from ctaudit.isa import aes
-from ctaudit.isa.cpu import Ending
 from ctaudit.isa.x86 import general, masked, text, vector
 from ctaudit.isa.x86.builder import Builder, NotModelledError
 from ctaudit.isa.x86.modelling import Model, last_values, set_flags, with_vex_form, write
@@ -98,15 +98,14 @@ def _cpuid(builder: Builder, operands: Operands) -> None:
 
 
 def _xgetbv(builder: Builder, operands: Operands) -> None:
-    _spread(
-        builder, builder.result_of(128, "ask_cpu", 0, builder.get("rcx").bits(0, 32)), "rax", "rdx"
-    )
+    question = constant(0, 32), builder.get("rcx").bits(0, 32)
+    _spread(builder, builder.result_of(128, "ask_cpu", *question), "rax", "rdx")
 
 
 def _system_call(builder: Builder, operands: Operands) -> None:
     words = map(builder.get, ("rax", "rdi", "rsi", "rdx", "r10", "r8", "r9"))
     builder.put("rax", builder.result_of(64, "system_call", *words))
-    builder.put("rcx", constant(builder.block.end, 64))
+    builder.put("rcx", builder.block.target)
     builder.put("r11", general.whole_flags(builder))
 
 

@@ -4,17 +4,29 @@ import functools
 import logging
 from typing import Any
 
+import archinfo
 import pyvex
 from pyvex import expr, stmt
 
+from ctaudit.ir.blocks import START, Ending
 from ctaudit.ir.words import Word, constant, deferred, ite
-from ctaudit.isa.cpu import Ending
 from ctaudit.isa.x86 import flags, scalar, vector
 from ctaudit.isa.x86.builder import Builder, NotModelledError
-from ctaudit.isa.x86.registers import ARCH, PLACES, PROGRAM_COUNTER
+from ctaudit.isa.x86.registers import SLOT, WIDTHS
 
 logging.getLogger("pyvex").setLevel(logging.CRITICAL)
 
+_ARCH = archinfo.ArchAMD64()
+_PROGRAM_COUNTER: int = _ARCH.registers["rip"][0]
+# For each byte of VEX's state, its slot and its bit position there. x87 state has none.
+_PLACES: dict[int, tuple[int, int]] = {
+    _ARCH.registers[name][0] + byte: (slot, 8 * byte)
+    for name, slot in SLOT.items()
+    for byte in range(WIDTHS[slot] // 8)
+}
+# Every instruction is lifted here. One that uses its own address has no constant of more than 32
+# bits, so each number within _REACH of this is an address relative to it.
+_LIFTED_AT, _REACH = 0x5555_0000_0000, 1 << 32
 _ENDINGS = {"Ijk_Boring": Ending.JUMP, "Ijk_Call": Ending.CALL, "Ijk_Ret": Ending.RETURN}
 _INERT = (stmt.IMark, stmt.AbiHint, stmt.NoOp, stmt.MBE)
 _FLAG_HELPERS: dict[str, scalar.Operation] = {
@@ -27,33 +39,34 @@ _simple_operation = functools.cache(scalar.simple_operation)
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _intermediate(code: bytes, address: int) -> Any:
+def _intermediate(code: bytes) -> Any:
     # Any higher level deletes a load whose result is unused, and the address with it.
-    return pyvex.lift(code, address, ARCH, opt_level=0, max_inst=1)
+    return pyvex.lift(code, _LIFTED_AT, _ARCH, opt_level=0, max_inst=1)
 
 
 def lift_instruction(builder: Builder, code: bytes, is_relative: bool) -> None:
-    """An instruction that does not use its own address is lifted once, wherever it stands."""
-    address = builder.block.end - len(code) if is_relative else 0
+    """The code ends where the instruction does. `is_relative` says whether it uses its address."""
     try:
-        lifted = _intermediate(code, address)
+        lifted = _intermediate(code)
     except pyvex.PyVEXError:
         raise NotModelledError from None
     if lifted.size != len(code) or lifted.jumpkind not in _ENDINGS:
         raise NotModelledError
-    reader = _Reader(builder, lifted.tyenv, is_relative)
+    reader = _Reader(builder, lifted.tyenv, is_relative, builder.block.end - len(code))
     for statement in lifted.statements:
         reader.run(statement)
-    target = reader.value(lifted.next)
-    if lifted.jumpkind != "Ijk_Boring" or target.unknown or target.value != address + len(code):
+    target = reader.address(lifted.next)
+    if lifted.jumpkind != "Ijk_Boring" or target is not START + builder.block.end:
         reader.require_own_address()
         builder.block.target, builder.block.ending = target, _ENDINGS[lifted.jumpkind]
         builder.is_finished = True
 
 
 class _Reader:
-    def __init__(self, builder: Builder, types: Any, is_relative: bool) -> None:
+    def __init__(self, builder: Builder, types: Any, is_relative: bool, offset: int) -> None:
         self._builder = builder
+        # What turns an address of VEX's into an offset in the block.
+        self._shift = offset - _LIFTED_AT
         self._types = types
         self._is_relative = is_relative
         self._temporaries: dict[int, Word] = {}
@@ -67,8 +80,8 @@ class _Reader:
         builder, kind = self._builder, type(statement)
         if kind is stmt.WrTmp:
             self._temporaries[statement.tmp] = self.value(statement.data)
-        elif kind is stmt.Put and statement.offset == PROGRAM_COUNTER:
-            self._next = self.value(statement.data)
+        elif kind is stmt.Put and statement.offset == _PROGRAM_COUNTER:
+            self._next = self.address(statement.data)
         elif kind is stmt.Put:
             slot, low = _place(statement.offset)
             builder.put(slot, self.value(statement.data), low)
@@ -76,20 +89,28 @@ class _Reader:
             builder.store(self.value(statement.addr), self.value(statement.data))
         elif kind is stmt.Exit and statement.jk == "Ijk_Boring":
             self.require_own_address()
-            builder.leave_if(self.value(statement.guard), statement.dst.value)
+            builder.leave_if(self.value(statement.guard), statement.dst.value + self._shift)
         elif kind is stmt.Exit and statement.jk == "Ijk_SigSEGV":
             builder.fault_if(self.value(statement.guard))
         elif kind not in _INERT:
             raise NotModelledError
+
+    def address(self, node: Any) -> Word:
+        """The same as `value`, for a node that may be an address relative to the instruction."""
+        if type(node) is expr.Const and _is_near(node.con.value):
+            return START + (int(node.con.value) + self._shift)
+        return self.value(node)
 
     def value(self, node: Any) -> Word:
         kind = type(node)
         if kind is expr.RdTmp:
             return self._temporaries[node.tmp]
         width = node.result_size(self._types)
+        if kind is expr.Const and self._is_relative and _is_near(node.con.value):
+            return self.address(node)
         if kind is expr.Const:
             return _constant(node.con.value, width)
-        if kind is expr.Get and node.offset == PROGRAM_COUNTER:
+        if kind is expr.Get and node.offset == _PROGRAM_COUNTER:
             return self._next
         if kind is expr.Get:
             slot, low = _place(node.offset)
@@ -119,10 +140,14 @@ class _Reader:
         return deferred(function, width, args)
 
 
+def _is_near(value: int | float) -> bool:
+    return isinstance(value, int) and abs(value - _LIFTED_AT) < _REACH
+
+
 def _place(offset: int) -> tuple[int, int]:
-    if offset not in PLACES:
+    if offset not in _PLACES:
         raise NotModelledError
-    return PLACES[offset]
+    return _PLACES[offset]
 
 
 def _constant(value: int | float, width: int) -> Word:

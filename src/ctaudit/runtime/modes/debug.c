@@ -229,7 +229,8 @@ static void drive(void) {
     const uintptr_t allocators[] = {
         (uintptr_t)malloc,         (uintptr_t)calloc,        (uintptr_t)realloc,
         (uintptr_t)free,           (uintptr_t)aligned_alloc, (uintptr_t)memalign,
-        (uintptr_t)posix_memalign, (uintptr_t)free_unseen,   (uintptr_t)realloc_unseen};
+        (uintptr_t)posix_memalign, (uintptr_t)free_unseen,   (uintptr_t)realloc_unseen,
+        (uintptr_t)malloc_told,    (uintptr_t)memalign_told, (uintptr_t)posix_memalign_told};
     /* Functions that end the program on purpose. */
     const uintptr_t dead_ends[] = {(uintptr_t)ctaudit_fail, (uintptr_t)abort,
                                    (uintptr_t)__assert_fail, (uintptr_t)ctaudit_exit_early,

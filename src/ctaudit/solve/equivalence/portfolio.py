@@ -1,14 +1,12 @@
 """Tries the methods in turn, the cheap ones first. Each leaves the next only the open bits."""
 
-import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from ctaudit.ir.models import Model
 from ctaudit.ir.words import Word
-from ctaudit.solve.equivalence.core import Circuit, Pass, load_library
+from ctaudit.solve.equivalence.circuit import Circuit, Pass
 from ctaudit.solve.equivalence.factoring import factored
 from ctaudit.solve.equivalence.program import Program
 from ctaudit.solve.equivalence.sums import regrouped
@@ -54,66 +52,59 @@ class Decision:
     gates: int = 0
 
 
-class Decider:
-    """`library` is NATIVE_SOURCES, compiled into a shared object."""
+def decide(
+    left: Sequence[Word],
+    right: Sequence[Word],
+    conditions: Sequence[Word] = (),
+    budget: float = 1.0,
+    methods: Sequence[str] = METHODS,
+) -> Decision:
+    """Whether left[i] == right[i] for all i, whenever every condition is 1.
 
-    def __init__(self, library: Path) -> None:
-        self._library = load_library(library)
+    `budget` scales the number of steps that each method may take.
+    """
+    if unknown := [method for method in methods if method not in METHODS]:
+        raise ValueError(f"no method is called {unknown[0]!r}; there are {', '.join(METHODS)}")
+    pairs = [(a, b) for a, b in zip(left, right, strict=True) if a is not b]
+    if any(a.width != b.width for a, b in pairs) or any(c.width != 1 for c in conditions):
+        raise ValueError("compared words must have the same width, and conditions one bit")
+    if not pairs:
+        return Decision("equal", "identical terms")
 
-    def decide(
-        self,
-        left: Sequence[Word],
-        right: Sequence[Word],
-        conditions: Sequence[Word] = (),
-        budget: float = 1.0,
-        methods: Sequence[str] = METHODS,
-    ) -> Decision:
-        """Whether left[i] == right[i] for all i, whenever every condition is 1.
+    # Most claims hold without their conditions, which would tie all their bits together.
+    program = Program(pairs, ())
+    if conditions or range_conditions(program.variables):
+        native = [method for method in methods if method != "Bitwuzla"]
+        decision = _attempt(program, pairs, (), budget, native)
+        if decision.verdict == "equal":
+            return decision
+        variables = Program(pairs, conditions).variables
+        conditions = [*conditions, *range_conditions(variables)]
+        program = Program(pairs, conditions)
+    decision = _attempt(program, pairs, conditions, budget, methods)
+    if decision.counterexample is not None:
+        model = Model(decision.counterexample)
+        holds = all(model.value(condition) for condition in conditions)
+        if not holds or all(model.value(a) == model.value(b) for a, b in pairs):
+            reason = f"{decision.method} gave a counterexample that the terms do not confirm"
+            return Decision("undecided", reason, None, decision.gates)
+        for word in program.variables:
+            decision.counterexample[word.parameter] = model.value(word)
+    return decision
 
-        `budget` scales the number of steps that each method may take.
-        """
-        if unknown := [method for method in methods if method not in METHODS]:
-            raise ValueError(f"no method is called {unknown[0]!r}; there are {', '.join(METHODS)}")
-        pairs = [(a, b) for a, b in zip(left, right, strict=True) if a is not b]
-        if any(a.width != b.width for a, b in pairs) or any(c.width != 1 for c in conditions):
-            raise ValueError("compared words must have the same width, and conditions one bit")
-        if not pairs:
-            return Decision("equal", "identical terms")
 
-        # Most claims hold without their conditions, which would tie all their bits together.
-        program = Program(pairs, ())
-        if conditions or range_conditions(program.variables):
-            native = [method for method in methods if method != "Bitwuzla"]
-            decision = self._attempt(program, pairs, (), budget, native)
-            if decision.verdict == "equal":
-                return decision
-            variables = Program(pairs, conditions).variables
-            conditions = [*conditions, *range_conditions(variables)]
-            program = Program(pairs, conditions)
-        decision = self._attempt(program, pairs, conditions, budget, methods)
-        if decision.counterexample is not None:
-            model = Model(decision.counterexample)
-            holds = all(model.value(condition) for condition in conditions)
-            if not holds or all(model.value(a) == model.value(b) for a, b in pairs):
-                reason = f"{decision.method} gave a counterexample that the terms do not confirm"
-                return Decision("undecided", reason, None, decision.gates)
-            for word in program.variables:
-                decision.counterexample[word.parameter] = model.value(word)
-        return decision
-
-    def _attempt(
-        self,
-        program: Program,
-        pairs: Sequence[Pair],
-        conditions: Sequence[Word],
-        budget: float,
-        methods: Sequence[str],
-    ) -> Decision:
-        try:
-            with Circuit(self._library, program) as circuit:
-                return _Attempt(self._library, circuit, pairs, conditions, budget, methods).run()
-        except MemoryError:
-            return Decision("undecided", "the claim's circuit does not fit in memory")
+def _attempt(
+    program: Program,
+    pairs: Sequence[Pair],
+    conditions: Sequence[Word],
+    budget: float,
+    methods: Sequence[str],
+) -> Decision:
+    try:
+        with Circuit(program) as circuit:
+            return _Attempt(circuit, pairs, conditions, budget, methods).run()
+    except MemoryError:
+        return Decision("undecided", "the claim's circuit does not fit in memory")
 
 
 class _Attempt:
@@ -121,14 +112,12 @@ class _Attempt:
 
     def __init__(
         self,
-        library: ctypes.CDLL,
         circuit: Circuit,
         pairs: Sequence[Pair],
         conditions: Sequence[Word],
         budget: float,
         methods: Sequence[str],
     ) -> None:
-        self._library = library
         self._circuit = circuit
         self._pairs = pairs
         self._conditions = conditions
@@ -184,8 +173,8 @@ class _Attempt:
     ) -> Decision | None:
         """`pairs` are the claim's, as `method` has rewritten them."""
         conditions = self._conditions
-        with Circuit(self._library, Program(pairs, conditions)) as circuit:
-            again = _Attempt(self._library, circuit, pairs, conditions, self._budget, self._methods)
+        with Circuit(Program(pairs, conditions)) as circuit:
+            again = _Attempt(circuit, pairs, conditions, self._budget, self._methods)
             again._helped.append(method)
             return again._run_natively(stages)
 

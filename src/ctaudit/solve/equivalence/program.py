@@ -1,24 +1,16 @@
-"""A claim as a flat array of 32-bit numbers, which native/blast.c reads.
+"""A claim as an array of instructions (native/core.h), which native/deciders/blast.c reads.
 
-An instruction is its code, width, parameter and number of operands, then the operands. Those are
-the positions of earlier instructions, except that a constant has the limbs of its value, and a
-variable those of its known bits and then of its unknown ones.
+A variable's parameter is its buffer, and its operands are the limbs of its known bits and then of
+its unknown ones.
 """
 
 from array import array
 from collections.abc import Hashable, Sequence
 
+from ctaudit.ir.core import CODES, lib, limbs
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word
 from ctaudit.solve.equivalence.terms import Pair, all_words
-
-_OPS = (
-    *(Op.CONSTANT, Op.VARIABLE, Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUB, Op.MUL, Op.CLMUL, Op.DIV),
-    *(Op.REM, Op.SHL, Op.SHR, Op.SAR, Op.EQ, Op.LESS, Op.SELECT, Op.EXTRACT, Op.CONCAT),
-    Op.SIGN_EXTEND,
-)
-_CODES = {op: code for code, op in enumerate(_OPS)}
-_GOAL = len(_OPS)
 
 
 class Program:
@@ -35,16 +27,22 @@ class Program:
         buffers: dict[tuple[int, ...], int] = {}
         for word in self.variables:
             buffer = buffers.setdefault(_place(word)[:1], len(buffers))
-            limbs = _limbs(word.value, word.width) + _limbs(word.unknown, word.width)
-            code += _CODES[word.op], word.width, buffer, len(limbs), *limbs
+            numbers = limbs(word.value, word.width) + limbs(word.unknown, word.width)
+            code += CODES[word.op], word.width, buffer, len(numbers), *numbers
         for word in constants:
-            limbs = _limbs(word.value, word.width)
-            code += _CODES[word.op], word.width, 0, len(limbs), *limbs
+            numbers = limbs(word.value, word.width)
+            code += CODES[word.op], word.width, 0, len(numbers), *numbers
         for word in operations:
-            code += _CODES[word.op], word.width, word.parameter, len(word.args)
+            code += CODES[word.op], word.width, word.parameter, len(word.args)
             code += map(position, word.args)
         for number, pair in enumerate(pairs):
-            code += _GOAL, 0, number, 2 + len(conditions), *map(position, (*pair, *conditions))
+            code += (
+                lib.OP_GOAL,
+                0,
+                number,
+                2 + len(conditions),
+                *map(position, (*pair, *conditions)),
+            )
         self.code = array("I", code)
 
     def assignment(self, bits: bytes) -> dict[Hashable, int]:
@@ -55,10 +53,6 @@ class Program:
             values[word.parameter] = value & word.unknown | word.value
             start += word.width
         return values
-
-
-def _limbs(value: int, width: int) -> list[int]:
-    return [value >> low & 0xFFFFFFFF for low in range(0, width, 32)]
 
 
 def _place(variable: Word) -> tuple[int, ...]:

@@ -3,7 +3,8 @@
 import functools
 from collections.abc import Sequence
 
-from ctaudit.ir.primitives import Op, ones
+from ctaudit.ir.abstract import anything
+from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word, constant
 
 Pair = tuple[Word, Word]
@@ -29,7 +30,7 @@ def all_words(roots: Sequence[Word]) -> list[Word]:
 
 
 def raw(op: Op, width: int, *args: Word, parameter: int = 0) -> Word:
-    return Word(op, width, (0, ones(width), 0, 0, ones(width)), args, parameter)
+    return Word(op, width, anything(width, False), args, parameter)
 
 
 def negated(bit: Word) -> Word:

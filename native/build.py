@@ -1,0 +1,52 @@
+"""Compiles the native core into the package, and writes cffi's binding of core.h beside it.
+
+Hatch runs this for a wheel and for an editable install. `python native/build.py` does it by hand.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cffi
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+NATIVE = Path(__file__).resolve().parent
+_IN_CHECKOUT = NATIVE.parent / "src" / "ctaudit" / "ir"
+# Words of several sizes share one frame, which the compiler's rules on aliasing do not allow for.
+_FLAGS = ("-O2", "-fno-strict-aliasing", "-fvisibility=hidden", "-fPIC", "-shared")
+
+
+def build(folder: Path, flags: Sequence[str] = ()) -> list[Path]:
+    """Returns the files that it has made in the folder."""
+    library, binding = folder / "_core.so", folder / "_core_binding.py"
+    compiler = shlex.split(os.environ.get("CC") or "cc")
+    sources = sorted(NATIVE.glob("*/*.c"))
+    subprocess.run([*compiler, *_FLAGS, *flags, *sources, "-o", library], check=True)
+    declarations = cffi.FFI()
+    declarations.cdef(re.sub(r"(?m)^#.*", "", (NATIVE / "core.h").read_text()))
+    declarations.set_source("ctaudit.ir._core_binding", None)
+    declarations.emit_python_code(str(binding))
+    return [library, binding]
+
+
+class CoreHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable":
+            build(_IN_CHECKOUT)
+            return
+        self._scratch = tempfile.TemporaryDirectory()
+        for path in build(Path(self._scratch.name)):
+            build_data["force_include"][str(path)] = f"ctaudit/ir/{path.name}"
+        # The core does not link with Python, so one wheel serves every version of it.
+        build_data["pure_python"] = False
+        build_data["tag"] = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
+
+
+if __name__ == "__main__":
+    build(_IN_CHECKOUT)

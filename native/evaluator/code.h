@@ -1,0 +1,78 @@
+/* Bytecode once it is loaded: steps whose operands are pointers to words. */
+#ifndef CODE_H
+#define CODE_H
+
+#include "words.h"
+
+/* The codes of steps are those of instructions, and these. An instruction's own code stands for its
+ * form on one limb, which is nearly all that runs. */
+enum {
+    /* Any primitive, at any width. */
+    STEP_APPLY = OP_END + 1,
+    STEP_ZERO_EXTEND,
+    STEP_COPY,
+};
+
+enum { MAX_ARGUMENTS = 8, MEMO_SLOTS = 256 };
+
+typedef struct {
+    uint8_t code, op;
+    uint16_t width;
+    uint32_t parameter;
+    word *result;
+    const word *a, *b;
+    /* A mask of the width that the rule works at. */
+    uint64_t full;
+    const word **operands;
+    uint32_t count;
+    routine *callee;
+} step;
+
+struct block {
+    block_outline outline;
+    step *steps;
+};
+
+/* A pure function, such as one vector instruction. In the quick proof few distinct words exist, so
+ * a long one remembers its latest results. */
+struct routine {
+    step *steps;
+    /* Its arguments lie one after another, and so does an entry of the memo: the epoch of its terms
+     * plus one, the arguments, and the result. */
+    uint8_t *arguments, *memo;
+    size_t arguments_size, entry_size;
+    uint32_t argument_count, argument_widths[MAX_ARGUMENTS], result_width;
+    /* For a family, its first member; for a member, the next and its own bounds. */
+    bool is_family;
+    routine *next;
+    uint64_t low, high;
+};
+
+struct machine {
+    uint32_t register_count, stack_pointer, *register_widths;
+    size_t *register_offsets, registers_size;
+    /* The registers of the path that is running, and room for the results of a block's steps. */
+    uint8_t *registers, *frame;
+    void **allocations;
+    size_t allocation_count;
+};
+
+struct directory {
+    /* A hash table, whose size is a power of two. */
+    directory_entry *entries;
+    size_t size, count;
+};
+
+INLINE directory_entry *directory_slot(const directory *d, uint64_t address, bool in_company) {
+    for (size_t at = (address * 0x9e3779b97f4a7c15 >> 32) + in_company;; at++) {
+        directory_entry *entry = &d->entries[at & (d->size - 1)];
+        if (!entry->code || (entry->address == address && entry->in_company == in_company))
+            return entry;
+    }
+}
+
+/* path.c */
+
+uint64_t follow(path *p, const block_outline *from, const word *stack_pointer);
+
+#endif

@@ -1,0 +1,115 @@
+"""A target that is stopped under the tool's control, however its code is run."""
+
+from abc import ABC, abstractmethod
+from enum import Enum, auto
+from typing import NamedTuple, Self
+
+from ctaudit.execution.harness_calls import Hook
+from ctaudit.execution.process_memory import Region
+from ctaudit.isa.base import Cpu
+
+_MAX_NAME = 200
+
+
+class Stop(Enum):
+    # At a hook or a breakpoint, or after a single step.
+    PLANNED = auto()
+    # For a reason of its own, such as a fault.
+    UNPLANNED = auto()
+    GONE = auto()
+
+
+class Substitute(NamedTuple):
+    """A function of the runtime that is evaluated in place of one of the C library."""
+
+    address: int
+    # For one that prints, the letters of its arguments (symex/printing.py).
+    prints: str
+
+
+class Landmarks(NamedTuple):
+    """What the runtime says about its process (runtime/modes/debug.c)."""
+
+    hooks: dict[int, Hook]
+    substitutes: dict[int, Substitute]
+    # The functions that end the program on purpose, and those of the allocator.
+    dead_ends: list[int]
+    allocators: set[int]
+    # stdout and stderr.
+    streams: list[int]
+    system_calls: dict[int, str]
+    # What fstat says of /dev/urandom.
+    random_device: bytes
+
+
+class Executor(ABC):
+    """It starts stopped at the first call of the harness, unless it is already gone."""
+
+    cpu: Cpu
+    landmarks: Landmarks
+    stop: Stop
+    # The target's own frames lie below this address.
+    stack_top: int
+    # Whether this stop is the first mark of a program that is judged whole.
+    begins_run: bool
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def is_gone(self) -> bool:
+        return self.stop is Stop.GONE
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def read(self, address: int, size: int) -> bytes:
+        """As many of the bytes as are mapped."""
+
+    @abstractmethod
+    def write(self, address: int, data: bytes) -> None:
+        """Code and other read-only memory too."""
+
+    @abstractmethod
+    def regions(self) -> list[Region]: ...
+
+    @abstractmethod
+    def registers(self) -> list[int]:
+        """By slot."""
+
+    @abstractmethod
+    def set_result(self, value: int) -> None:
+        """Of the hook at which it has stopped."""
+
+    @abstractmethod
+    def place(self) -> int:
+        """The address of the hook, breakpoint or other instruction at which it has stopped."""
+
+    @abstractmethod
+    def resume(self) -> None:
+        """Runs to the next stop."""
+
+    @abstractmethod
+    def step(self, address: int) -> int | None:
+        """Runs the one instruction at this address. Returns where it went, unless it is gone."""
+
+    @abstractmethod
+    def ask_cpu(self, site: int, first: int | None, second: int | None) -> int:
+        """The result of an instruction that reports on the CPU. An operand may be unknown."""
+
+    @abstractmethod
+    def thread_count(self) -> int: ...
+
+    @abstractmethod
+    def file_of(self, descriptor: int) -> str:
+        """A path by which the tool can look at one of the target's open files."""
+
+    @abstractmethod
+    def why_gone(self) -> str: ...
+
+    def text(self, address: int) -> str:
+        return self.read(address, _MAX_NAME).partition(b"\0")[0].decode(errors="replace")

@@ -1,0 +1,152 @@
+"""Runs a target on this machine's own CPU (the tool's end of runtime/modes/debug.c).
+
+The target stops in a signal handler, and its registers and memory are reached through /proc. That
+needs no ptrace, which some sandboxes forbid.
+"""
+
+import contextlib
+import os
+import signal
+from collections import defaultdict
+from pathlib import Path
+
+from ctaudit.execution.executor import Executor, Landmarks, Stop, Substitute
+from ctaudit.execution.harness_calls import Hook
+from ctaudit.execution.process_memory import ProcessMemory, Region
+from ctaudit.execution.session import Outcome, Session, Target
+from ctaudit.execution.x86_context import Context
+from ctaudit.isa.x86 import cpuid
+from ctaudit.model.errors import ProgramError, UndecidedError
+
+
+class NativeExecutor(Executor):
+    def __init__(self, session: Session, target: Target, **options: int) -> None:
+        """`options` are those of the runtime's debug mode."""
+        self.cpu, self.stop = session.cpu, Stop.UNPLANNED
+        self._session, self._outcome = session, Outcome()
+        self._files = contextlib.ExitStack()
+        options |= {"calls": target.calls, "stack_offset": target.stack_offset}
+        session.send("debug", target, stops=1, **options)
+        if not session.collect(self._outcome, until="dead_ends").first("dead_ends"):
+            raise ProgramError(self.why_gone())
+        self.landmarks = self._landmarks()
+        self._collect()
+        if not self.is_gone:
+            try:
+                self._memory = self._files.enter_context(ProcessMemory(self.pid))
+            except ProgramError:
+                self.close()
+                raise
+
+    @property
+    def pid(self) -> int:
+        return self._outcome.pid
+
+    @property
+    def context(self) -> Context:
+        return Context(self._memory, self._latest["context"], self._latest["thread_pointer"])
+
+    def _landmarks(self) -> Landmarks:
+        def names(event: str) -> dict[int, str]:
+            return {n: name for name, n in self._outcome.only(event).items() if name != "event"}
+
+        listed, substitutes = self._outcome.only("dead_ends"), self._outcome.all("substitute")
+        return Landmarks(
+            {address: Hook(name) for address, name in names("hooks").items()},
+            {each["original"]: Substitute(each["address"], each["prints"]) for each in substitutes},
+            listed["addresses"],
+            {*listed["allocators"]},
+            listed["streams"],
+            {**self.cpu.abi.system_calls, **names("system_calls")},
+            bytes.fromhex(self._outcome.only("random_device")["status"]),
+        )
+
+    def close(self) -> None:
+        self._files.close()
+        if not self.is_gone:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+            self._session.wake(self.pid)
+            self._session.collect(self._outcome)
+            self.stop = Stop.GONE
+
+    def resume(self) -> None:
+        self._session.wake(self.pid)
+        self._collect()
+
+    def _collect(self) -> None:
+        self._outcome.events.clear()
+        last = self._session.collect(self._outcome, until="parked").events[-1]
+        # A target that stops itself for reasons of its own gives no context.
+        self._latest = self._outcome.first("stopped") or defaultdict(int)
+        self.stack_top, self.begins_run = self._latest["stack_top"], self._latest["begins_run"] > 0
+        is_planned = self._latest["signal"] == signal.SIGTRAP
+        self.stop = Stop.PLANNED if is_planned else Stop.UNPLANNED
+        if last["event"] != "parked":
+            self.stop = Stop.GONE
+
+    def place(self) -> int:
+        passed = len(self.cpu.isa.breakpoint_code) if self.stop is Stop.PLANNED else 0
+        return self.context.get("rip") - passed
+
+    def step(self, address: int) -> int | None:
+        self.context.go_to(address, stepping=True)
+        self.resume()
+        if self.is_gone:
+            return None
+        destination = self.context.get("rip")
+        self.context.go_to(destination, stepping=False)
+        return destination
+
+    def registers(self) -> list[int]:
+        return self.context.by_slot()
+
+    def set_result(self, value: int) -> None:
+        self.context.put("rax", value)
+
+    def ask_cpu(self, site: int, first: int | None, second: int | None) -> int:
+        is_cpuid = self.read(site, len(cpuid.CODE)) == cpuid.CODE
+        if is_cpuid and first in cpuid.PLAIN_LEAVES:
+            second = 0
+        if first is None or second is None:
+            raise UndecidedError("a question to the CPU depends on the input", site)
+        if is_cpuid and self._session.posed_cpuid:
+            eax, ebx, ecx, edx = self._session.posed_cpuid.answer(first, second)
+        else:
+            self.context.put("rax", first)
+            self.context.put("rcx", second)
+            if self.step(site) is None:
+                raise UndecidedError("the CPU refused the instruction", site)
+            eax, ebx, ecx, edx = (self.context.get(f"r{name}x") & 0xFFFFFFFF for name in "abcd")
+        return eax | edx << 32 | ecx << 64 | ebx << 96
+
+    def read(self, address: int, size: int) -> bytes:
+        return self._memory.read(address, size)
+
+    def write(self, address: int, data: bytes) -> None:
+        self._memory.write(address, data)
+
+    def regions(self) -> list[Region]:
+        return self._memory.regions()
+
+    def thread_count(self) -> int:
+        return sum(1 for _ in Path(f"/proc/{self.pid}/task").iterdir())
+
+    def file_of(self, descriptor: int) -> str:
+        return f"/proc/{self.pid}/fd/{descriptor}"
+
+    def why_gone(self) -> str:
+        return f"the target {self._session.explain(self._outcome)}"
+
+
+def execute(session: Session, target: Target, **options: int) -> Executor:
+    """Starts a target with the executor that suits its CPU."""
+    return NativeExecutor(session, target, **options)
+
+
+def take_snapshot(session: Session, target: Target, **options: int) -> Executor:
+    """The same, for a prover to read. The code is then as it ships, and the target cannot go on."""
+    executor = execute(session, target, snapshot=1, **options)
+    if executor.is_gone:
+        raise UndecidedError(executor.why_gone())
+    return executor

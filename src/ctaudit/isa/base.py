@@ -1,0 +1,93 @@
+"""What the provers know of a CPU: its instruction set and its ABI.
+
+The third part of a CPU, which runs its code for real, is in execution/executor.py.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ctaudit.ir.blocks import Block, Family
+from ctaudit.model.results import Kind
+
+Reader = Callable[[int, int], bytes]
+"""Gives up to so many bytes at an address."""
+
+
+class Flow(NamedTuple):
+    """Where one instruction can go within its function. A call goes on to the next."""
+
+    size: int
+    successors: tuple[int, ...]
+    ends_block: bool
+
+
+class InstructionSet(ABC):
+    # Registers are known by their slots in this list.
+    register_widths: Sequence[int]
+    # The most bytes that the lifter wants for one block.
+    block_window: int
+    breakpoint_code: bytes
+    # An instruction that only returns, to leave a function that was modelled.
+    return_code: bytes
+    # The distributions on which its lifter rests. Stored bytecode is valid for their versions.
+    libraries: Sequence[str]
+
+    @abstractmethod
+    def lift(self, code: bytes, is_stop: Callable[[int], bool]) -> Block:
+        """The block that the code starts with, cut short before any offset that is a stop."""
+
+    @abstractmethod
+    def family(self, name: str) -> tuple[Family, Sequence[int]]:
+        """A family that lifted code calls, and the widths of its arguments."""
+
+    @abstractmethod
+    def flow(self, read: Reader, address: int) -> Flow: ...
+
+    @abstractmethod
+    def revealed(
+        self, read: Reader, registers: Sequence[int], site: int, kind: Kind
+    ) -> tuple[int, ...]:
+        """What the real instruction at `site` is about to reveal, apart from where it goes next."""
+
+
+@dataclass(frozen=True)
+class Abi:
+    """Registers are given by slot."""
+
+    # Of a pointer, in bytes.
+    word_size: int
+    stack_pointer: int
+    arguments: Sequence[int]
+    result: int
+    # Those that a function leaves as it found them.
+    preserved: Sequence[int]
+    # What a function may rely on besides its arguments and the stack, such as the thread pointer.
+    ambient: Sequence[int]
+    # Where a call leaves its return address: in this register, or on top of the stack.
+    link_register: int | None
+    # A function may keep its own values this many bytes below the stack pointer.
+    red_zone: int
+    system_calls: Mapping[int, str]
+    # Keeps the C library from choosing instructions that cannot be lifted.
+    tunables: str
+
+    @property
+    def word_width(self) -> int:
+        return 8 * self.word_size
+
+    def return_slot(self, stack_pointer: int) -> range:
+        """The bytes of memory that hold the return address on entry to a function, if any do."""
+        return range(stack_pointer, stack_pointer + self.word_size * (self.link_register is None))
+
+    def return_address(self, registers: Sequence[int], read: Reader) -> int:
+        """On entry to a function."""
+        if self.link_register is not None:
+            return registers[self.link_register]
+        return int.from_bytes(read(registers[self.stack_pointer], self.word_size), "little")
+
+
+class Cpu(NamedTuple):
+    isa: InstructionSet
+    abi: Abi

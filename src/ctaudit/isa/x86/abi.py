@@ -1,0 +1,26 @@
+"""The System V ABI of x86-64, on Linux."""
+
+from ctaudit.isa.base import Abi
+from ctaudit.isa.x86.registers import SLOT
+
+_HIDDEN_FEATURES = ("AVX512F", "AVX512VL", "AVX512BW", "AVX512DQ", "AVX512CD", "RTM")
+
+
+def _slots(names: str) -> tuple[int, ...]:
+    return tuple(SLOT[name] for name in names.split())
+
+
+SYSTEM_V = Abi(
+    word_size=8,
+    stack_pointer=SLOT["rsp"],
+    arguments=_slots("rdi rsi rdx rcx r8 r9"),
+    result=SLOT["rax"],
+    preserved=_slots("rbx rbp r12 r13 r14 r15"),
+    ambient=_slots("fs d"),
+    link_register=None,
+    red_zone=128,
+    system_calls={0: "read", 1: "write", 9: "mmap", 10: "mprotect", 11: "munmap", 12: "brk"}
+    | {39: "getpid", 56: "clone", 186: "gettid", 231: "exit", 257: "openat", 318: "getrandom"}
+    | {435: "clone"},
+    tunables="glibc.cpu.hwcaps=" + ",".join(f"-{name}" for name in _HIDDEN_FEATURES),
+)

@@ -1,0 +1,147 @@
+"""Runs a path in the native core, and serves what the core cannot do alone."""
+
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+from ctaudit.ir.core import ffi, lib
+from ctaudit.ir.exchange import from_native, write_native
+from ctaudit.ir.words import Value
+from ctaudit.model.results import Kind
+from ctaudit.symex.code import Code, Loaded
+from ctaudit.symex.state import State
+
+# Coming back to Python takes about as long as this many instructions, and is charged as such.
+_COST_OF_A_STOP = 200
+
+
+class Watches(NamedTuple):
+    """What a world wants to see, besides all that depends on the input; see `run` in core.h."""
+
+    addresses: range = range(0)
+    secret_loads: bool = False
+    faults: bool = False
+    everything: bool = False
+
+
+class World(Protocol):
+    """What lifted code can do. Sizes are in bytes, and `site` is the instruction's address.
+
+    The core does the plain cases of the first six itself.
+    """
+
+    watches: Watches
+
+    def load(self, address: Value, size: int, site: int) -> Value: ...
+    def store(self, address: Value, value: Value, size: int, site: int) -> None: ...
+    def load_if(self, guard: Value, address: Value, size: int, site: int) -> Value: ...
+    def store_if(
+        self, guard: Value, address: Value, value: Value, size: int, site: int
+    ) -> None: ...
+
+    def observe(self, value: Value, kind: Kind, site: int) -> None:
+        """An attacker learns this value."""
+
+    def fault_if(self, condition: Value, site: int) -> None:
+        """If this is 1, the real run ends here."""
+
+    def draw_random(self, site: int) -> Value:
+        """64 secret bits from the CPU's generator."""
+
+    def read_clock(self, site: int) -> Value:
+        """64 public bits that differ from run to run."""
+
+    def ask_cpu(self, first: Value, second: Value, site: int) -> Value:
+        """Runs this instruction, which reports on the CPU, for real."""
+
+    def system_call(self, *number_arguments_and_site: Value) -> Value: ...
+    def valgrind_request(self, words: Value, fallback: Value, site: int) -> Value: ...
+
+
+class Halt(IntEnum):
+    """Why a path has stopped between two blocks; see core.h."""
+
+    NEEDS_BLOCK = lib.NEEDS_BLOCK
+    FORKS = lib.FORKS
+    WAITS = lib.WAITS
+    TRAPS = lib.TRAPS
+    PAUSES = lib.PAUSES
+
+
+class Interpreter:
+    """One exploration's blocks, and its count of instructions."""
+
+    def __init__(self, code: Code, world: World) -> None:
+        self._code, self._world = code, world
+        self._directory = ffi.gc(lib.directory_new(), lib.directory_free)
+        self._run = ffi.new("run *", {"blocks": self._directory})
+        self._watches: Watches | None = None
+        self._surcharge = 0
+
+    @property
+    def instructions(self) -> int:
+        return int(self._run.instructions)
+
+    @property
+    def cost(self) -> int:
+        """In instructions. It follows the time that they took."""
+        return self.instructions + self._surcharge
+
+    def add(self, block: Loaded, in_company: bool, is_allocator: bool) -> None:
+        lib.directory_add(self._directory, block.start, in_company, block.pointer, is_allocator)
+
+    def turns(self, address: int) -> int:
+        entries = (lib.directory_find(self._directory, address, company) for company in (0, 1))
+        return sum(entry.turns for entry in entries if entry)
+
+    def ran_in_run(self, address: int, in_company: bool) -> bool:
+        return bool(lib.directory_find(self._directory, address, in_company).ran_in_run)
+
+    def advance(self, state: State, company_depth: int, until: int, first: Loaded | None) -> Halt:
+        """Runs a path, from this block if one is given. It pauses once `cost` reaches `until`."""
+        run = self._run
+        run.company_depth = company_depth
+        self._prepare(until)
+        stop = lib.run_path(run, state.path, first.pointer if first else ffi.NULL)
+        while stop < Halt.NEEDS_BLOCK:
+            if stop == lib.NEEDS_EFFECT:
+                self._serve_effect()
+            elif stop == lib.NEEDS_CELL:
+                state.memory.base.fetch(run.address)
+            else:
+                bounds = run.operands[0].limbs[0]
+                self._code.add_member(run.family, bounds.low, bounds.high)
+            self._prepare(until)
+            stop = lib.resume_path(run, state.path)
+        return Halt(stop)
+
+    def _prepare(self, until: int) -> None:
+        run, watches = self._run, self._world.watches
+        run.pause_at = max(until - self._surcharge, 0)
+        self._surcharge += _COST_OF_A_STOP
+        if watches is not self._watches:
+            self._watches, span = watches, watches.addresses
+            run.watched_first, run.watched_last = (span[0], span[-1]) if span else (2**64 - 1, 0)
+            run.watches_secret_loads, run.watches_faults, run.watches_all = watches[1:]
+
+    def _serve_effect(self) -> None:
+        run, block = self._run, self.block
+        action, count, constants, offset, width = block.bytecode.effects[run.effect]
+        operands = [from_native(run.operands[n]) for n in range(count)]
+        details = (Kind(each) if isinstance(each, str) else each for each in constants)
+        result = getattr(self._world, action)(*operands, *details, block.start + offset)
+        if width:
+            write_native(run.result, result, width)
+
+    @property
+    def block(self) -> Loaded:
+        """The latest to run."""
+        return self._code.by_pointer[self._run.current]
+
+    def exits(self) -> tuple[Value, Value]:
+        """After FORKS, the block's condition and target."""
+        return from_native(self._run.operands[0]), from_native(self._run.operands[1])
+
+    @property
+    def source(self) -> int:
+        """After WAITS, the instruction that the path came from at its depth."""
+        return int(self._run.address)
