@@ -6,6 +6,7 @@
 #include "../runtime.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -39,12 +40,17 @@ bool ctaudit_is_early_twin(void) {
 
 /* One at a time, each runs until it stops in ctaudit_find_early_secrets. */
 static void fork_twins(void) {
+    /* The kernel writes the number of a thread's CPU into its memory, so they all share one. */
+    cpu_set_t one_cpu;
+    CPU_ZERO(&one_cpu);
+    CPU_SET(sched_getcpu(), &one_cpu);
     for (unsigned number = CONTROL; number <= TWINS; number++) {
         /* The C library's fork would run the program's handlers. */
         pid_t twin = (pid_t)ctaudit_system_call(SYS_fork, (const long[6]){0});
         if (twin < 0) ctaudit_fail("cannot fork", "");
         if (twin == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
+            sched_setaffinity(0, sizeof one_cpu, &one_cpu);
             ctaudit_is_silent = true;
             noise = twin_number = number;
             return;
