@@ -1,7 +1,7 @@
 """What a target checks is decided for all inputs, and not by the samples."""
 
 import pytest
-from support import TABLE, check
+from support import TABLE, check, check_files
 
 COMMON = """
 #define APART __attribute__((noipa)) static
@@ -67,3 +67,22 @@ def test_an_engine_that_samples_does_not_pass_what_no_sample_reached(tmp_path):
     checked = check(tmp_path, harness(names), engine="taint")
     assert checked.verdicts() == dict.fromkeys(names, "unknown")
     assert all("no sample input" in checked.result(name)["reason"] for name in names)
+
+
+@pytest.mark.parametrize(("name", "cc"), [("h.c", "gcc"), ("h.cpp", "clang")])
+def test_a_secret_at_the_size_of_its_pointer_is_an_error(tmp_path, name, cc):
+    marks = {
+        "error_secret": "ct_secret(key, sizeof key)",
+        "error_classify": "ct_classify(key, sizeof(key))",
+        "proved_pointer": "ct_secret(key, sizeof *key)",
+        "proved_array": "ct_secret(word, sizeof word)",
+    }
+    source = "#include <ctaudit.h>\n" + "".join(
+        f"CT_TARGET({target}) {{ uint64_t word[1] = {{0}}, *const key = word; {mark}; "
+        "CT_RUN(++*key); }\n"
+        for target, mark in marks.items()
+    )
+    (tmp_path / name).write_text(source)
+    checked = check_files(tmp_path, name, f"--cc={cc}", "--opt=O0", "--engine=prove")
+    assert checked.verdicts() == {target: target.split("_")[0] for target in marks}
+    assert "`key` is marked at the size of a pointer" in checked.output

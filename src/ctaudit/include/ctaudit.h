@@ -120,11 +120,27 @@ void ctaudit_register(const char *name, const char *file, int line, void (*body)
     })
 #endif
 
+#ifdef __cplusplus
+#define CTAUDIT_IS_POINTER(bytes) __is_same(const __typeof__(bytes), const __typeof__(+(bytes)))
+#else
+#define CTAUDIT_IS_POINTER(bytes) \
+    __builtin_types_compatible_p(__typeof__(bytes), __typeof__(((void)0, (bytes))))
+#endif
+
+/* ct_secret(p, sizeof p) of a pointer would leave all but the first bytes of a key public. The
+ * compiler decides the condition, so no code is left of it otherwise. */
+#define CTAUDIT_MARK(mark, bytes, size, name, size_text)                                        \
+    (CTAUDIT_IS_POINTER(bytes) & (!__builtin_strcmp(size_text, "sizeof " name) |                \
+                                  !__builtin_strcmp(size_text, "sizeof(" name ")") |            \
+                                  !__builtin_strcmp(size_text, "sizeof (" name ")"))            \
+         ? ctaudit_require_named(0, "the secret `" name "` is marked at the size of a pointer") \
+         : mark(bytes, size, name))
+
 #ifndef CTAUDIT_NO_SHORT_NAMES
-#define ct_secret(bytes, size) ctaudit_secret_named(bytes, size, #bytes)
+#define ct_secret(bytes, size) CTAUDIT_MARK(ctaudit_secret_named, bytes, size, #bytes, #size)
 #define ct_public(bytes, size) ctaudit_public_named(bytes, size, #bytes)
-#define ct_random(bytes, size) ctaudit_random_named(bytes, size, #bytes)
-#define ct_classify(bytes, size) ctaudit_classify_named(bytes, size, #bytes)
+#define ct_random(bytes, size) CTAUDIT_MARK(ctaudit_random_named, bytes, size, #bytes, #size)
+#define ct_classify(bytes, size) CTAUDIT_MARK(ctaudit_classify_named, bytes, size, #bytes, #size)
 #define ct_declassify(bytes, size) CTAUDIT_DECLASSIFY(bytes, size)
 #define ct_output(bytes, size) ctaudit_output(bytes, size)
 #define ct_require(condition) ctaudit_require_named(!!(condition), #condition)
