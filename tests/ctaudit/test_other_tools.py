@@ -14,7 +14,8 @@ typedef struct { uint8_t turn, key[15]; } context;
 volatile uint8_t table[256];
 """
 OUT, RESULT = "__SMACK_values(out, 2)", "__SMACK_return_value()"
-TURN = "public_in(__SMACK_value(c->turn));"
+MEMBER = "__SMACK_value(c->turn)"
+TURN = f"public_in({MEMBER});"
 # The body of each wrapper, and whether it leaks.
 WRAPPERS = {
     "secret_output": (f"public_out({OUT}); out[1] = c->key[0]; return 0;", True),
@@ -26,6 +27,8 @@ WRAPPERS = {
     "invariant": ("int x = c->turn; public_invariant(__SMACK_value(x)); return x;", True),
     "array": ("public_in(__SMACK_value(c->key)); return table[c->key[3]];", True),
     "member": (f"{TURN} return table[c->turn] ^ c->key[0];", False),
+    "member_at_exit": (f"{TURN} public_out({MEMBER}); c->turn = *c->key; return 0;", True),
+    "member_cleared": (f"public_out({MEMBER}); c->turn = 0; return *c->key;", False),
     "arbitrary": ("assert(out); return table[__VERIFIER_nondet_uchar()] ^ c->turn;", True),
 }
 
@@ -57,6 +60,18 @@ def test_an_output_that_a_harness_would_leave_unchecked_is_an_error(tmp_path):
     assert run.status == 2 and "--call" in run.output
 
 
+def test_timecop_can_ask_what_is_poisoned(tmp_path):
+    source = """#include <poison.h>
+    CT_TARGET(t) {
+        uint8_t k[2] = {0};
+        poison(k + 1, 1);
+        ct_require(!is_poisoned(k, 1) && is_poisoned(k, 2) == (uintptr_t)(k + 1));
+        CT_RUN(k[0] = k[1]);
+    }"""
+    (result,) = check(tmp_path, source, engine="taint,msan,prove", cc="clang").results
+    assert [each["verdict"] for each in result["checks"]] == ["clean", "clean", "proved"]
+
+
 USES = {
     "smack.h": """int __VERIFIER_nondet_int(void);
 int f(const char *p, int n) {
@@ -64,6 +79,11 @@ int f(const char *p, int n) {
     __VERIFIER_assume(n < INT_MAX), __VERIFIER_assert(__VERIFIER_nondet_bool()), assert(p);
     public_out(__SMACK_value(a)), public_out(__SMACK_value(p)), public_out(__SMACK_value(p[n]));
     return __VERIFIER_nondet_int() + (int)__SMACK_nondet_unsigned_long_long();
+}""",
+    "poison.h": "int f(char *p) { poison(p, 1); return !is_poisoned(p, 1); }",
+    "../ctaudit.h": """void f(void *const p, size_t n) {
+    unsigned char a[n], b[8];
+    ct_secret(p, n), ct_random(a, sizeof a), ct_classify(b, sizeof(b)), ct_secret(&n, sizeof n);
 }""",
     "dudect.h": """bool f(void) {
     _mm_lfence();

@@ -7,7 +7,19 @@
 
 #define poison(bytes, size) ctaudit_classify_named(bytes, size, #bytes)
 #define unpoison(bytes, size) CTAUDIT_DECLASSIFY(bytes, size)
-/* As outside Valgrind. The program must take the same path in every engine. */
-#define is_poisoned(bytes, size) ((void)(bytes), (void)(size), 0)
+/* The address of the first secret byte, or 0. This is Memcheck's request CHECK_MEM_IS_DEFINED,
+ * which every engine answers. It is spelt out so that Valgrind's headers are not needed. */
+#define is_poisoned(bytes, size)                                                  \
+    __extension__({                                                               \
+        volatile uintptr_t ctaudit_words[6] = {                                   \
+            0x4d430005, (uintptr_t)(bytes), (uintptr_t)(size), 0, 0, 0};          \
+        uintptr_t ctaudit_answer = 0;                                             \
+        __asm__ __volatile__("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; " \
+                             "rolq $51, %%rdi; xchgq %%rbx, %%rbx"                \
+                             : "+d"(ctaudit_answer)                               \
+                             : "a"(ctaudit_words)                                 \
+                             : "cc", "memory");                                   \
+        ctaudit_answer;                                                           \
+    })
 
 #endif

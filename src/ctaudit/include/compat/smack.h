@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/* One value, an array's elements, or what the function is going to return. */
+/* A variable, memory that a pointer leads to, or what the function is going to return. */
 typedef enum { CTAUDIT_SMACK_VALUE, CTAUDIT_SMACK_MEMORY, CTAUDIT_SMACK_RESULT } ctaudit_smack_sort;
 
 typedef struct {
@@ -33,25 +33,33 @@ static inline smack_value_t ctaudit_smack_value(const volatile void *bytes, size
 }
 
 /* An array stands for its address, which is no variable and so has no bytes to make public. */
-template <typename T, size_t N> inline smack_value_t ctaudit_smack_one(T (&)[N]) {
+template <typename T, size_t N>
+inline smack_value_t ctaudit_smack_one(T (&)[N], ctaudit_smack_sort) {
     return ctaudit_smack_value(NULL, 0, CTAUDIT_SMACK_VALUE);
 }
-template <typename T> inline smack_value_t ctaudit_smack_one(const T &value) {
-    return ctaudit_smack_value(&value, sizeof value, CTAUDIT_SMACK_VALUE);
+template <typename T>
+inline smack_value_t ctaudit_smack_one(const T &value, ctaudit_smack_sort sort) {
+    return ctaudit_smack_value(&value, sizeof value, sort);
 }
-#define CTAUDIT_SMACK_ONE(value) ctaudit_smack_one(value)
+#define CTAUDIT_SMACK_ONE(value, sort) ctaudit_smack_one(value, sort)
 #else
 /* An array stands for its address, which is no variable and so has no bytes to make public. */
-#define CTAUDIT_SMACK_ONE(value)                                                          \
+#define CTAUDIT_SMACK_ONE(value, sort)                                                    \
     ctaudit_smack_value(                                                                  \
         &(value),                                                                         \
         __builtin_types_compatible_p(__typeof__(value), __typeof__(((void)0, (value)))) * \
             sizeof(__typeof__(value)),                                                    \
-        CTAUDIT_SMACK_VALUE)
+        sort)
 #endif
 
+/* Only its spelling shows that a value lies behind a pointer, where the function may change it. */
+#define CTAUDIT_SMACK_SORT(text)                                                               \
+    (__builtin_strchr(text, '*') || __builtin_strchr(text, '[') || __builtin_strchr(text, '>') \
+         ? CTAUDIT_SMACK_MEMORY                                                                \
+         : CTAUDIT_SMACK_VALUE)
+
 // NOLINTBEGIN(bugprone-reserved-identifier)
-#define __SMACK_value(value) CTAUDIT_SMACK_ONE(value)
+#define __SMACK_value(value) CTAUDIT_SMACK_ONE(value, CTAUDIT_SMACK_SORT(#value))
 #define __SMACK_values(pointer, count) \
     ctaudit_smack_value(pointer, (count) * sizeof *(pointer), CTAUDIT_SMACK_MEMORY)
 #define __SMACK_object(pointer, count) __SMACK_values(pointer, count)
