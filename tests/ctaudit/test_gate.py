@@ -4,6 +4,7 @@ import pytest
 import report_support
 from support import check, keyed
 
+from ctaudit.audit.controls import apply_controls
 from ctaudit.config.suites import Control
 from ctaudit.model import gate
 from ctaudit.model.results import Finding, Result, Run
@@ -88,7 +89,7 @@ def test_a_control_excuses_only_its_kind_though_its_engines_do_not_run(scope, ki
     found = [Finding(kind=kind) for kind in kinds]
     run = run_of("leak", checks=[report_support.check("taint", "leak", findings=found)])
     control = Control(target="t", kind="address", **scope)
-    run.controls = gate.apply_controls(run.results[0], [control])
+    run.controls = apply_controls(run.results[0], [control])
     assert gate.exit_status(run) == status
     failing = [merged.finding.kind for merged in summary.merge_findings(run) if merged.fails()]
     assert failing == kinds[-1:] * status
@@ -101,7 +102,7 @@ def test_a_further_kind_of_a_control_is_excused_but_does_not_replace_the_first(k
     found = [Finding(kind=kind) for kind in kinds]
     run = run_of("leak", checks=[report_support.check("taint", "leak", findings=found)])
     control = Control(target="t", kind="address", also="branch", engines="taint")
-    run.controls = gate.apply_controls(run.results[0], [control])
+    run.controls = apply_controls(run.results[0], [control])
     assert gate.exit_status(run) == status
 
 
@@ -120,5 +121,5 @@ def test_a_control_excuses_only_its_own_property(claim, status):
     ]
     run = run_of("leak", checks=checks)
     control = Control(target="t", kind="address", engines="taint")
-    run.controls = gate.apply_controls(run.results[0], [control])
+    run.controls = apply_controls(run.results[0], [control])
     assert gate.exit_status(run) == status

@@ -22,8 +22,7 @@ from report_support import (
 )
 
 from ctaudit.config import suites as config
-from ctaudit.model import gate
-from ctaudit.model.patterns import matches
+from ctaudit.model.patterns import matches, names_build
 from ctaudit.model.results import Binary, Flags
 from ctaudit.report import html
 
@@ -163,7 +162,7 @@ def test_commands_survive_the_shell_and_select_their_target(show):
     assert config.split_names(pattern) == [pattern]
     assert matches(name, pattern)
     assert not matches(name.replace("*", "other"), pattern)
-    assert gate.names_build(build, "gcc -O2 no;simd")
+    assert names_build(build, "gcc -O2 no;simd")
     assert again[:8] == [
         "ctaudit",
         "check",

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from ctaudit.audit.controls import finds
 from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
 from ctaudit.execution.session import Session, Target
 from ctaudit.execution.survey import Rehearsal, Survey, find_self_contained, rehearse
 from ctaudit.model.errors import ProgramError
-from ctaudit.model.gate import finds
 from ctaudit.model.results import Check, Verdict
 
 

@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 
 from ctaudit.audit import optimised, shards
 from ctaudit.audit.cases import Case, find_cases
+from ctaudit.audit.controls import apply_controls
 from ctaudit.audit.declassified import Justifier
 from ctaudit.audit.jobs import check_targets, rehearse_targets
 from ctaudit.audit.plan import SuitePlan
@@ -318,7 +319,7 @@ class Audit:
         result.verdict = gate.combine(result.checks)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
         self._baseline.apply(result)
-        return gate.apply_controls(result, case.plan.suite.control)
+        return apply_controls(result, case.plan.suite.control)
 
 
 def _name(case: Case) -> str:

@@ -7,8 +7,7 @@ from itertools import product
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.config.suites import LEVELS
 from ctaudit.model.errors import UsageError, unknown_name
-from ctaudit.model.gate import names_build
-from ctaudit.model.patterns import matches
+from ctaudit.model.patterns import matches, names_build
 
 TargetNames = Mapping[SuitePlan, set[str]]
 _FAMILIES = ("gcc", "clang")

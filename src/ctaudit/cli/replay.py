@@ -7,8 +7,8 @@ import typer
 from rich.console import Console
 
 from ctaudit.model.errors import UsageError, unknown_name
-from ctaudit.model.gate import Status, names_build
-from ctaudit.model.patterns import matches
+from ctaudit.model.gate import Status
+from ctaudit.model.patterns import matches, names_build
 from ctaudit.report import terminal
 from ctaudit.report.saved import read_run
 

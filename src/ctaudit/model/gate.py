@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from fnmatch import fnmatchcase
 
-from ctaudit.config.suites import Control
-from ctaudit.model.patterns import Patterns, matches
+from ctaudit.model.patterns import Patterns
 from ctaudit.model.results import (
     Acceptance,
     Check,
-    ControlOutcome,
-    Kind,
     Property,
     Result,
     Run,
@@ -29,9 +25,6 @@ _WORST_FIRST = (
 )
 _PASSES = (Verdict.CLEAN, Verdict.PROVED)
 _UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
-# These engines see only the effect of a leak, whatever its kind.
-_EFFECTS = (Kind.TIMING, Kind.POWER)
-_PROPERTIES = {Kind.MISMATCH: Property.EQUIVALENCE, Kind.POWER: Property.POWER}
 
 
 class Status(IntEnum):
@@ -70,47 +63,6 @@ def combine(checks: Sequence[Check]) -> Verdict:
     worst = min(by_property, key=_WORST_FIRST.index)
     is_partial = worst in _PASSES and any(check.leaves_unjudged for check in checks)
     return Verdict.SKIPPED if is_partial else worst
-
-
-def finds(check: Check, kind: Kind) -> bool:
-    return any(finding.kind in (kind, *_EFFECTS) for finding in check.findings)
-
-
-def apply_controls(result: Result, controls: Sequence[Control]) -> list[ControlOutcome]:
-    """Marks a result that is meant to leak, and says whether each named engine saw it."""
-    name = result.target
-    if name is None:
-        return []
-    own = [c for c in controls if any(matches(name, pattern) for pattern in c.target)]
-    kinds = {kind for control in own for kind in (control.kind, *control.also)}
-    properties = {_PROPERTIES.get(kind, Property.CONSTANT_TIME) for kind in kinds}
-    for check in result.checks if own else ():
-        is_own = check.decides in properties
-        for finding in check.findings:
-            finding.intended = is_own and finding.kind in (*kinds, *_EFFECTS)
-        has_others = not all(f.intended or f.dismissed_by for f in check.findings)
-        check.outside_control = has_others or not is_own
-    result.control = bool(own) and all(f.intended or f.accepted for f in result.findings())
-    return [
-        ControlOutcome(
-            target=name,
-            engine=check.engine,
-            build=result.build(),
-            kind=control.kind,
-            built_in=False,
-            seen=finds(check, control.kind),
-        )
-        for control in own
-        if any(names_build(pattern, result.build()) for pattern in control.builds)
-        for check in result.checks
-        if check.engine in control.engines and check.verdict not in (Verdict.SKIPPED, Verdict.ERROR)
-    ]
-
-
-def names_build(pattern: str, build: str) -> bool:
-    """Each word of the pattern must match a word of the build: "gcc", "O0" or "clang* -O2"."""
-    words = [word.lstrip("-") for word in build.split()]
-    return all(any(fnmatchcase(w, part.lstrip("-")) for w in words) for part in pattern.split())
 
 
 def stale_entries(run: Run) -> list[Acceptance]:

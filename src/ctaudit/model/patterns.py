@@ -1,4 +1,4 @@
-"""The patterns that name targets and suites."""
+"""The patterns that name targets, suites and builds."""
 
 import re
 from collections import defaultdict
@@ -9,6 +9,12 @@ from fnmatch import fnmatchcase
 def matches(name: str, pattern: str) -> bool:
     """NAME also stands for every NAME/PART, such as the targets of a CT_TARGET_EACH."""
     return fnmatchcase(name, pattern) or fnmatchcase(name.partition("/")[0], pattern)
+
+
+def names_build(pattern: str, build: str) -> bool:
+    """Each word of the pattern must match a word of the build: "gcc", "O0" or "clang* -O2"."""
+    words = [word.lstrip("-") for word in build.split()]
+    return all(any(fnmatchcase(w, part.lstrip("-")) for w in words) for part in pattern.split())
 
 
 class Patterns:

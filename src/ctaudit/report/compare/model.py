@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ctaudit.model import gate
 from ctaudit.model.errors import UsageError, unknown_name
-from ctaudit.model.patterns import matches
+from ctaudit.model.patterns import matches, names_build
 from ctaudit.model.results import Check, Kind, Property, Result, Run, Verdict, first_verdict
 from ctaudit.report.compare.groups import Group, Groups
 
@@ -121,7 +121,7 @@ class Comparer:
         results = [r for own in self._subjects.values() for each in own.values() for r in each]
         known = {result.build() for result in results}
         for pattern in builds:
-            if not any(gate.names_build(pattern, build) for build in known):
+            if not any(names_build(pattern, build) for build in known):
                 raise UsageError(unknown_name("build", pattern, known))
         for group in self._groups:
             targets = dict.fromkeys(filter(group.holds, self._subjects))
@@ -216,7 +216,7 @@ def _worst(answers: Iterable[tuple[str, str | None]]) -> Worst | None:
 def _builds(results: list[Result], patterns: Sequence[str]) -> list[str]:
     builds = {result.build(): result for result in results}
     if patterns:
-        return [build for build in builds if any(gate.names_build(p, build) for p in patterns)]
+        return [build for build in builds if any(names_build(p, build) for p in patterns)]
     timed = {(r.build(), r.target) for r in results if r.cycles is not None}
     counts = Counter(build for build, _ in timed)
     return sorted(
