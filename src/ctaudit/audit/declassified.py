@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctaudit.execution.locate import source_line
+from ctaudit.execution.findings import source_line
 from ctaudit.model.results import Declassification
 from ctaudit.toolchain.comments import Comments
 

@@ -3,7 +3,7 @@
 Each form is a program of its own, so a proof of one overrules no alarm in the other.
 """
 
-from ctaudit.execution.locate import distinct
+from ctaudit.execution.findings import distinct
 from ctaudit.model.results import Check, Finding, Result, Verdict, first_verdict
 from ctaudit.toolchain.forms import OUTLINED
 

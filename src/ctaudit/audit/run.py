@@ -23,7 +23,7 @@ from ctaudit.audit.workers import Lost, run_jobs
 from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
-from ctaudit.execution.locate import reread_sources
+from ctaudit.execution.findings import reread_sources
 from ctaudit.execution.session import CONTROL_PREFIX
 from ctaudit.execution.survey import Rehearsal, Survey, survey
 from ctaudit.model import baseline, gate, overruling

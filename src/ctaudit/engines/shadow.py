@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ctaudit.engines.base import Engine
 from ctaudit.execution.call_graph import CallGraph
-from ctaudit.execution.locate import distinct
+from ctaudit.execution.findings import distinct, finding_at
 from ctaudit.execution.session import Outcome, Target
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Check, Finding, Kind, Reach, Verdict
@@ -112,7 +112,7 @@ class ShadowEngine(Engine):
         for leak in leaks:
             assert leak.kind
             if leak.top() not in findings:
-                finding = findings[leak.top()] = locator.finding(leak.kind, leak.addresses)
+                finding = findings[leak.top()] = finding_at(locator, leak.kind, leak.addresses)
                 finding.reach = Reach()
         stacks = dict.fromkeys(leaks)
         for name, alarms in alone.items():

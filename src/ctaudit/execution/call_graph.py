@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise, product
 from typing import NamedTuple
 
-from ctaudit.binary.elf import read_elf
+from ctaudit.execution.findings import source_line
 from ctaudit.execution.locate import Locator
-from ctaudit.isa.x86.disassembly import decode
 from ctaudit.model.results import Caller, Reach
 
 _MOST_TAIL_CALLS = 4
@@ -88,10 +87,8 @@ class CallGraph:
     def _start(self, address: int) -> int:
         """Of the function around an address; 0 in the C library, or without a symbol."""
         module = self._locator.module_at(address)
-        if module is None or module.is_support() or not module.path.is_file():
-            return 0
-        function = read_elf(module.path).function_at(address - module.base)
-        return module.base + function.start if function else 0
+        function = module and not module.is_support() and self._locator.function_at(address)
+        return function.start if function else 0
 
     def _leaving(self, start: int) -> list[_Transfer]:
         if start not in self._transfers:
@@ -99,13 +96,10 @@ class CallGraph:
         return self._transfers[start]
 
     def _decoded(self, start: int) -> Iterator[_Transfer]:
-        module = self._locator.module_at(start)
-        if module is None or self._start(start) != start:
+        function = self._locator.function_at(start)
+        if function is None or self._start(start) != start:
             return
-        elf = read_elf(module.path)
-        function = elf.function_at(start - module.base)
-        assert function
-        for each in decode(elf.code_at(function.start, function.size), start):
+        for each in self._locator.instructions_of(function):
             if each.steers_control() and each.operands.startswith("0x"):
                 to, is_call = int(each.operands, 16), each.mnemonic.endswith("call")
                 if (is_call or not start <= to < start + function.size) and self._start(to) == to:
@@ -115,7 +109,9 @@ class CallGraph:
         """The user's own frames at an address, innermost first."""
         if address not in self._callers:
             self._callers[address] = [
-                Caller(**frame.model_dump(), source=self._locator.source_line(frame))
+                Caller(
+                    **frame.model_dump(), source=source_line(self._locator.program.folder, frame)
+                )
                 for frame in self._locator.own_frames(address)
             ]
         return self._callers[address]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from itertools import takewhile
 
 from ctaudit.config.suites import Options
+from ctaudit.execution.findings import finding_at
 from ctaudit.execution.harness_calls import Hook
 from ctaudit.execution.inputs import Supplier
 from ctaudit.execution.native import execute
@@ -64,7 +65,7 @@ def failures(
             left, right = (executor.read(at, call.size).hex() for at in (call.address, call.other))
             site = session.cpu.abi.return_address(executor.registers(), executor.read) - 1
             if left != right and site not in found:
-                finding = found[site] = session.locator.finding(Kind.MISMATCH, [site])
+                finding = found[site] = finding_at(session.locator, Kind.MISMATCH, [site])
                 finding.instruction = None
                 inputs = [each for each in run.recorded_inputs() if each.role != "declassified"]
                 finding.counterexample = Counterexample(

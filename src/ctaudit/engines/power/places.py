@@ -7,7 +7,7 @@ from ctaudit.binary.debuginfo import LineTable
 from ctaudit.engines.power.decode import Instruction
 from ctaudit.engines.power.image import Image
 from ctaudit.engines.power.recipe import ADDR2LINE, RUNTIME
-from ctaudit.execution.locate import source_line
+from ctaudit.execution.findings import source_line
 from ctaudit.model.results import Disassembled, Finding, Frame, Kind
 
 _CONTEXT_BYTES = 12

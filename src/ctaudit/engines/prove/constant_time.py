@@ -8,6 +8,7 @@ from ctaudit.engines.prove.steering import steered_pairs
 from ctaudit.engines.prove.witness import Divergence, Search, recorded
 from ctaudit.execution.call_graph import CallGraph
 from ctaudit.execution.declassified import Use
+from ctaudit.execution.findings import finding_at
 from ctaudit.execution.replay import Watch
 from ctaudit.execution.session import Session, Target
 from ctaudit.ir.primitives import Op
@@ -161,7 +162,7 @@ class ConstantTime(Judge):
         if not self.is_exhaustive:
             self._paths.allow_only(_QUERIES_AFTER_A_LEAK)
         locator = self._session.locator
-        finding = locator.finding(watch.kind, _stack(state, watch.site))
+        finding = finding_at(locator, watch.kind, _stack(state, watch.site))
         finding.reach = Reach()
         finding.witness = recorded(found, watch, locator, state.call_count)
         if watch.kind is Kind.ADDRESS and word.width == self._session.cpu.abi.word_width:

@@ -8,7 +8,7 @@ solver either clears the alarm or gives two inputs to try.
 from ctaudit.engines.prove.attributing import AttributingEngine
 from ctaudit.engines.prove.constant_time import ConstantTime, DoubtError
 from ctaudit.execution.declassified import Use, located
-from ctaudit.execution.locate import distinct
+from ctaudit.execution.findings import distinct
 from ctaudit.execution.session import Target
 from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.model.results import Check, Kind, Verdict

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ctaudit.engines.base import Engine, Skip
+from ctaudit.execution.findings import source_line
 from ctaudit.execution.session import Outcome, Style, Target
 from ctaudit.execution.survey import Rehearsal
 from ctaudit.model.results import Check, Finding, Kind, Verdict
@@ -95,7 +96,7 @@ class Timing(Engine):
             if target.file:
                 finding.file, finding.line = self.session.locator.relative(target.file), target.line
             finding.function = target.name.partition("/")[0]
-            finding.source = self.session.locator.source_line(finding)
+            finding.source = source_line(self.session.program.folder, finding)
         return check
 
     def _run(self, mode: str, target: Target, **options: int | str) -> Outcome:

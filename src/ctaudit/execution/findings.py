@@ -1,0 +1,80 @@
+"""Makes a finding from a call stack, with its line of source and its instructions."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ctaudit.execution.locate import Locator
+from ctaudit.isa.x86.disassembly import surroundings
+from ctaudit.model.results import Disassembled, Finding, Frame, Kind
+
+_DETAILS: dict[str | None, str] = {
+    "ctaudit_public_out": "this stands for a value that the wrapper calls public, and that is not"
+}
+
+
+def finding_at(locator: Locator, kind: Kind, addresses: Sequence[int]) -> Finding:
+    """`addresses` is the instruction, then one inside each call that led there."""
+    stack = locator.stack(addresses)
+    place = locator.blame(stack)
+    instruction = locator.instruction(addresses[0])
+    inner = stack[0].function or stack[0].object if stack and stack[0] is not place else None
+    return Finding(
+        kind=kind,
+        **place.model_dump(),
+        source=source_line(locator.program.folder, place),
+        instruction=str(instruction) if instruction else None,
+        disassembly=_disassembly(locator, addresses[0]),
+        function_offset=_function_offset(locator, place),
+        detail=_DETAILS.get(place.function) or (f"inside {inner}" if inner else None),
+        stack=stack,
+    )
+
+
+def _function_offset(locator: Locator, frame: Frame) -> int | None:
+    elf = next((m.elf() for m in locator.modules if m.path.name == frame.object), None)
+    if frame.offset is None or elf is None:
+        return None
+    function = elf.function_at(frame.offset)
+    return frame.offset - function.start if function else None
+
+
+def _disassembly(locator: Locator, address: int) -> list[Disassembled]:
+    module = locator.module_at(address)
+    if module is None or (elf := module.elf()) is None:
+        return []
+    offset = address - module.base
+    return [
+        Disassembled(offset=each.offset, text=str(each), leaks=each.offset == offset)
+        for each in surroundings(elf, offset)
+    ]
+
+
+def source_line(folder: Path, frame: Frame) -> str | None:
+    if not frame.file or not frame.line:
+        return None
+    try:
+        lines = (folder / frame.file).read_bytes().splitlines()
+    except OSError:
+        return None
+    if frame.line > len(lines):
+        return None
+    return lines[frame.line - 1].decode("utf-8-sig", errors="replace").strip()
+
+
+def reread_sources(folder: Path, finding: Finding) -> None:
+    """A line can change and leave the binary as it was."""
+    finding.source = source_line(folder, finding)
+    if reach := finding.reach:
+        for caller in (*reach.callers, *reach.possible_callers):
+            caller.source = source_line(folder, caller)
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each kind and source line, however often the compiler copied it."""
+    kept: dict[tuple[Kind, str, str | None], Finding] = {}
+    for finding in findings:
+        first = kept.setdefault((finding.kind, finding.place(), finding.function), finding)
+        first.secrets = list(dict.fromkeys(first.secrets + finding.secrets))
+        if first is not finding and first.reach and finding.reach:
+            first.reach.add(finding.reach)
+    return list(kept.values())
