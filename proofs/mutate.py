@@ -23,7 +23,7 @@ from ctaudit.audit.project import load_suites
 from ctaudit.config import suites as config
 from ctaudit.model.results import Verdict, first_verdict
 from ctaudit.report.saved import read_run
-from ctaudit.toolchain.build import INCLUDE
+from ctaudit.toolchain.package import INCLUDE
 
 ROOT = Path(__file__).resolve().parent.parent
 HARMLESS, NOT_RUNNING = "changes nothing", "does not build or run"

@@ -15,8 +15,8 @@ import pytest
 import tree_sitter
 from support import ROOT
 
-from ctaudit.toolchain.build import CONTROLS
 from ctaudit.toolchain.cache import hash_file
+from ctaudit.toolchain.package import CONTROLS
 
 MANIFEST = ROOT / "proofs/saw/grammars/Cargo.toml"
 # Each was looked up in the table of primitives in SAW's Interpreter.hs, or in its manual.

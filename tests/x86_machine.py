@@ -12,9 +12,12 @@ from ctaudit.isa.x86 import flags
 from ctaudit.isa.x86.registers import GENERAL, SLOT, VECTOR, WIDTHS
 from ctaudit.symex.interpreter import Watches
 from ctaudit.toolchain.arguments import sort_arguments
-from ctaudit.toolchain.build import Build, Builder, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import find_compiler
+from ctaudit.toolchain.link import Linker
+from ctaudit.toolchain.program import Build
+from ctaudit.toolchain.recipe import Recipe
 
 ISA, MACHINE = HOST.isa, Machine(HOST)
 FEATURES = set(Path("/proc/cpuinfo").read_text().split())
@@ -29,7 +32,7 @@ def start(source, compiler="gcc", opt="O0", options=(), tunables=()):
     build = Build(find_compiler(compiler), opt, None, arguments)
     runtime = [builder.compile_runtime(recipe, gcc, path) for path in recipe.runtime_sources()]
     own = builder.compile(recipe, build, source.name)
-    program = builder.link(recipe, build, source.name, own, [], runtime)
+    program = Linker(builder).link(recipe, build, source.name, own, [], runtime)
     return prover_session(program, 60, *tunables)
 
 

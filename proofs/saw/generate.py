@@ -29,9 +29,11 @@ from ctaudit.execution.survey import survey
 from ctaudit.model.errors import BuildError, CtauditError, UndecidedError
 from ctaudit.model.patterns import matches
 from ctaudit.toolchain.arguments import sort_arguments
-from ctaudit.toolchain.build import Build, Builder, Program, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import find_compiler
+from ctaudit.toolchain.program import Build, Program
+from ctaudit.toolchain.recipe import Recipe
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent

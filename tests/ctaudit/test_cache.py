@@ -9,9 +9,12 @@ import pytest
 
 from ctaudit.binary.elf import read_elf
 from ctaudit.toolchain.arguments import sort_arguments
-from ctaudit.toolchain.build import Build, Builder, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import find_compiler
+from ctaudit.toolchain.link import Linker
+from ctaudit.toolchain.program import Build
+from ctaudit.toolchain.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -160,7 +163,7 @@ def test_what_a_linker_reaches_through_other_files_is_noticed(project, linker):
         flags = [f"-fuse-ld={linker}", "-L.", "-lown"]
         builder, build = builder_for(project, "m.c", flags, cc="clang-19")
         own = builder.compile(Recipe(), build, "m.c")
-        path = builder.link(Recipe(), build, "m.c", own, [], []).path
+        path = Linker(builder).link(Recipe(), build, "m.c", own, [], []).path
         assert (name or "two") in read_elf(path).defined
         paths.append((path, path.stat().st_ctime_ns))
     assert paths[1] == paths[2]

@@ -3,8 +3,8 @@
 import pytest
 from support import PRELUDE, check_files, ctaudit, keyed
 
-from ctaudit.toolchain.build import INCLUDE
 from ctaudit.toolchain.forms import write_forms
+from ctaudit.toolchain.package import INCLUDE
 from ctaudit.toolchain.tools import run_tool
 
 # Each `leaks_*` leaks only where an optimiser has seen its constant argument.

@@ -12,7 +12,7 @@ from ctaudit.audit.plan import plan
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.run import Audit
 from ctaudit.config.suites import Options, Suite
-from ctaudit.toolchain.build import own_code
+from ctaudit.toolchain.package import own_code
 
 SWITCHED = TABLE + keyed("f", "CT_RUN(out[0] = leaks ? table[key[0]] : key[0] + 1)")
 

@@ -11,9 +11,9 @@ from ctaudit.engines.saw.models import MODELS, model_of
 from ctaudit.engines.saw.module import Module
 from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.toolchain.arguments import sort_arguments
-from ctaudit.toolchain.build import Build
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import find_compiler
+from ctaudit.toolchain.program import Build
 
 BUILDS = [("clang-14", "O2"), ("clang-19", "O0"), ("clang-22", "O2")]
 HAS_AVX2 = " avx2" in Path("/proc/cpuinfo").read_text()

@@ -15,8 +15,9 @@ from ctaudit.execution.session import Style, Target
 from ctaudit.execution.survey import Survey, survey
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Binary, Check, Result, Verdict
-from ctaudit.toolchain.build import Build, Executable, Program, Recipe
 from ctaudit.toolchain.cache import Cache
+from ctaudit.toolchain.program import Build, Executable, Program
+from ctaudit.toolchain.recipe import Recipe
 
 MOST_TARGETS = 10_000
 

@@ -9,10 +9,10 @@ from ctaudit.config.suites import Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES, Engine
 from ctaudit.model.errors import UsageError, nearest, unknown_name
 from ctaudit.toolchain.arguments import Arguments, sort_arguments
-from ctaudit.toolchain.build import Build, Executable
 from ctaudit.toolchain.calls import parse_calls
 from ctaudit.toolchain.compilers import Compiler, default_compilers, find_compiler
 from ctaudit.toolchain.foreign import open_binary
+from ctaudit.toolchain.program import Build, Executable
 from ctaudit.toolchain.project_flags import CompileCommands, levels_in, package_flags
 
 DEFAULT_LEVELS = ("O2", "Os")

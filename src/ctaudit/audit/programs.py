@@ -8,7 +8,10 @@ from typing import Any
 
 from ctaudit.audit.progress import Progress
 from ctaudit.model.errors import BuildError
-from ctaudit.toolchain.build import Build, Builder, Program, Recipe
+from ctaudit.toolchain.build import Builder
+from ctaudit.toolchain.link import Linker
+from ctaudit.toolchain.program import Build, Program
+from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.roles import Role, assign_roles
 
 
@@ -24,6 +27,7 @@ def build_all(
     builder: Builder, wanted: Sequence[tuple[Recipe, Build]], pool: Executor, progress: Progress
 ) -> dict[tuple[Recipe, Build], Built]:
     started: dict[tuple[Any, ...], Future[Any]] = {}
+    linker = Linker(builder)
 
     def once(step: Callable[..., Any], *arguments: Any) -> Future[Any]:
         key = (step, *arguments)
@@ -51,11 +55,11 @@ def build_all(
         links = {}
         for source in objects:
             if roles[source] is Role.DUDECT:
-                links[source] = once(builder.link_dudect, recipe, build, source, shared, ours)
+                links[source] = once(linker.link_dudect, recipe, build, source, shared, ours)
             elif roles[source] is not Role.SHARED:
-                links[source] = once(builder.link_harness, recipe, build, source, shared, ours)
+                links[source] = once(linker.link_harness, recipe, build, source, shared, ours)
         for call in build.arguments.calls:
-            links[call.text] = once(builder.link_call, recipe, build, call, shared, ours)
+            links[call.text] = once(linker.link_call, recipe, build, call, shared, ours)
         return links
 
     compiling = {

@@ -7,8 +7,8 @@ from ctaudit.engines.prove.witness import describe, repeat
 from ctaudit.execution.session import prover_session
 from ctaudit.model.errors import UsageError
 from ctaudit.model.results import Finding, Result
-from ctaudit.toolchain.build import Executable
 from ctaudit.toolchain.cache import hash_file
+from ctaudit.toolchain.program import Executable
 
 
 def replay_finding(result: Result, finding: Finding) -> tuple[list[str], bool]:

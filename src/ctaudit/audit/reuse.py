@@ -14,8 +14,9 @@ from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
 from ctaudit.execution.survey import Rehearsal, Survey
 from ctaudit.model.results import Check, Declassification, Verdict
-from ctaudit.toolchain.build import Program, own_code
 from ctaudit.toolchain.cache import Cache, digest_of, whole_environment
+from ctaudit.toolchain.package import own_code
+from ctaudit.toolchain.program import Program
 from ctaudit.toolchain.tools import tool_identity
 
 _LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy")

@@ -29,9 +29,11 @@ from ctaudit.execution.survey import Rehearsal, Survey, survey
 from ctaudit.model import baseline, gate, overruling
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Acceptance, Check, ControlOutcome, Property, Run, Verdict
-from ctaudit.toolchain.build import Build, Builder, Program, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers
+from ctaudit.toolchain.program import Build, Program
+from ctaudit.toolchain.recipe import Recipe
 
 T = TypeVar("T")
 # Enough targets to repay the start of Valgrind, and few enough to keep every core busy.

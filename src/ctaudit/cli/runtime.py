@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from ctaudit.model.errors import UsageError
-from ctaudit.toolchain.build import COMPILE_FLAGS, LINK_FLAGS
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.compilers import default_compilers
 from ctaudit.toolchain.foreign import runtime_object
 from ctaudit.toolchain.lto import KEEP_SYMBOLS
+from ctaudit.toolchain.recipe import COMPILE_FLAGS, LINK_FLAGS
 
 
 def runtime(

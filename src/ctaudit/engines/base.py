@@ -8,9 +8,9 @@ from ctaudit.config.suites import Options
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.execution.survey import Rehearsal, Survey
 from ctaudit.model.results import Check, Kind, Property, SkipReason, Verdict
-from ctaudit.toolchain.build import Recipe
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.recipe import Recipe
 
 
 class Skip(NamedTuple):

@@ -8,8 +8,9 @@ from ctaudit.binary.address_space import SUPPORT_LIBRARY, AddressSpace
 from ctaudit.binary.elf import Symbol
 from ctaudit.isa.x86.disassembly import Instruction, decode, instruction_at
 from ctaudit.model.results import Frame
-from ctaudit.toolchain.build import CONTROLS, PACKAGE, Executable
 from ctaudit.toolchain.calls import GENERATED
+from ctaudit.toolchain.package import CONTROLS, PACKAGE
+from ctaudit.toolchain.program import Executable
 
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
 _TARGET_PREFIX = "ctaudit_target_"

@@ -24,7 +24,7 @@ from ctaudit.isa.host import HOST
 from ctaudit.isa.x86.cpuid import Cpuid
 from ctaudit.isa.x86.disassembly import cpuid_sites, hardware_random_sites
 from ctaudit.model.errors import ProgramError
-from ctaudit.toolchain.build import Executable
+from ctaudit.toolchain.program import Executable
 
 Event = dict[str, Any]
 CONTROL_PREFIX = "ctaudit_control_"

@@ -12,7 +12,7 @@ from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Declassification
 from ctaudit.symex.reachability import Reach
 from ctaudit.symex.vacuity import VacuousError, examine
-from ctaudit.toolchain.build import Executable, Program
+from ctaudit.toolchain.program import Executable, Program
 
 IN_HARNESS = (
     "The code under test lives in the harness, where the compiler may specialise it; "

@@ -23,8 +23,8 @@ from ctaudit.symex.interpreter import Watches
 from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
-from ctaudit.toolchain.build import Executable
 from ctaudit.toolchain.cache import default_folder
+from ctaudit.toolchain.program import Executable
 
 
 class Goal(Enum):

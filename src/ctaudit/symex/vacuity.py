@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ctaudit.execution.callers import may_lead_to
 from ctaudit.execution.session import Event, Session, Style, Target
 from ctaudit.symex.reachability import Goal, Reach
-from ctaudit.toolchain.build import Program
+from ctaudit.toolchain.program import Program
 
 
 class VacuousError(Exception):

@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from ctaudit.model.errors import UsageError
-from ctaudit.toolchain.build import Builder, Executable, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.program import Executable
+from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.tools import run_tool
 
 # runtime/core/server.c holds the same number.

@@ -14,8 +14,9 @@ from ctaudit.engines.msan.hooks import add_hooks
 from ctaudit.engines.msan.prepare import prepare
 from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
-from ctaudit.toolchain.build import RUNTIME, Recipe
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.package import RUNTIME
+from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.tools import run_tool
 
 _OLDEST_CLANG = 14

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.model.errors import BuildError
-from ctaudit.toolchain.build import COMPILE_FLAGS, Builder, Program, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Inputs
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.program import Program
+from ctaudit.toolchain.recipe import COMPILE_FLAGS, Recipe
 from ctaudit.toolchain.tools import run_tool, tool_identity
 from ctaudit.toolchain.tracing import traced
 

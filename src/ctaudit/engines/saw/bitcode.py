@@ -16,9 +16,12 @@ from ctaudit.engines.saw.module import Module, Outside
 from ctaudit.engines.saw.rewrite import rewrite
 from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
-from ctaudit.toolchain.build import INCLUDE, RUNTIME, Build, Builder, Recipe
+from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.package import INCLUDE, RUNTIME
+from ctaudit.toolchain.program import Build
+from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.tools import run_tool
 
 _RUNTIME = Path(__file__).resolve().parent / "runtime"

@@ -17,9 +17,9 @@ from ctaudit.engines.shadow import Alarm, ShadowEngine
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Check, Kind, Verdict
-from ctaudit.toolchain.build import Executable
 from ctaudit.toolchain.cache import default_folder
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.program import Executable
 
 _SLOWDOWN = 100
 _CLOSE_ON_EXEC = 1

@@ -1,0 +1,18 @@
+"""Where the tool's own files lie, and what they hold."""
+
+import os
+from pathlib import Path
+
+from ctaudit.toolchain.cache import Cache
+
+PACKAGE = Path(__file__).resolve().parent.parent
+INCLUDE = PACKAGE / "include"
+RUNTIME = PACKAGE / "runtime"
+CONTROLS = RUNTIME / "core" / "controls.c"
+
+
+def own_code(cache: Cache) -> dict[str, str | None]:
+    """The hash of each of the tool's files, by its path in the package."""
+    paths = (f"{folder}/{name}" for folder, _, names in os.walk(PACKAGE) for name in names)
+    code = sorted(path for path in paths if path.endswith((".py", ".c", ".h", ".so")))
+    return {path.removeprefix(f"{PACKAGE}/"): cache.file_hash(path) for path in code}
