@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 
+from ctaudit.engines.prove.search import Divergence, Search
 from ctaudit.engines.prove.steering import steered_pairs
-from ctaudit.engines.prove.witness import Divergence, Search, recorded
+from ctaudit.engines.prove.witness import recorded
 from ctaudit.execution.call_graph import CallGraph
 from ctaudit.execution.declassified import Use
 from ctaudit.execution.findings import finding_at

@@ -1,0 +1,154 @@
+"""Looks for two runs of the real binary that differ only in secrets, and that an attacker can tell
+apart at one instruction. No leak is reported without them."""
+
+import itertools
+import random
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from ctaudit.execution.harness_calls import SECRET_ROLES
+from ctaudit.execution.inputs import CLASS, Chunk, Request, Supplier
+from ctaudit.execution.replay import Replay, Sight, Watch
+from ctaudit.execution.session import Session, Target
+from ctaudit.solve.solver import Assignment
+
+_GUESSED_EXECUTIONS = 64
+_LATE_EXECUTIONS = 20_000
+_SOLVED_EXECUTIONS = 100_000
+_RANDOM, _ZEROS, _ONES = "random", "zeros", "ones"
+# The secrets of each run, and the public inputs of both.
+_GUESSES = (
+    (_RANDOM, _RANDOM, _RANDOM),
+    (_ZEROS, _RANDOM, _ZEROS),
+    (_ZEROS, _ONES, _RANDOM),
+    (_RANDOM, _RANDOM, _ONES),
+)
+
+
+@dataclass
+class Divergence:
+    runs: tuple[Replay, Replay]
+    # Which execution of the instruction it is in each run, from 1, and what each run showed there.
+    executions: tuple[int, int]
+    sights: tuple[Sight, Sight]
+
+    def differing_secrets(self) -> list[str]:
+        first, second = (run.inputs for run in self.runs)
+        pairs = zip(first, second, strict=False)
+        return list(dict.fromkeys(a[0].name for a, b in pairs if a[1] != b[1]))
+
+
+class _Seen(NamedTuple):
+    execution: int
+    sight: Sight
+
+
+class Search:
+    def __init__(self, session: Session, target: Target, watch: Watch) -> None:
+        self._session, self._target, self._watch = session, target, watch
+
+    def by_guessing(self, path: Assignment, turns: int) -> Divergence | None:
+        """Most leaks show on almost any two secrets.
+
+        `path` leads to the instruction, which runs about `turns` times before the doubtful one.
+        """
+        public: Assignment = {
+            name: v
+            for name, v in path.items()
+            if isinstance(name, Chunk) and name.role not in SECRET_ROLES
+        }
+        # Set-up's own values for classified bytes come first: they make a more natural witness.
+        trials = [*itertools.product([_GUESSED_EXECUTIONS], (True, False), enumerate(_GUESSES))]
+        if turns > _GUESSED_EXECUTIONS // 2:
+            limit = min(turns + _GUESSED_EXECUTIONS, _LATE_EXECUTIONS)
+            trials.append((limit, False, (0, _GUESSES[0])))
+        for limit, keeps_classified, (seed, guess) in trials:
+            suppliers = [
+                _supplier(public, guess[run], guess[2], 2 * seed + run, keeps_classified)
+                for run in (0, 1)
+            ]
+            found = self._compare(suppliers, path.get(CLASS, seed % 2), limit)
+            if found:
+                return self._simplified(found)
+        return None
+
+    def by_solution(self, runs: Sequence[Assignment]) -> Divergence | None:
+        suppliers = [_supplier(run, _ZEROS, _ZEROS, 0, True) for run in runs]
+        found = self._compare(suppliers, runs[0].get(CLASS, 0), _SOLVED_EXECUTIONS)
+        return found and self._simplified(found)
+
+    def _compare(
+        self, suppliers: Sequence[Supplier], timing_class: int, limit: int, length: int = 4
+    ) -> Divergence | None:
+        first = Replay(suppliers[0], timing_class)
+        second = Replay(
+            _adopting(first, suppliers[1], lambda r: r.role not in SECRET_ROLES), timing_class
+        )
+        # A few executions are enough for most, so the runs are lengthened step by step.
+        while True:
+            seen = list(self._sights(first, length))
+            with closing(self._sights(second, length)) as others:
+                for ours, theirs in zip(seen, others, strict=False):
+                    if ours.sight != theirs.sight:
+                        executions = ours.execution, theirs.execution
+                        return Divergence((first, second), executions, (ours.sight, theirs.sight))
+            if length >= limit or len(seen) < length:
+                return None
+            length = min(16 * length, limit)
+
+    def _sights(self, run: Replay, limit: int) -> Generator[_Seen, None, None]:
+        with closing(run.sights(self._session, self._target, self._watch)) as sights:
+            counted = enumerate(itertools.islice(sights, _SOLVED_EXECUTIONS), start=1)
+            yield from itertools.islice((_Seen(n, s) for n, s in counted if s is not None), limit)
+
+    def _simplified(self, found: Divergence) -> Divergence | None:
+        """Makes equal each secret that is not needed. With all equal, the runs must agree."""
+        first, second = found.runs
+        limit = max(found.executions)
+        equal: set[str] = set()
+        for name in found.differing_secrets():
+            trial = equal | {name}
+            supplier = _adopting(first, second.supplier, partial(_is_among, trial))
+            if simpler := self._compare(
+                [first.supplier, supplier], first.timing_class, limit, limit
+            ):
+                found, equal = simpler, trial
+        # Otherwise the program differs from run to run by itself.
+        return found if found.differing_secrets() else None
+
+
+def _is_among(names: set[str], request: Request) -> bool:
+    return request.name in names
+
+
+def _supplier(
+    values: Assignment, secret: str, public: str, seed: int, keeps_classified: bool
+) -> Supplier:
+    def supply(request: Request) -> bytes:
+        size = len(request.present)
+        pattern = secret if request.role in SECRET_ROLES else public
+        if request.role == "declassified" or (request.role == "classified" and keeps_classified):
+            data = request.present
+        elif pattern == _RANDOM:
+            data = random.Random(f"{seed} {request.number}").randbytes(size)
+        else:
+            data = (b"\xff" if pattern == _ONES else b"\0") * size
+        return request.answered(values, data)
+
+    return supply
+
+
+def _adopting(leader: Replay, supplier: Supplier, shared: Callable[[Request], bool]) -> Supplier:
+    """Gives the leader's own bytes for each input that is to be shared."""
+
+    def supply(request: Request) -> bytes:
+        if shared(request) and request.number <= len(leader.inputs):
+            theirs, data = leader.inputs[request.number - 1]
+            if theirs.role == request.role and len(data) == len(request.present):
+                return data
+        return supplier(request)
+
+    return supply
