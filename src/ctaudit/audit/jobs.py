@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from ctaudit.audit.controls import finds
 from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
+from ctaudit.execution.dry_run import Rehearsal, find_self_contained
 from ctaudit.execution.session import Session, Target
-from ctaudit.execution.survey import Rehearsal, Survey, find_self_contained, rehearse
+from ctaudit.execution.survey import Survey
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Check, Verdict
+from ctaudit.symex.validation import rehearse
 
 
 def rehearse_targets(

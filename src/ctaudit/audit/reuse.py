@@ -12,7 +12,8 @@ from ctaudit.audit.shelf import Shelf
 from ctaudit.binary.elf import read_elf
 from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
-from ctaudit.execution.survey import Rehearsal, Survey
+from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.survey import Survey
 from ctaudit.model.results import Check, Declassification, Verdict
 from ctaudit.toolchain.cache import Cache, digest_of, whole_environment
 from ctaudit.toolchain.package import own_code

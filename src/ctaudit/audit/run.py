@@ -23,9 +23,10 @@ from ctaudit.audit.workers import Lost, run_jobs
 from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.findings import reread_sources
 from ctaudit.execution.session import CONTROL_PREFIX
-from ctaudit.execution.survey import Rehearsal, Survey, survey
+from ctaudit.execution.survey import Survey, survey
 from ctaudit.model import baseline, gate, overruling
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Acceptance, Check, ControlOutcome, Property, Run, Verdict

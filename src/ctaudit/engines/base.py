@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from typing import ClassVar, NamedTuple, Self
 
 from ctaudit.config.suites import Options
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.session import Outcome, Session, Target
-from ctaudit.execution.survey import Rehearsal, Survey
+from ctaudit.execution.survey import Survey
 from ctaudit.model.results import Check, Kind, Property, SkipReason, Verdict
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler

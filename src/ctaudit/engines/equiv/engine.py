@@ -13,9 +13,9 @@ from ctaudit.engines.equiv.stand_ins import ComposingEvaluator, StandInError, St
 from ctaudit.engines.equiv.unwritten import UnwrittenImage
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.execution import mismatch
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.inputs import CLASS
 from ctaudit.execution.session import Session, Target, prover_session
-from ctaudit.execution.survey import Rehearsal
 from ctaudit.ir.exchange import term_count
 from ctaudit.ir.words import Word, all_of
 from ctaudit.model.errors import UndecidedError

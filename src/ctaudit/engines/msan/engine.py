@@ -6,8 +6,8 @@ from ctaudit.binary.elf import read_elf
 from ctaudit.engines.base import Skip
 from ctaudit.engines.msan.recipe import MsanRecipe, why_unavailable
 from ctaudit.engines.shadow import Alarm, ShadowEngine
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.session import Event, Outcome, Session, Style
-from ctaudit.execution.survey import Rehearsal
 from ctaudit.model.results import Check, Kind, Verdict
 from ctaudit.toolchain.compilers import Compiler
 

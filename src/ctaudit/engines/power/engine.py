@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ctaudit.config.suites import Leakage
 from ctaudit.engines.base import Engine, Skip
 from ctaudit.engines.power import recipe as cortex_m
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Style, Target
-from ctaudit.execution.survey import Rehearsal
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
 from ctaudit.toolchain.compilers import Compiler

@@ -13,11 +13,12 @@ from ctaudit.engines.saw.module import Reach
 from ctaudit.engines.saw.process import Answer, Ending, prove
 from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.execution import mismatch
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.inputs import Request, Supplier
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
-from ctaudit.execution.survey import Rehearsal, rehearse
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
+from ctaudit.symex.validation import rehearse
 from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
 

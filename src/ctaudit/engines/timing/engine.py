@@ -9,9 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ctaudit.engines.base import Engine, Skip
+from ctaudit.execution.dry_run import Rehearsal
 from ctaudit.execution.findings import source_line
 from ctaudit.execution.session import Outcome, Style, Target
-from ctaudit.execution.survey import Rehearsal
 from ctaudit.model.results import Check, Finding, Kind, Verdict
 
 if TYPE_CHECKING:

@@ -1,0 +1,51 @@
+"""What the native run before any engine shows about a target, and whether that will last."""
+
+import contextlib
+from dataclasses import dataclass, field
+
+from ctaudit.config.suites import Options
+from ctaudit.execution.session import Session, Target
+from ctaudit.execution.survey import Survey
+from ctaudit.model.errors import ProgramError
+from ctaudit.model.results import Declassification
+
+
+@dataclass
+class Rehearsal:
+    target: Target
+    error: str | None = None
+    # What ct_needs asked for in vain.
+    lacks: str | None = None
+    has_run: bool = False
+    has_claims: bool = False
+    # Whether what it claims equal changed from one input to another.
+    claims_vary: bool = False
+    # Why no engine's pass can be trusted.
+    doubt: str | None = None
+    # What only other inputs than the samples reach, so that no `clean` can be trusted.
+    unsampled: str | None = None
+    # A secret that is marked in vain, which turns each pass into an error.
+    lost: str | None = None
+    # Likewise for bytes from ct_random, except under `power`: a missing mask hides no leak there.
+    lost_mask: str | None = None
+    # It was seen to open no file, so the same program will do the same again.
+    is_self_contained: bool = False
+    cycles: int | None = None
+    cycles_interval: tuple[int, int] | None = None
+    notes: list[str] = field(default_factory=list)
+    # None if the runtime could not list them all.
+    declassified: list[Declassification] | None = None
+
+
+def find_self_contained(survey: Survey, rehearsals: list[Rehearsal], options: Options) -> None:
+    """Runs the targets again where a look at any file ends the process (runtime/core/seal.c)."""
+    environment = {"CTAUDIT_SEALED": "1"}
+    with (
+        contextlib.suppress(ProgramError),
+        Session(survey.program, options.timeout, (), environment) as session,
+    ):
+        for rehearsal in (r for r in rehearsals if not r.error):
+            outcome = session.run(
+                "native", rehearsal.target, seed=options.seed, inputs=options.inputs
+            )
+            rehearsal.is_self_contained = outcome.is_done() or bool(outcome.first("unavailable"))

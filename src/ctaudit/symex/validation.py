@@ -1,0 +1,82 @@
+"""The dry run that comes before any engine: does the target end, and does it check anything?"""
+
+import contextlib
+
+from ctaudit.binary.elf import read_elf
+from ctaudit.config.suites import Options
+from ctaudit.execution.declassified import Use, located
+from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.session import Session, Style, Target
+from ctaudit.symex.reachability import Reach
+from ctaudit.symex.vacuity import VacuousError, examine
+from ctaudit.toolchain.program import Program
+
+IN_HARNESS = (
+    "The code under test lives in the harness, where the compiler may specialise it; "
+    "another caller may get other machine code."
+)
+
+_SIZES = "; a size in the call may be too small, or a buffer may need contents that a harness makes"
+
+
+def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
+    outcome = session.run("native", target, seed=options.seed, inputs=options.inputs)
+    if unavailable := outcome.first("unavailable"):
+        return Rehearsal(target, lacks=unavailable["what"])
+    if not outcome.is_done():
+        is_call = isinstance(session.program, Program) and session.program.is_call
+        advice = _SIZES * (is_call and outcome.first("crashed") is not None)
+        return Rehearsal(target, error=session.explain(outcome) + advice)
+
+    seen = outcome.only("seen")
+    rehearsal = Rehearsal(target, claims_vary=bool(seen["claims_vary"]))
+    if outcome.first("all_declassified"):
+        uses = [
+            Use(e["address"], bool(e["in_run"]), e["size"]) for e in outcome.all("declassified")
+        ]
+        rehearsal.declassified = located(session.locator, uses)
+    if status := seen["main_status"]:
+        rehearsal.doubt = f"main ended with status {status}, so it may have skipped its real work"
+    if target.style is Style.WHOLE and not seen["secret_bytes"]:
+        rehearsal.error = "checks nothing: the file has no CT_TARGET, and its main marks no secret"
+        rehearsal.error += f" before it ends with status {status}" if status else ""
+        return rehearsal
+    if seen["regions"] and (timed := outcome.first("timed")):
+        rehearsal.cycles = timed["ticks"]
+        if timed["runs"] >= 4:  # Fewer have no quartiles.
+            rehearsal.cycles_interval = timed["least"], timed["most"]
+    try:
+        with contextlib.ExitStack() as resources:
+            coverage = examine(session, Reach(session.program, options, resources), target, seen)
+    except VacuousError as error:
+        rehearsal.error = str(error)
+        return rehearsal
+    rehearsal.has_run, rehearsal.has_claims = coverage.has_run, coverage.has_claims
+    rehearsal.unsampled, rehearsal.notes = coverage.unsampled, coverage.notes
+    rehearsal.lost, rehearsal.lost_mask = coverage.lost, coverage.lost_mask
+    rehearsal.doubt = coverage.doubt or rehearsal.doubt
+    if (
+        target.style is Style.DECLARED
+        and coverage.places
+        and _stays_in_harness(session, coverage.places)
+    ):
+        rehearsal.notes.append(IN_HARNESS)
+    return rehearsal
+
+
+def _stays_in_harness(session: Session, addresses: list[int]) -> bool:
+    """Judged by the first steps of CT_RUN, which is all that the twins record."""
+    program = session.program
+    if not isinstance(program, Program) or program.is_call:
+        return False
+    own = read_elf(program.objects[0]).defined | program.runtime_symbols()
+    for address in set(addresses):
+        module = session.locator.module_at(address)
+        if module is None or module.is_support():
+            continue
+        if module.path != program.path:
+            return False
+        name = session.locator.function_name(address)
+        if name and name not in own:
+            return False
+    return True
