@@ -8,7 +8,7 @@ from ctaudit.ir.words import as_value, as_word, constant, ite
 from ctaudit.symex.code import Code
 from ctaudit.symex.interpreter import Halt, Interpreter, Watches
 from ctaudit.symex.memory import Base, Memory
-from ctaudit.symex.state import Call, State
+from ctaudit.symex.state import StackFrame, State
 
 
 class Cells(Base):
@@ -50,7 +50,7 @@ class Machine:
     def run(self, block, registers, world):
         """Changes the registers. Returns where the block goes."""
         memory = world.memory if isinstance(world, Unattended) else self._no_memory
-        state = State(self.code, registers, memory, [Call(block.start)])
+        state = State(self.code, registers, memory, [StackFrame(block.start)])
         interpreter = Interpreter(self.code, world)
         halt = interpreter.advance(state, company_depth=9, until=1 << 60, first=block)
         registers[:] = map(state.register, range(len(registers)))

@@ -26,7 +26,7 @@ from support import ROOT, ctaudit
 
 from char2 import cli as char2_cli
 
-# Commands that cannot run in a test of the docs, and why. `rehearse` in test_docs.py still checks
+# Commands that cannot run in a test of the docs, and why. `dry_run` in test_docs.py still checks
 # their make targets, paths and options.
 NOT_RUN = {
     "pip install .": "needs a package index; test_wheel.py builds the wheel and runs from it",

@@ -95,7 +95,7 @@ def test_the_commands_do_what_the_page_shows(page, tmp_path):
 
 
 @cache
-def rehearse(text):
+def dry_run(text):
     """Checks a command as far as can be done without running it."""
     program, *words = shlex.split(text)
     if program == "make":
@@ -118,17 +118,17 @@ def rehearse(text):
         assert used <= {"--help", *options_of(name)}, text
 
 
-def test_each_command_that_does_not_run_is_still_shown_and_is_rehearsed():
+def test_each_command_that_does_not_run_is_still_shown_and_gets_a_dry_run():
     assert set(NOT_RUN) <= {command.text for page in PAGES for command in page.commands()}
     for text in NOT_RUN:
-        rehearse(text)
+        dry_run(text)
 
 
 @every_page
 def test_commands_options_paths_and_functions_in_the_prose_exist(page):
     for span in page.spans():
         if re.match(r"(make|python|ctaudit|char2) ", span):
-            rehearse(span)
+            dry_run(span)
         elif re.fullmatch(r"(lib|src|leakage|proofs|dudect|examples|tests|ci|bench)/\S*", span):
             assert any(ROOT.glob(span.rstrip("/"))), span
         elif option := re.match(r"--[a-z-]+", span):
@@ -141,9 +141,9 @@ def test_commands_options_paths_and_functions_in_the_prose_exist(page):
     "text",
     ["make no-such-target", "ctaudit chek", "char2 sbox profile --engine x", "python gone.py"],
 )
-def test_a_rehearsal_can_fail(text):
+def test_a_dry_run_can_fail(text):
     with pytest.raises(AssertionError):
-        rehearse(text)
+        dry_run(text)
 
 
 @pytest.mark.parametrize(

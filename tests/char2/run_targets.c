@@ -1,4 +1,4 @@
-/* Runs each target of a harness once, and prints whether it ran or what it needs. It stands in for
+/* Runs each target of a harness once, and prints whether it ran or what it needs. It replaces
  * ctaudit's runtime under an emulator. With arguments, it runs only the targets of those names. */
 #include <ctaudit.h>
 #include <setjmp.h>

@@ -133,7 +133,7 @@ def test_a_busy_place_is_cheap_and_still_seen_on_both_sides(tmp_path):
         for (int i = 0; i < count; i++) CHAR2_DECLASSIFY(bytes, 1);
         for (int i = 0; i < count / 16; i++) ctaudit_declassify(bytes, 1 + i % 3);
     }"""
-    # Only the input of all ones is busy, which spares the single-stepping twins.
+    # Only the input of all ones is busy, which spares the single steps of the secret-use check.
     count = "int count = *(uint32_t *)in == ~0u ? 16 << 20 : 0"
     source += keyed("busy", f"{count}; often(in, count); CT_RUN(out[0] = *key; often(in, count))")
     checked = check(tmp_path, source, "--timeout=5", "--", CHAR2, engine="equiv")

@@ -223,7 +223,7 @@ def test_a_library_rebuilt_during_a_run_is_not_remembered_under_its_old_hash(tmp
         build = ["gcc", "-O2", "-shared", "-fPIC", "f.c", "-o", f"{name}.so"]
         subprocess.run(build, cwd=tmp_path, check=True)
     write_harness(tmp_path, "int f(int);", keyed("t", "CT_RUN(out[0] = f(key[0]))"))
-    # The rehearsal sees the leaky library, and Valgrind the sound one.
+    # The dry run sees the leaky library, and Valgrind the sound one.
     (tmp_path / "bin").mkdir()
     wrapper = tmp_path / "bin" / "valgrind"
     swap = '[ "$1" != --version ] && [ -e sound.so ] && mv sound.so libf.so'

@@ -243,7 +243,7 @@ def test_the_solver_finds_two_runs_exactly_when_they_exist(horizons, monkeypatch
 def test_a_model_draws_only_values_that_a_variable_may_have():
     rng = random.Random(2)
     for seed in range(300 * EFFORT):
-        word = words.public_like(operand(rng, 8)[0], "stand-in")
+        word = words.public_like(operand(rng, 8)[0], "declassified")
         for default in (0, -1, None):
             assert_allows(word, Model(default=default, seed=seed).value(word))
 

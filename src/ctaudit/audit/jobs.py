@@ -6,29 +6,29 @@ from collections.abc import Sequence
 from ctaudit.audit.controls import finds
 from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
-from ctaudit.execution.dry_run import Rehearsal, find_self_contained
+from ctaudit.execution.dry_run import DryRun, find_self_contained
 from ctaudit.execution.session import Session, Target
 from ctaudit.execution.survey import Survey
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Check, Verdict
-from ctaudit.symex.validation import rehearse
+from ctaudit.symex.validation import validate
 
 
-def rehearse_targets(
-    survey: Survey, targets: Sequence[Target], options: Options, seal: bool
-) -> list[Rehearsal]:
-    rehearsals: list[Rehearsal] = []
-    while len(rehearsals) < len(targets):
+def validate_targets(
+    survey: Survey, targets: Sequence[Target], options: Options, with_seccomp: bool
+) -> list[DryRun]:
+    dry_runs: list[DryRun] = []
+    while len(dry_runs) < len(targets):
         try:
             with Session(survey.program, options.timeout) as session:
-                for target in targets[len(rehearsals) :]:
-                    rehearsals.append(rehearse(session, target, options))
+                for target in targets[len(dry_runs) :]:
+                    dry_runs.append(validate(session, target, options))
         except ProgramError as error:
             # One target took the server down with it. The others get a new one.
-            rehearsals.append(Rehearsal(targets[len(rehearsals)], error=str(error)))
-    if seal:
-        find_self_contained(survey, rehearsals, options)
-    return rehearsals
+            dry_runs.append(DryRun(targets[len(dry_runs)], error=str(error)))
+    if with_seccomp:
+        find_self_contained(survey, dry_runs, options)
+    return dry_runs
 
 
 def check_targets(

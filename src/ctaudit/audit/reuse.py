@@ -8,11 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ctaudit.audit.provenance import cpu_fact
-from ctaudit.audit.shelf import Shelf
+from ctaudit.audit.result_store import ResultStore
 from ctaudit.binary.elf import read_elf
 from ctaudit.config.suites import Options
 from ctaudit.engines import Engine
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.survey import Survey
 from ctaudit.model.results import Check, Declassification, Verdict
 from ctaudit.toolchain.cache import Cache, digest_of, whole_environment
@@ -52,15 +52,15 @@ class Reuse:
             ]
         )
         search = cache.folder / "variables" / digest_of([self._salt, sorted(os.environ)])
-        self._search = Shelf(search, list[str])
+        self._search = ResultStore(search, list[str])
         self._variable_names = self._search.read()
 
-    def rehearsals(self, survey: Survey) -> Shelf[Rehearsal]:
-        return Shelf(self._path([survey]), Rehearsal)
+    def dry_runs(self, survey: Survey) -> ResultStore[DryRun]:
+        return ResultStore(self._path([survey]), DryRun)
 
-    def answers(self, engine: type[Engine], plain: Survey, own: Survey) -> Shelf[Answer]:
+    def answers(self, engine: type[Engine], plain: Survey, own: Survey) -> ResultStore[Answer]:
         tools = [tool_identity(name) for name in engine.tools]
-        return Shelf(self._path([plain, own], engine.name, tools), Answer)
+        return ResultStore(self._path([plain, own], engine.name, tools), Answer)
 
     def may_keep(self, survey: Survey) -> bool:
         """Not if a library was rebuilt meanwhile: the answer may be about either one."""

@@ -1,4 +1,4 @@
-"""One audit: build, rehearse each target natively, run the engines, and combine their answers."""
+"""One audit: build, give each target a dry run, run the engines, and combine their answers."""
 
 import dataclasses
 from collections import defaultdict
@@ -10,20 +10,20 @@ from ctaudit.audit import optimised, shards
 from ctaudit.audit.cases import Case, find_cases
 from ctaudit.audit.controls import apply_controls
 from ctaudit.audit.declassified import Justifier
-from ctaudit.audit.jobs import check_targets, rehearse_targets
+from ctaudit.audit.jobs import check_targets, validate_targets
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built, build_all
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.provenance import empty_run
+from ctaudit.audit.result_store import ResultStore
 from ctaudit.audit.reuse import Answer, Reuse
 from ctaudit.audit.second_proof import SECOND_PROOFS
-from ctaudit.audit.shelf import Shelf
 from ctaudit.audit.threads import thread_pool
 from ctaudit.audit.workers import Lost, run_jobs
 from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.findings import reread_sources
 from ctaudit.execution.session import CONTROL_PREFIX
 from ctaudit.execution.survey import Survey, survey
@@ -55,7 +55,7 @@ class _Group:
 @dataclass
 class _Batch(_Group):
     engine: type[Engine]
-    shelf: Shelf[Answer] | None
+    store: ResultStore[Answer] | None
 
 
 class Audit:
@@ -77,7 +77,7 @@ class Audit:
         self._built: dict[tuple[Recipe, Build], Built] = {}
         self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
         self._baseline = baseline.Baseline(accepted)
-        self._rehearsals: dict[Case, Rehearsal] = {}
+        self._dry_runs: dict[Case, DryRun] = {}
         # By the name of the tracker whose alarms each may dismiss.
         self._second_proofs: dict[Case, dict[str, Check]] = defaultdict(dict)
         self._justifier = Justifier()
@@ -108,16 +108,16 @@ class Audit:
     def check(self, chosen: Sequence[Case]) -> Run:
         """Each case may be checked once."""
         self._controls = {}
-        self._rehearse(chosen)
+        self._validate(chosen)
         cases = [*chosen]
         for case in chosen:
-            # One rehearsal serves both forms, since an optimiser may rightly fold a secret away.
-            if case.optimised and case.optimised.survey and case in self._rehearsals:
-                self._rehearsals[case.optimised] = self._rehearsals[case]
+            # One dry run serves both forms, since an optimiser may rightly fold a secret away.
+            if case.optimised and case.optimised.survey and case in self._dry_runs:
+                self._dry_runs[case.optimised] = self._dry_runs[case]
                 cases.append(case.optimised)
         batches = [
             batch
-            for plain, own in _by_program(c for c in cases if c in self._rehearsals).items()
+            for plain, own in _by_program(c for c in cases if c in self._dry_runs).items()
             for engine in own[0].engines()
             for batch in self._batches(plain, own, engine)
         ]
@@ -132,48 +132,50 @@ class Audit:
         results = [case.result for case in chosen]
         return self._blank.model_copy(update={"results": results, "controls": controls})
 
-    def _rehearse(self, cases: Sequence[Case]) -> None:
+    def _validate(self, cases: Sequence[Case]) -> None:
         work: list[_Group] = []
         for plain, own in _by_program(cases).items():
             # Beside a measurement, the cycles should be of the same moment.
             is_timed = any(engine.exclusive for engine in own[0].engines())
-            known = self._reuse.rehearsals(plain).read() if self._reuse and not is_timed else {}
+            known = self._reuse.dry_runs(plain).read() if self._reuse and not is_timed else {}
             for case in (case for case in own if _name(case) in known):
                 self._adopt(case, known[_name(case)])
             pending = [case for case in own if _name(case) not in known]
             work += [_Group(plain, part) for part in _split(pending)]
 
-        def job(group: _Group) -> list[Rehearsal]:
+        def job(group: _Group) -> list[DryRun]:
             targets = [case.target for case in group.cases if case.target]
-            return rehearse_targets(group.survey, targets, self._options, seal=bool(self._reuse))
+            return validate_targets(
+                group.survey, targets, self._options, with_seccomp=bool(self._reuse)
+            )
 
-        self._progress.expect("rehearsing", sum(len(group.cases) for group in work))
+        self._progress.expect("validating", sum(len(group.cases) for group in work))
         for group, answer in run_jobs(job, work, _Group.singly, self._jobs, self._options.memory):
             if isinstance(answer, Lost):
-                answer = [Rehearsal(c.target, error=answer.cause) for c in group.cases if c.target]
-            for case, rehearsal in zip(group.cases, answer, strict=True):
-                self._adopt(case, rehearsal)
+                answer = [DryRun(c.target, error=answer.cause) for c in group.cases if c.target]
+            for case, dry_run in zip(group.cases, answer, strict=True):
+                self._adopt(case, dry_run)
             if self._reuse and self._reuse.may_keep(group.survey):
                 lasting = {r.target.name: r for r in answer if r.is_self_contained}
-                self._reuse.rehearsals(group.survey).add(lasting)
-            self._progress.advance("rehearsing", len(group.cases))
+                self._reuse.dry_runs(group.survey).add(lasting)
+            self._progress.advance("validating", len(group.cases))
 
-    def _adopt(self, case: Case, rehearsal: Rehearsal) -> None:
-        case.result.cycles, case.result.notes = rehearsal.cycles, rehearsal.notes
-        case.result.cycles_interval = rehearsal.cycles_interval
-        if rehearsal.error:
-            case.fail(rehearsal.error)
+    def _adopt(self, case: Case, dry_run: DryRun) -> None:
+        case.result.cycles, case.result.notes = dry_run.cycles, dry_run.notes
+        case.result.cycles_interval = dry_run.cycles_interval
+        if dry_run.error:
+            case.fail(dry_run.error)
         else:
-            self._rehearsals[case] = rehearsal
+            self._dry_runs[case] = dry_run
 
     def _batches(self, plain: Survey, cases: list[Case], engine: type[Engine]) -> list[_Batch]:
         build = cases[0].build
         unusable = engine.cannot_use(build.compiler if build else None)
         pending = []
         for case in cases:
-            rehearsal = self._rehearsals[case]
-            lacking = rehearsal.lacks and Skip("unavailable", f"the target needs {rehearsal.lacks}")
-            if skip := lacking or engine.cannot_check(rehearsal) or unusable:
+            dry_run = self._dry_runs[case]
+            lacking = dry_run.lacks and Skip("unavailable", f"the target needs {dry_run.lacks}")
+            if skip := lacking or engine.cannot_check(dry_run) or unusable:
                 case.result.checks.append(engine.skipped(skip))
             else:
                 pending.append(case)
@@ -185,10 +187,10 @@ class Audit:
             for case in pending:
                 case.result.checks.append(engine.broken(f"the build for {engine.name} {error}"))
             return []
-        shelf = self._reuse.answers(engine, plain, own) if self._reuse and engine.repeats else None
-        known = shelf.read() if shelf else {}
+        store = self._reuse.answers(engine, plain, own) if self._reuse and engine.repeats else None
+        known = store.read() if store else {}
         pending = [case for case in pending if not self._recall(case, known.get(_name(case)))]
-        return [_Batch(own, part, engine, shelf) for part in _split(pending)]
+        return [_Batch(own, part, engine, store) for part in _split(pending)]
 
     def _survey_for(self, engine: type[Engine], plain: Survey) -> Survey:
         if engine.recipe == Recipe():
@@ -204,7 +206,7 @@ class Audit:
         return survey(program, self._options, True)
 
     def _recall(self, case: Case, answer: Answer | None) -> bool:
-        if answer is None or not self._rehearsals[case].is_self_contained:
+        if answer is None or not self._dry_runs[case].is_self_contained:
             return False
         check = answer.check
         if check.findings and answer.exhaustive != self._options.is_exhaustive(_name(case)):
@@ -229,16 +231,16 @@ class Audit:
             tracker, batches = engine.answers_for, []
             contested = (c for c in cases if overruling.contested(c.result.checks, tracker))
             for plain, own in _by_program(contested).items():
-                shelf = self._reuse.answers(engine, plain, plain) if self._reuse else None
-                known = shelf.read() if shelf else {}
+                store = self._reuse.answers(engine, plain, plain) if self._reuse else None
+                known = store.read() if store else {}
                 for case in own:
-                    if (answer := known.get(_name(case))) and self._rehearsals[
+                    if (answer := known.get(_name(case))) and self._dry_runs[
                         case
                     ].is_self_contained:
                         answer.check.executed = answer.executed
                         self._second_proofs[case][tracker] = answer.check
                 pending = [case for case in own if tracker not in self._second_proofs[case]]
-                batches += [_Batch(plain, part, engine, shelf) for part in _split(pending)]
+                batches += [_Batch(plain, part, engine, store) for part in _split(pending)]
             self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
             for batch, _, checks in self._answers(batches, self._jobs):
                 for case, check in zip(batch.cases, checks, strict=True):
@@ -258,8 +260,8 @@ class Audit:
             if isinstance(answer, Lost):
                 answer = None, [batch.engine.broken(answer.cause) for _ in batch.cases]
             seen, checks = answer
-            if seen and batch.shelf and self._reuse and self._reuse.may_keep(batch.survey):
-                batch.shelf.add(self._lasting(zip(batch.cases, checks, strict=True)))
+            if seen and batch.store and self._reuse and self._reuse.may_keep(batch.survey):
+                batch.store.add(self._lasting(zip(batch.cases, checks, strict=True)))
             self._progress.advance("checking", len(checks))
             yield batch, seen, checks
 
@@ -273,7 +275,7 @@ class Audit:
                 exhaustive=is_exhaustive(_name(case)),
             )
             for case, check in answered
-            if Answer.lasts(check) and self._rehearsals[case].is_self_contained
+            if Answer.lasts(check) and self._dry_runs[case].is_self_contained
         }
 
     def _note_control(self, engine: type[Engine], case: Case, seen: bool) -> None:
@@ -291,26 +293,26 @@ class Audit:
 
     def _settle(self, case: Case) -> None:
         """Weighs the engines' answers about one program against each other."""
-        result, rehearsal = case.result, self._rehearsals.pop(case, None)
+        result, dry_run = case.result, self._dry_runs.pop(case, None)
         result.checks.sort(key=lambda check: list(ENGINES).index(check.engine))
         for check in result.checks:
             check.decides = ENGINES[check.engine].decides
-        if rehearsal and rehearsal.lost:
-            gate.withhold_passes(result.checks, rehearsal.lost, Verdict.ERROR)
-        if rehearsal and rehearsal.lost_mask:
+        if dry_run and dry_run.lost:
+            gate.withhold_passes(result.checks, dry_run.lost, Verdict.ERROR)
+        if dry_run and dry_run.lost_mask:
             others = [check for check in result.checks if check.decides is not Property.POWER]
-            gate.withhold_passes(others, rehearsal.lost_mask, Verdict.ERROR)
-        if rehearsal and rehearsal.doubt:
-            gate.withhold_passes(result.checks, rehearsal.doubt)
-        if rehearsal and rehearsal.unsampled:
+            gate.withhold_passes(others, dry_run.lost_mask, Verdict.ERROR)
+        if dry_run and dry_run.doubt:
+            gate.withhold_passes(result.checks, dry_run.doubt)
+        if dry_run and dry_run.unsampled:
             sampled = [check for check in result.checks if check.verdict is Verdict.CLEAN]
-            gate.withhold_passes(sampled, rehearsal.unsampled)
-        if rehearsal and rehearsal.declassified is not None:
+            gate.withhold_passes(sampled, dry_run.unsampled)
+        if dry_run and dry_run.declassified is not None:
             explored = [place for check in result.checks for place in check.declassified]
-            places = rehearsal.declassified + explored
+            places = dry_run.declassified + explored
             result.declassified = self._justifier.listed(case.plan.root, places)
-        if rehearsal:
-            gate.note_unjudged(result.checks, rehearsal.has_run, rehearsal.has_claims)
+        if dry_run:
+            gate.note_unjudged(result.checks, dry_run.has_run, dry_run.has_claims)
         overruling.settle(result.checks, self._second_proofs.pop(case, {}))
 
     def _conclude(self, case: Case) -> list[ControlOutcome]:

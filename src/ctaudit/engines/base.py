@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import ClassVar, NamedTuple, Self
 
 from ctaudit.config.suites import Options
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.execution.survey import Survey
 from ctaudit.model.results import Check, Kind, Property, SkipReason, Verdict
@@ -54,8 +54,8 @@ class Engine(ABC):
         return None
 
     @classmethod
-    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        return None if rehearsal.has_run else Skip("inapplicable", "the target has no CT_RUN")
+    def cannot_check(cls, dry_run: DryRun) -> Skip | None:
+        return None if dry_run.has_run else Skip("inapplicable", "the target has no CT_RUN")
 
     def start(self) -> Session:
         return Session(self.survey.program, self.options.timeout)

@@ -11,7 +11,7 @@ from ctaudit.model.results import Declassification
 
 
 @dataclass
-class Rehearsal:
+class DryRun:
     target: Target
     error: str | None = None
     # What ct_needs asked for in vain.
@@ -37,15 +37,15 @@ class Rehearsal:
     declassified: list[Declassification] | None = None
 
 
-def find_self_contained(survey: Survey, rehearsals: list[Rehearsal], options: Options) -> None:
-    """Runs the targets again where a look at any file ends the process (runtime/core/seal.c)."""
-    environment = {"CTAUDIT_SEALED": "1"}
+def find_self_contained(survey: Survey, dry_runs: list[DryRun], options: Options) -> None:
+    """Runs the targets again where a look at any file ends the process (runtime/core/seccomp.c)."""
+    environment = {"CTAUDIT_SECCOMP": "1"}
     with (
         contextlib.suppress(ProgramError),
         Session(survey.program, options.timeout, (), environment) as session,
     ):
-        for rehearsal in (r for r in rehearsals if not r.error):
+        for dry_run in (r for r in dry_runs if not r.error):
             outcome = session.run(
-                "native", rehearsal.target, seed=options.seed, inputs=options.inputs
+                "native", dry_run.target, seed=options.seed, inputs=options.inputs
             )
-            rehearsal.is_self_contained = outcome.is_done() or bool(outcome.first("unavailable"))
+            dry_run.is_self_contained = outcome.is_done() or bool(outcome.first("unavailable"))

@@ -9,15 +9,15 @@ from ctaudit.execution.process_memory import ProcessMemory
 _PIECE = 1 << 20
 
 
-def secret_ranges(pid: int, twins: Sequence[int], frame: int, live_stack: int) -> list[range]:
-    """The bytes in which the twins differ, apart from those in which the first differs from `pid`.
+def secret_ranges(pid: int, copies: Sequence[int], frame: int, live_stack: int) -> list[range]:
+    """The bytes in which the copies differ, apart from those in which the first differs from `pid`.
 
     `frame` lies on the stack, which counts only from `live_stack` up, or not at all if that is 0.
     """
     ranges: list[range] = []
     with contextlib.ExitStack() as files:
         real, control, *others = (
-            files.enter_context(ProcessMemory(each)) for each in (pid, *twins)
+            files.enter_context(ProcessMemory(each)) for each in (pid, *copies)
         )
         for piece in _pieces(real, frame, live_stack):
             usual = control.read(piece.start, len(piece))

@@ -262,7 +262,9 @@ class Session:
         if event["event"] == "cpuid" and self.posed_cpuid:
             return self.posed_cpuid.answer(event["leaf"], event["subleaf"])
         if event["event"] == "compare":
-            found = secret_ranges(event["pid"], event["twins"], event["frame"], event["live_stack"])
+            found = secret_ranges(
+                event["pid"], event["copies"], event["frame"], event["live_stack"]
+            )
             return [word for each in found for word in (each.start, len(each))]
         return None
 

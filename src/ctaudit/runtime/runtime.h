@@ -103,9 +103,9 @@ void ctaudit_watch_early_secrets(void);
 /* The name of the first that was marked, and whether any was drawn from the system. */
 extern const char *ctaudit_early_mark;
 extern bool ctaudit_has_early_draws;
-/* A runtime whose process is too large to compare with a twin defines this as false. */
+/* A runtime whose process is too large to compare with a copy defines this as false. */
 extern bool ctaudit_can_compare_memory;
-bool ctaudit_is_early_twin(void);
+bool ctaudit_is_early_copy(void);
 /* Finds the memory that depends on them, and returns whether there is any.
  * The stack counts from `live_stack` up, and not at all if that is null. */
 bool ctaudit_find_early_secrets(const void *live_stack);
@@ -144,15 +144,15 @@ _Noreturn void ctaudit_exit_early(int status);
 
 __attribute__((weak)) void ctaudit_register_dudect(void);
 
-/* seal.c */
+/* seccomp.c */
 
-extern bool ctaudit_is_sealed;
-void ctaudit_seal(void);
+extern bool ctaudit_has_seccomp_filter;
+void ctaudit_install_seccomp_filter(void);
 
 /* events.c */
 
 extern int ctaudit_channel;
-/* Set in a twin, which runs on altered secrets. It ends where it would send an event. */
+/* Set in a child that runs on altered secrets. It ends where it would send an event. */
 extern bool ctaudit_is_silent;
 void ctaudit_event_begin(const char *name);
 void ctaudit_event_int(const char *key, int64_t value);

@@ -15,7 +15,7 @@ from ctaudit.symex.inputs import Inputs, Precision
 from ctaudit.symex.interpreter import Watches
 from ctaudit.symex.memory import Image, Memory
 from ctaudit.symex.paths import Paths
-from ctaudit.symex.state import Call, State
+from ctaudit.symex.state import StackFrame, State
 from ctaudit.symex.system import System
 
 _RUNNING_ON_VALGRIND = 0x1001
@@ -72,7 +72,7 @@ class Evaluator:
         self.abi = self.executor.cpu.abi
         self.inputs = Inputs(precision)
         self.first_address, self.first_registers = self.executor.place(), self.executor.registers()
-        calls = [Call(self.first_address)]
+        calls = [StackFrame(self.first_address)]
         self.state = State(self.code, self.first_registers, Memory(self.image), calls)
         self.judge = judge
         self._paths = paths

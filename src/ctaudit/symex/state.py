@@ -12,7 +12,7 @@ from ctaudit.symex.code import Code, Loaded
 from ctaudit.symex.memory import Memory
 
 
-class Call(NamedTuple):
+class StackFrame(NamedTuple):
     """A function that has not returned; see `call` in native/core.h."""
 
     entry: int
@@ -41,7 +41,7 @@ class State:
     turns: Callable[[int], int]
 
     def __init__(
-        self, code: Code, registers: Sequence[Value], memory: Memory, calls: Sequence[Call]
+        self, code: Code, registers: Sequence[Value], memory: Memory, calls: Sequence[StackFrame]
     ) -> None:
         """It starts at the entry of the last of the calls."""
         self.memory, self._code = memory, code
@@ -73,17 +73,17 @@ class State:
         return int(self.path.depth)
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[StackFrame]:
         """Outermost first."""
         return [self._call(level) for level in range(self.path.depth)]
 
     @property
-    def innermost(self) -> Call:
+    def innermost(self) -> StackFrame:
         return self._call(self.path.depth - 1)
 
-    def _call(self, level: int) -> Call:
+    def _call(self, level: int) -> StackFrame:
         call = self.path.calls[level]
-        return Call(call.entry, call.hops, call.site, call.return_address, call.stack_pointer)
+        return StackFrame(call.entry, call.hops, call.site, call.return_address, call.stack_pointer)
 
     def register(self, slot: int, with_term: bool = True) -> Value:
         return from_native(lib.path_register(self.path, slot), with_term)
@@ -102,12 +102,12 @@ class State:
         return int(lib.path_follow(self.path, block.pointer))
 
     def forked(self, condition: Word, sides: int) -> "State":
-        twin = copy.copy(self)
-        twin.memory = self.memory.forked()
-        twin.path = ffi.gc(lib.path_copy(self.path, twin.memory.cells), lib.path_free)
-        twin.conditions = (*self.conditions, condition)
-        twin._shares = (*self._shares, self._shares[-1] / sides)
-        return twin
+        other = copy.copy(self)
+        other.memory = self.memory.forked()
+        other.path = ffi.gc(lib.path_copy(self.path, other.memory.cells), lib.path_free)
+        other.conditions = (*self.conditions, condition)
+        other._shares = (*self._shares, self._shares[-1] / sides)
+        return other
 
     def forget_conditions(self) -> None:
         self.conditions, self._shares = (), (Fraction(1),)

@@ -63,16 +63,16 @@ def _examine_secrets(
     # The buffers of a --call are secret by default, its outputs too.
     is_call = isinstance(session.program, Program) and session.program.is_call
     each = target.style is Style.DECLARED and not is_call
-    outcome = session.run("twins", target, run=int(is_sampled), each=int(each))
+    outcome = session.run("secret_use", target, run=int(is_sampled), each=int(each))
     if outcome.status == -signal.SIGKILL and outcome.hung_after is None:
         raise VacuousError(session.explain(outcome))
-    twins = outcome.first("twins")
-    if twins is None or (is_sampled and not twins["steps"]):
+    use = outcome.first("secret_use")
+    if use is None or (is_sampled and not use["steps"]):
         coverage.notes.append("It could not be confirmed that CT_RUN reads a secret.")
-    elif twins["reads_secret"]:
-        coverage.places = twins["places"]
-    elif twins["partial"] and target.style is Style.WHOLE:
-        # It has no ct_output that could show a use past the twins' last step.
+    elif use["reads_secret"]:
+        coverage.places = use["places"]
+    elif use["partial"] and target.style is Style.WHOLE:
+        # It has no ct_output that could show a use past the last step that was compared.
         coverage.doubt = "main was not seen to read a secret; unpoison its result to show that"
     elif coverage.has_run:
         answer = reach.ask(target, Goal.READ)

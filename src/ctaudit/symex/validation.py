@@ -5,7 +5,7 @@ import contextlib
 from ctaudit.binary.elf import read_elf
 from ctaudit.config.suites import Options
 from ctaudit.execution.declassified import Use, located
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import Session, Style, Target
 from ctaudit.symex.reachability import Reach
 from ctaudit.symex.vacuity import VacuousError, examine
@@ -19,53 +19,53 @@ IN_HARNESS = (
 _SIZES = "; a size in the call may be too small, or a buffer may need contents that a harness makes"
 
 
-def rehearse(session: Session, target: Target, options: Options) -> Rehearsal:
+def validate(session: Session, target: Target, options: Options) -> DryRun:
     outcome = session.run("native", target, seed=options.seed, inputs=options.inputs)
     if unavailable := outcome.first("unavailable"):
-        return Rehearsal(target, lacks=unavailable["what"])
+        return DryRun(target, lacks=unavailable["what"])
     if not outcome.is_done():
         is_call = isinstance(session.program, Program) and session.program.is_call
         advice = _SIZES * (is_call and outcome.first("crashed") is not None)
-        return Rehearsal(target, error=session.explain(outcome) + advice)
+        return DryRun(target, error=session.explain(outcome) + advice)
 
     seen = outcome.only("seen")
-    rehearsal = Rehearsal(target, claims_vary=bool(seen["claims_vary"]))
+    dry_run = DryRun(target, claims_vary=bool(seen["claims_vary"]))
     if outcome.first("all_declassified"):
         uses = [
             Use(e["address"], bool(e["in_run"]), e["size"]) for e in outcome.all("declassified")
         ]
-        rehearsal.declassified = located(session.locator, uses)
+        dry_run.declassified = located(session.locator, uses)
     if status := seen["main_status"]:
-        rehearsal.doubt = f"main ended with status {status}, so it may have skipped its real work"
+        dry_run.doubt = f"main ended with status {status}, so it may have skipped its real work"
     if target.style is Style.WHOLE and not seen["secret_bytes"]:
-        rehearsal.error = "checks nothing: the file has no CT_TARGET, and its main marks no secret"
-        rehearsal.error += f" before it ends with status {status}" if status else ""
-        return rehearsal
+        dry_run.error = "checks nothing: the file has no CT_TARGET, and its main marks no secret"
+        dry_run.error += f" before it ends with status {status}" if status else ""
+        return dry_run
     if seen["regions"] and (timed := outcome.first("timed")):
-        rehearsal.cycles = timed["ticks"]
+        dry_run.cycles = timed["ticks"]
         if timed["runs"] >= 4:  # Fewer have no quartiles.
-            rehearsal.cycles_interval = timed["least"], timed["most"]
+            dry_run.cycles_interval = timed["least"], timed["most"]
     try:
         with contextlib.ExitStack() as resources:
             coverage = examine(session, Reach(session.program, options, resources), target, seen)
     except VacuousError as error:
-        rehearsal.error = str(error)
-        return rehearsal
-    rehearsal.has_run, rehearsal.has_claims = coverage.has_run, coverage.has_claims
-    rehearsal.unsampled, rehearsal.notes = coverage.unsampled, coverage.notes
-    rehearsal.lost, rehearsal.lost_mask = coverage.lost, coverage.lost_mask
-    rehearsal.doubt = coverage.doubt or rehearsal.doubt
+        dry_run.error = str(error)
+        return dry_run
+    dry_run.has_run, dry_run.has_claims = coverage.has_run, coverage.has_claims
+    dry_run.unsampled, dry_run.notes = coverage.unsampled, coverage.notes
+    dry_run.lost, dry_run.lost_mask = coverage.lost, coverage.lost_mask
+    dry_run.doubt = coverage.doubt or dry_run.doubt
     if (
         target.style is Style.DECLARED
         and coverage.places
         and _stays_in_harness(session, coverage.places)
     ):
-        rehearsal.notes.append(IN_HARNESS)
-    return rehearsal
+        dry_run.notes.append(IN_HARNESS)
+    return dry_run
 
 
 def _stays_in_harness(session: Session, addresses: list[int]) -> bool:
-    """Judged by the first steps of CT_RUN, which is all that the twins record."""
+    """Judged by the first steps of CT_RUN, which is all that the secret-use check records."""
     program = session.program
     if not isinstance(program, Program) or program.is_call:
         return False

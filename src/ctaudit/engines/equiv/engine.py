@@ -13,7 +13,7 @@ from ctaudit.engines.equiv.stand_ins import ComposingEvaluator, StandInError, St
 from ctaudit.engines.equiv.unwritten import UnwrittenImage
 from ctaudit.engines.symbolic import SymbolicEngine
 from ctaudit.execution import mismatch
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.inputs import CLASS
 from ctaudit.execution.session import Session, Target, prover_session
 from ctaudit.ir.exchange import term_count
@@ -90,8 +90,8 @@ class Equiv(SymbolicEngine):
     stops_at_second_call = True
 
     @classmethod
-    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        return None if rehearsal.has_claims else Skip("inapplicable", "the target has no ct_equal")
+    def cannot_check(cls, dry_run: DryRun) -> Skip | None:
+        return None if dry_run.has_claims else Skip("inapplicable", "the target has no ct_equal")
 
     def start(self) -> Session:
         session = super().start()

@@ -26,7 +26,7 @@ from ctaudit.symex.evaluator import Evaluator
 from ctaudit.symex.explore import Budget, Explorer
 from ctaudit.symex.memory import Base, Memory
 from ctaudit.symex.paths import Paths
-from ctaudit.symex.state import Call, State
+from ctaudit.symex.state import StackFrame, State
 
 Prover = Callable[[Sequence[Word], Sequence[Word]], str | None]
 """Returns the method that proved two lists of terms equal, if any did."""
@@ -200,7 +200,7 @@ class StandIns:
         end = next(address for address, hook in hooks.items() if hook is Hook.FINISHED)
         stack_pointer = registers[abi.stack_pointer]
         assert isinstance(stack_pointer, int)
-        calls = [Call(end), Call(function, 0, end, end, stack_pointer)]
+        calls = [StackFrame(end), StackFrame(function, 0, end, end, stack_pointer)]
         start, slot = (
             State(outer.code, registers, Memory(before), calls),
             abi.return_slot(stack_pointer),

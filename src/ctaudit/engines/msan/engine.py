@@ -6,7 +6,7 @@ from ctaudit.binary.elf import read_elf
 from ctaudit.engines.base import Skip
 from ctaudit.engines.msan.recipe import MsanRecipe, why_unavailable
 from ctaudit.engines.shadow import Alarm, ShadowEngine
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import Event, Outcome, Session, Style
 from ctaudit.model.results import Check, Kind, Verdict
 from ctaudit.toolchain.compilers import Compiler
@@ -51,10 +51,10 @@ class Msan(ShadowEngine):
         return Skip("unavailable", why) if why else None
 
     @classmethod
-    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        if rehearsal.target.style is Style.DUDECT:
+    def cannot_check(cls, dry_run: DryRun) -> Skip | None:
+        if dry_run.target.style is Style.DUDECT:
             return Skip("inapplicable", "the driver of a dudect program is not instrumented")
-        return super().cannot_check(rehearsal)
+        return super().cannot_check(dry_run)
 
     def start(self) -> Session:
         environment = {"MSAN_OPTIONS": ":".join(_OPTIONS)}

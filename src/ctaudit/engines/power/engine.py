@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ctaudit.config.suites import Leakage
 from ctaudit.engines.base import Engine, Skip
 from ctaudit.engines.power import recipe as cortex_m
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Style, Target
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
@@ -45,10 +45,10 @@ class Power(Engine):
         return None
 
     @classmethod
-    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        if rehearsal.target.style is not Style.DECLARED:
+    def cannot_check(cls, dry_run: DryRun) -> Skip | None:
+        if dry_run.target.style is not Style.DECLARED:
             return Skip("inapplicable", "only a CT_TARGET can run on the Cortex-M4")
-        return super().cannot_check(rehearsal)
+        return super().cannot_check(dry_run)
 
     def start(self) -> Session:
         # Each core has its own worker already, and OpenBLAS's idle threads would spin against them.

@@ -11,7 +11,7 @@ from ctaudit.engines.power.decode import SP, Instruction, decode, size_of
 from ctaudit.engines.power.image import Image
 from ctaudit.engines.power.instructions import execute
 from ctaudit.engines.power.memory import Memory
-from ctaudit.engines.power.reference import AT_RUN_BEGIN, INPUTS, Call, Reference
+from ctaudit.engines.power.reference import AT_RUN_BEGIN, INPUTS, Reference, ServiceCall
 from ctaudit.engines.power.wires import Role, Tape, Value, Wire, example, pinned
 from ctaudit.model.errors import UndecidedError
 
@@ -126,7 +126,7 @@ class _Recorder(Core):
             return super().decide(value)
         return pinned(value, "the path outside CT_RUN depends on input")
 
-    def _serve(self, call: Call) -> None:
+    def _serve(self, call: ServiceCall) -> None:
         if [*map(example, self.registers)] != call.registers:
             raise UndecidedError(_DISAGREES)
         if call.name in INPUTS:
@@ -150,7 +150,7 @@ class _Recorder(Core):
         start, size = map(self.decide, self.registers[:2])
         return range(start, start + size)
 
-    def _supply(self, call: Call) -> None:
+    def _supply(self, call: ServiceCall) -> None:
         role, start = Role[call.name.upper()], self._buffer().start
         for offset in range(0, len(call.supplied), 4):
             word = call.supplied[offset : offset + 4]
@@ -160,6 +160,6 @@ class _Recorder(Core):
         if role is Role.SECRET and call.text:
             self.recording.secrets[call.text] = None
 
-    def _classify(self, call: Call) -> None:
+    def _classify(self, call: ServiceCall) -> None:
         if values := [self.memory.load(address, 1) for address in self._buffer()]:
             self.recording.classified.append((call.text or "a buffer", values))

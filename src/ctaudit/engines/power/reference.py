@@ -31,8 +31,8 @@ class LacksError(Exception):
     """A ct_needs is false. The message is what it asks for."""
 
 
-class Call(NamedTuple):
-    """Of one of the runtime's services."""
+class ServiceCall(NamedTuple):
+    """A call of one of the runtime's services."""
 
     name: str
     registers: list[int]
@@ -49,7 +49,7 @@ class Reference:
     class_bit: int
     # The stretches of code that ran, in order.
     blocks: list[range] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[ServiceCall] = field(default_factory=list)
 
 
 def emulator(image: Image) -> unicorn.Uc:
@@ -129,7 +129,7 @@ class _Runner:
             raise LacksError(self._text(registers[1]))
         elif name == "absent":
             raise AbsentError
-        self._reference.calls.append(Call(name, registers, text, supplied))
+        self._reference.calls.append(ServiceCall(name, registers, text, supplied))
 
     def _text(self, address: int) -> str:
         text = bytearray()

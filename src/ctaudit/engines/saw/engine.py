@@ -13,12 +13,12 @@ from ctaudit.engines.saw.module import Reach
 from ctaudit.engines.saw.process import Answer, Ending, prove
 from ctaudit.engines.saw.script import Goal, write_script
 from ctaudit.execution import mismatch
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.inputs import Request, Supplier
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
-from ctaudit.symex.validation import rehearse
+from ctaudit.symex.validation import validate
 from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
 
@@ -61,8 +61,8 @@ class Saw(Engine):
         return None if shutil.which("saw") else Skip("unavailable", "SAW is not on PATH")
 
     @classmethod
-    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        return None if rehearsal.has_claims else Skip("inapplicable", "the target has no ct_equal")
+    def cannot_check(cls, dry_run: DryRun) -> Skip | None:
+        return None if dry_run.has_claims else Skip("inapplicable", "the target has no ct_equal")
 
     def start(self) -> Session:
         program = self.survey.compiled
@@ -91,7 +91,7 @@ class Saw(Engine):
             reason = "checks nothing: its claims depend on no input"
             return Check(engine=self.name, verdict=Verdict.ERROR, reason=reason)
         # SAW would prove a claim that ignores its input, and could not say that it does.
-        if not rehearse(self.session, target, self.options).claims_vary:
+        if not validate(self.session, target, self.options).claims_vary:
             return self.unknown(
                 "its ct_equal saw the same bytes on every sample input, so it may check nothing"
             )

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ctaudit.engines.base import Engine, Skip
-from ctaudit.execution.dry_run import Rehearsal
+from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.findings import source_line
 from ctaudit.execution.session import Outcome, Style, Target
 from ctaudit.model.results import Check, Finding, Kind, Verdict
@@ -69,10 +69,10 @@ class Timing(Engine):
     repeats = False
 
     @classmethod
-    def cannot_check(cls, rehearsal: Rehearsal) -> Skip | None:
-        if rehearsal.target.style is Style.WHOLE:
+    def cannot_check(cls, dry_run: DryRun) -> Skip | None:
+        if dry_run.target.style is Style.WHOLE:
             return Skip("inapplicable", "a program's main runs once, on inputs of its own")
-        return super().cannot_check(rehearsal)
+        return super().cannot_check(dry_run)
 
     def check(self, target: Target) -> Check:
         try:

@@ -22,7 +22,7 @@ typedef enum { REQUEST, HARDWARE_RANDOM, CPUID, LOADER } site_kind;
 typedef struct {
     site_kind kind;
     uint8_t *address;
-    uint8_t *stub; /* Stands in for rdrand or rdseed. */
+    uint8_t *stub; /* Runs in the place of rdrand or rdseed. */
     uint8_t original[sizeof retired];
     unsigned declassified[2]; /* How often it has trapped to do so, outside CT_RUN and inside. */
 } site;

@@ -18,7 +18,7 @@ CT_TARGET(ctaudit_control_branch) {
     ct_output(&sum, sizeof sum);
 }
 
-/* False for one input in 2^64, so that no lucky sample stands in for a decision. */
+/* False for one input in 2^64, so that no lucky sample can replace a decision. */
 CT_TARGET(ctaudit_control_mismatch) {
     uint64_t input = 0;
     ct_secret(&input, sizeof input);

@@ -1,7 +1,7 @@
 /* Secrets that arise before any engine watches: in a constructor, or in a dudect program's main.
  *
- * No engine can follow what is computed from them there. So the process forks into twins at the
- * first one, and each twin goes on with other values. When the target is about to start, the tool
+ * No engine can follow what is computed from them there. So the process forks into copies at the
+ * first one, and each copy goes on with other values. When the target is about to start, the tool
  * compares their memory. The bytes in which they differ are those that depend on such a secret. */
 #include "../runtime.h"
 
@@ -13,15 +13,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The first twin keeps the real values, and so shows what differs for other reasons, such as a
+/* The first copy keeps the real values, and so shows what differs for other reasons, such as a
  * process id. The second gets every bit inverted, and the rest get random bits. */
-enum { CONTROL = 1, INVERTED, TWINS = 5, MAX_RANGES = 1 << 16 };
+enum { CONTROL = 1, INVERTED, COPIES = 5, MAX_RANGES = 1 << 16 };
 
-static uintptr_t twins[TWINS];
-static unsigned twin_number;
+static uintptr_t copies[COPIES];
+static unsigned copy_number;
 static uint64_t values, noise;
 static const char *first_name;
-static bool wants_twins;
+static bool wants_copies;
 
 const char *ctaudit_early_mark;
 bool ctaudit_has_early_draws;
@@ -34,31 +34,31 @@ static struct range {
 static size_t range_count;
 static const char *ranges_name;
 
-bool ctaudit_is_early_twin(void) {
-    return twin_number != 0;
+bool ctaudit_is_early_copy(void) {
+    return copy_number != 0;
 }
 
 /* One at a time, each runs until it stops in ctaudit_find_early_secrets. */
-static void fork_twins(void) {
+static void fork_copies(void) {
     /* The kernel writes the number of a thread's CPU into its memory, so they all share one. */
     cpu_set_t one_cpu;
     CPU_ZERO(&one_cpu);
     CPU_SET(sched_getcpu(), &one_cpu);
-    for (unsigned number = CONTROL; number <= TWINS; number++) {
+    for (unsigned number = CONTROL; number <= COPIES; number++) {
         /* The C library's fork would run the program's handlers. */
-        pid_t twin = (pid_t)ctaudit_system_call(SYS_fork, (const long[6]){0});
-        if (twin < 0) ctaudit_fail("cannot fork", "");
-        if (twin == 0) {
+        pid_t copy = (pid_t)ctaudit_system_call(SYS_fork, (const long[6]){0});
+        if (copy < 0) ctaudit_fail("cannot fork", "");
+        if (copy == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             sched_setaffinity(0, sizeof one_cpu, &one_cpu);
             ctaudit_is_silent = true;
-            noise = twin_number = number;
+            noise = copy_number = number;
             return;
         }
         int status = 0;
-        while (waitpid(twin, &status, WUNTRACED) < 0 && errno == EINTR) continue;
+        while (waitpid(copy, &status, WUNTRACED) < 0 && errno == EINTR) continue;
         if (!WIFSTOPPED(status)) return;
-        twins[number - 1] = (uintptr_t)twin;
+        copies[number - 1] = (uintptr_t)copy;
     }
 }
 
@@ -67,14 +67,14 @@ static void classify(void *bytes, size_t size, const char *text) {
         ctaudit_has_early_draws = true;
     else if (!ctaudit_early_mark)
         ctaudit_early_mark = text;
-    if (wants_twins && !first_name) {
+    if (wants_copies && !first_name) {
         first_name = text;
-        fork_twins();
+        fork_copies();
     }
-    if (twin_number <= CONTROL) return;
+    if (copy_number <= CONTROL) return;
     ctaudit_make_writable(bytes, size);
     for (size_t i = 0; i < size; i++)
-        ((uint8_t *)bytes)[i] ^= twin_number == INVERTED ? 0xff : ctaudit_next_random(&noise);
+        ((uint8_t *)bytes)[i] ^= copy_number == INVERTED ? 0xff : ctaudit_next_random(&noise);
 }
 
 static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
@@ -87,20 +87,20 @@ static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) 
 void ctaudit_watch_early_secrets(void) {
     static const ctaudit_mode early = {.name = "early", .fill = fill, .classify = classify};
     ctaudit_current_mode = &early;
-    wants_twins = ctaudit_can_compare_memory && !ctaudit_is_sealed;
+    wants_copies = ctaudit_can_compare_memory && !ctaudit_has_seccomp_filter;
     first_name = NULL;
 }
 
 bool ctaudit_find_early_secrets(const void *live_stack) {
-    wants_twins = false;
+    wants_copies = false;
     if (!first_name) return false;
-    if (twin_number) kill(getpid(), SIGSTOP);
-    if (!twins[TWINS - 1])
+    if (copy_number) kill(getpid(), SIGSTOP);
+    if (!copies[COPIES - 1])
         ctaudit_fail("ends early for other values of a secret that precedes the target",
                      first_name);
     ctaudit_event_begin("compare");
     ctaudit_event_int("pid", getpid());
-    ctaudit_event_addresses("twins", twins, TWINS);
+    ctaudit_event_addresses("copies", copies, COPIES);
     ctaudit_event_int("frame", (int64_t)(uintptr_t)__builtin_frame_address(0));
     ctaudit_event_int("live_stack", (int64_t)(uintptr_t)live_stack);
     range_count = ctaudit_ask() / 2;
@@ -113,9 +113,9 @@ bool ctaudit_find_early_secrets(const void *live_stack) {
         ranges[i].start = (void *)ctaudit_next_answer();
         ranges[i].size = ctaudit_next_answer();
     }
-    for (size_t i = 0; i < TWINS; i++) {
-        kill((pid_t)twins[i], SIGKILL);
-        waitpid((pid_t)twins[i], NULL, 0);
+    for (size_t i = 0; i < COPIES; i++) {
+        kill((pid_t)copies[i], SIGKILL);
+        waitpid((pid_t)copies[i], NULL, 0);
     }
     ranges_name = first_name;
     return range_count > 0;

@@ -55,8 +55,8 @@ static void judge_main(size_t unused) {
     ctaudit_run_is_pending = true;
     ctaudit_classify_early_secrets();
     ctaudit_call_main();
-    /* The twins ask whether main reads a secret, and would lose their way in the C library. */
-    if (!ctaudit_is_mode("twins")) run_exit_handlers(NULL);
+    /* That mode asks whether main reads a secret, and would lose its way in the C library. */
+    if (!ctaudit_is_mode("secret_use")) run_exit_handlers(NULL);
     if (!ctaudit_run_is_pending) {
         ctaudit_run_depth = 1; /* It may have called exit inside a CT_RUN of its own. */
         ctaudit_run_end();

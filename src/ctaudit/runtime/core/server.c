@@ -109,7 +109,7 @@ int64_t ctaudit_option(const char *key, int64_t fallback) {
 /* The first backtrace loads a library, which neither a signal handler nor an event can wait for. */
 static void load_unwinder(void) {
     void *frame;
-    if (!ctaudit_is_sealed) backtrace(&frame, 1);
+    if (!ctaudit_has_seccomp_filter) backtrace(&frame, 1);
 }
 
 void ctaudit_fail(const char *cause, const char *detail) {

@@ -17,7 +17,7 @@ static void start(int count, char **arguments, char **environment) {
     const char *channel = setting(environment, "CTAUDIT_CHANNEL=");
     if (!channel) return;
     ctaudit_channel = (int)strtol(channel, NULL, 10);
-    if (setting(environment, "CTAUDIT_SEALED=")) ctaudit_seal();
+    if (setting(environment, "CTAUDIT_SECCOMP=")) ctaudit_install_seccomp_filter();
     ctaudit_watch_early_secrets();
     ctaudit_watch_random_devices();
     ctaudit_install_traps();

@@ -1,5 +1,6 @@
 /* A kept result is filed under the environment variables whose names occur in the program. So a
- * sealed process also ends if it asks for a variable by a name that it has put together. */
+ * process under the seccomp filter also ends if it asks for a variable by a name that it has put
+ * together. */
 #include "../runtime.h"
 
 #include <link.h>
@@ -19,7 +20,7 @@ static int holds_constant(struct dl_phdr_info *module, size_t size, void *text) 
 }
 
 __attribute__((weak)) char *getenv(const char *name) {
-    if (ctaudit_is_sealed && !dl_iterate_phdr(holds_constant, (void *)name)) _exit(1);
+    if (ctaudit_has_seccomp_filter && !dl_iterate_phdr(holds_constant, (void *)name)) _exit(1);
     size_t length = strlen(name);
     for (char **entry = environ; entry && *entry; entry++)
         if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')

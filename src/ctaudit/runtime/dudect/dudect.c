@@ -132,7 +132,7 @@ static void prepare(dudect_ctx_t *context) {
             varies[i % chunk_size] |= pools[side][i] != pools[0][i % chunk_size];
 }
 
-/* The inputs are secret by the rule above, so the early twins (early.c) must not differ in them. */
+/* The inputs are secret by the rule above, so the copies of early.c must not differ in them. */
 static void forget_inputs(dudect_ctx_t *context) {
     for (size_t side = 0; side < 2; side++) memset(pools[side], 0, pool_capacity() * chunk_size);
     memset(context->input_data, 0, most_prepared * chunk_size);
@@ -146,7 +146,7 @@ dudect_state_t dudect_main(dudect_ctx_t *context) {
     int64_t rounds = ++context->ticks[0];
     if (rounds == 1 && ++*tests_begun == chosen_test) {
         prepare(context);
-        if (ctaudit_is_early_twin()) forget_inputs(context);
+        if (ctaudit_is_early_copy()) forget_inputs(context);
         ctaudit_find_early_secrets(__builtin_frame_address(0));
         drive();
     }

@@ -104,7 +104,7 @@ static void drive(void) {
     ctaudit_event_int("claims_vary", seen.claims_vary);
     ctaudit_event_int("main_status", ctaudit_main_status & 0xff);
     ctaudit_event_end();
-    if (ctaudit_is_sealed || ctaudit_target_style() == CTAUDIT_WHOLE) return;
+    if (ctaudit_has_seccomp_filter || ctaudit_target_style() == CTAUDIT_WHOLE) return;
 
     middle_half ticks = typical_ticks(ctaudit_run_target);
     uint64_t overhead = typical_ticks(ctaudit_run_nothing).mean;

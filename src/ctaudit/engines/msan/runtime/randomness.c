@@ -37,7 +37,7 @@ uint32_t ctaudit_arc4random(void) {
     return (uint32_t)secret_result("arc4random()");
 }
 
-/* Stands in for the rdrand and rdseed intrinsics. */
+/* Replaces the rdrand and rdseed intrinsics. */
 uint64_t ctaudit_msan_random(void) {
     return secret_result("rdrand");
 }

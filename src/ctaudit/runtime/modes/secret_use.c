@@ -1,10 +1,10 @@
 /* Finds out whether CT_RUN reads a secret at all; if not, every engine would pass it unseen.
  *
- * Twin processes get the same public input and different secrets, and single-step through CT_RUN.
- * It reads a secret if some step gives a register different values in the two. The first twin
+ * Child processes get the same public input and different secrets, and single-step through CT_RUN.
+ * It reads a secret if some step gives a register different values in the two. The first child
  * records its steps and what it declassifies; the others compare the former and adopt the latter.
  *
- * With the option "each", further twins alter one named secret at a time, to see that it reaches
+ * With the option "each", further children alter one named secret at a time, to see that it reaches
  * CT_RUN or a claim. It may do so through what set-up classifies or declassifies.
  */
 #include "../runtime.h"
@@ -39,11 +39,11 @@ static struct record {
 static bool is_recorder;
 static size_t window, step_count, declassified_size;
 static uint64_t outputs, claims, noise;
-/* The one secret that this twin alters, or null if it alters them all. */
+/* The one secret that this child alters, or null if it alters them all. */
 static const char *chosen;
 
 /* Clears the caller-saved registers and starts stepping. Set-up and the hooks leave different
- * traces in each twin, also where vzeroall does not reach: in AVX-512's registers and the x87's. */
+ * traces in each child, also where vzeroall does not reach: in AVX-512 and x87 registers. */
 void ctaudit_start_stepping(int has_avx, int has_avx512);
 void ctaudit_stop_stepping(void);
 __asm__(".pushsection .text\n"
@@ -128,7 +128,7 @@ static void on_step(int number, siginfo_t *info, void *context) {
     step_count++;
 }
 
-/* The hooks below behave differently in each twin, so they are not stepped. */
+/* The hooks below behave differently in each child, so they are not stepped. */
 static bool pause_stepping(void) {
     bool was_stepping = __builtin_ia32_readeflags_u64() & TRAP_FLAG;
     ctaudit_stop_stepping();
@@ -209,7 +209,7 @@ static void equal(const void *left, const void *right, size_t size) {
     resume_stepping(stepping);
 }
 
-static _Noreturn void be_twin(ctaudit_input input) {
+static _Noreturn void be_child(ctaudit_input input) {
     ctaudit_is_silent = true; /* Altered secrets may break the target, which is not its fault. */
     ctaudit_input_select(input);
     ctaudit_handle_signal(SIGTRAP, on_step);
@@ -222,25 +222,25 @@ static _Noreturn void be_twin(ctaudit_input input) {
     _exit(0);
 }
 
-static bool twin_differs(ctaudit_input input, bool recorder) {
+static bool child_differs(ctaudit_input input, bool recorder) {
     is_recorder = recorder;
     record->finished = record->differs = false;
-    pid_t twin = ctaudit_fork();
-    if (twin == 0) be_twin(input);
-    waitpid(twin, NULL, 0);
+    pid_t child = ctaudit_fork();
+    if (child == 0) be_child(input);
+    waitpid(child, NULL, 0);
     ctaudit_event("ran");
-    /* A twin that broke on other secrets has plainly used them. */
+    /* A child that broke on other secrets has plainly used them. */
     return record->differs || !record->finished;
 }
 
 static bool reads_secret_with(ctaudit_input input) {
     record->step_count = 0;
     record->partial = false;
-    if (twin_differs(input, true)) return true;
+    if (child_differs(input, true)) return true;
     for (ctaudit_pattern pattern = CTAUDIT_UNIFORM; pattern <= CTAUDIT_ONES; pattern++) {
         input.secret_pattern = pattern;
         noise = ++input.secret_seed;
-        if (twin_differs(input, false)) return true;
+        if (child_differs(input, false)) return true;
     }
     return false;
 }
@@ -249,12 +249,12 @@ static bool reads_secret_with(ctaudit_input input) {
 static bool uses_each_with(ctaudit_input input) {
     record->step_count = 0;
     record->partial = false;
-    twin_differs(input, true);
+    child_differs(input, true);
     bool uses_each = true;
     for (struct name *name = record->names; name < record->names + record->name_count; name++) {
         chosen = name->text;
         for (noise = 0; noise < 2 && !name->is_used; noise++)
-            name->is_used = twin_differs(input, false);
+            name->is_used = child_differs(input, false);
         uses_each &= name->is_used;
     }
     chosen = NULL;
@@ -289,9 +289,9 @@ static void report_unused_secrets(void) {
 
 static void drive(void) {
     record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
-    if (record == MAP_FAILED) ctaudit_fail("cannot map memory for the twins", "");
+    if (record == MAP_FAILED) ctaudit_fail("cannot map memory for the children", "");
     bool reads = ctaudit_option("run", 0) && holds_for_some_input(reads_secret_with);
-    ctaudit_event_begin("twins");
+    ctaudit_event_begin("secret_use");
     ctaudit_event_int("reads_secret", reads);
     ctaudit_event_int("partial", record->partial);
     ctaudit_event_int("steps", (int64_t)record->step_count);
@@ -302,6 +302,6 @@ static void drive(void) {
     if (ctaudit_option("each", 0) && !is_plain) report_unused_secrets();
 }
 
-CTAUDIT_MODE(.name = "twins", .drive = drive, .fill = fill, .classify = classify,
+CTAUDIT_MODE(.name = "secret_use", .drive = drive, .fill = fill, .classify = classify,
              .declassify = declassify, .output = output, .equal = equal, .begin = begin,
              .end = ctaudit_stop_stepping)

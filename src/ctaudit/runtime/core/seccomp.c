@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-bool ctaudit_is_sealed;
+bool ctaudit_has_seccomp_filter;
 
 static const unsigned harmless[] = {
     SYS_read,         SYS_fstat,
@@ -28,7 +28,7 @@ static const unsigned harmless[] = {
     SYS_rt_sigreturn, SYS_rt_sigprocmask,
 };
 
-void ctaudit_seal(void) {
+void ctaudit_install_seccomp_filter(void) {
     enum { COUNT = COUNT_OF(harmless) };
     struct sock_filter steps[COUNT + 3] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
@@ -41,5 +41,5 @@ void ctaudit_seal(void) {
     prctl(PR_SET_DUMPABLE, 0);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) _exit(1);
     if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) _exit(1);
-    ctaudit_is_sealed = true;
+    ctaudit_has_seccomp_filter = true;
 }

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 T = TypeVar("T")
 
 
-class Shelf(Generic[T]):
+class ResultStore(Generic[T]):
     def __init__(self, path: Path, entry: type[T]) -> None:
         self._path, self._adapter = path, _adapter(cast(Any, entry))
 
