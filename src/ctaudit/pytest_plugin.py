@@ -79,12 +79,6 @@ class Target(pytest.Item):
 
 
 def _describe(run: Run) -> str:
-    from rich.console import Console
-
     from ctaudit.report import terminal
 
-    console = Console(soft_wrap=True, color_system=None)
-    with console.capture() as captured:
-        for line in terminal.render(run, False):
-            console.print(line)
-    return captured.get()
+    return "".join(f"{line.plain}\n" for line in terminal.render(run, False))

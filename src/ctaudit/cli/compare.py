@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
+from ctaudit.cli.console import show
 from ctaudit.model.errors import UsageError
 from ctaudit.report import files
 from ctaudit.report.compare import groups, tables
@@ -69,6 +69,4 @@ def compare(
         from ctaudit.report.compare.plot import render
 
         files.write(plot, render(comparisons, plot.suffix[1:].lower()))
-    console = Console(soft_wrap=True)
-    for line in tables.terminal(run, comparisons):
-        console.print(line)
+    show(tables.terminal(run, comparisons))

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 
+from ctaudit.cli.console import show
 from ctaudit.model.results import Run
 from ctaudit.report import files, rerun, terminal
 from ctaudit.report.formats import FORMATS
@@ -27,9 +27,7 @@ class Outputs:
     def publish(self, run: Run) -> None:
         for name, path in self.paths.items():
             files.write(path, FORMATS[name].render(run))
-        console = Console(soft_wrap=True)
-        for line in terminal.render(run, self.verbose, self._update_command(run)):
-            console.print(line)
+        show(terminal.render(run, self.verbose, self._update_command(run)))
 
     def _update_command(self, run: Run) -> str | None:
         """It needs the results, so they go into the cache if the user keeps them nowhere."""

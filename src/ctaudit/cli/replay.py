@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
+from ctaudit.cli.console import show
 from ctaudit.model.errors import UsageError, unknown_name
 from ctaudit.model.gate import Status
 from ctaudit.model.patterns import matches, names_build
@@ -42,11 +42,9 @@ def replay(
     }
     if not leaks:
         raise UsageError(f"{results} has no such leak with a witness; those come from `prove`")
-    console = Console(soft_wrap=True)
     all_repeat = True
     for result, finding in reversed(leaks.values()):
         shown, repeats = replay_finding(result, finding)
         all_repeat &= repeats
-        for line in terminal.render_replay(result, finding, shown, repeats):
-            console.print(line)
+        show(terminal.render_replay(result, finding, shown, repeats))
     raise typer.Exit(Status.PASSED if all_repeat else Status.UNDECIDED)

@@ -7,26 +7,30 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from ctaudit.model.results import Check
 
 
-class Histogram(BaseModel):
+class _Part(BaseModel, defer_build=True):
+    """Most runs show none, so none is prepared before its first use."""
+
+
+class Histogram(_Part):
     start: float = Field(allow_inf_nan=False)
     width: float = Field(gt=0, allow_inf_nan=False)
     fixed: list[NonNegativeInt]
     random: list[NonNegativeInt]
 
 
-class Stage(BaseModel):
+class Stage(_Part):
     cache: str
     secret: str
     pairs: int
 
 
-class Lemma(BaseModel):
+class Lemma(_Part):
     function: str
     specification: str
     method: str
 
 
-class Order(BaseModel):
+class Order(_Part):
     """The power tests of one order."""
 
     order: PositiveInt
@@ -36,7 +40,7 @@ class Order(BaseModel):
     t_trace: list[Annotated[float, Field(ge=0, allow_inf_nan=False)]]
 
 
-class Measured(BaseModel):
+class Measured(_Part):
     histogram: Histogram | None = None
     # JSON has no infinity, and writes null for it.
     t_by_pairs: list[tuple[PositiveInt, float | None]] = []

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from rich.text import Text
-
 from ctaudit.model import gate
 from ctaudit.model.results import Finding, Result, Run, Verdict
 from ctaudit.report import changes, declassified, summary, wording
 from ctaudit.report.summary import Merged, Problem
-from ctaudit.report.text import printable, some
+from ctaudit.report.text import Line, some
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
 _CHANGES_LISTED = 20
 
 
-def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterator[Text]:
+def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterator[Line]:
     """With `verbose`, also the findings that pass and one line for each check."""
     if verbose:
         yield from _checks(run)
@@ -27,70 +25,70 @@ def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterat
     for control in run.controls:
         if not control.seen:
             what = wording.of_unseen(control)
-            yield _line(("control not seen: ", "bold red"), f"{what} ({control.build})")
+            yield Line(("control not seen: ", "bold red"), f"{what} ({control.build})")
     if run.compared_with:
         yield from _changes(run, verbose)
     for entry in gate.stale_entries(run):
-        yield _line(("stale baseline entry: ", "yellow"), wording.of_entry(entry))
+        yield Line(("stale baseline entry: ", "yellow"), wording.of_entry(entry))
     if update_command:
-        yield _line(("outgrown baseline: ", "yellow"), "if all that is named above may leak, run")
-        yield _line(f"    {update_command}")
+        yield Line(("outgrown baseline: ", "yellow"), "if all that is named above may leak, run")
+        yield Line(f"    {update_command}")
     if verbose:
-        yield from (_line(("declassified: ", "cyan"), line) for line in declassified.lines(run))
+        yield from (Line(("declassified: ", "cyan"), line) for line in declassified.lines(run))
     if accepted := summary.acceptances(findings):
-        yield _line(("accepted: ", "cyan"), accepted, "" if verbose else "; -v gives the reasons")
+        yield Line(("accepted: ", "cyan"), accepted, "" if verbose else "; -v gives the reasons")
     if cached := summary.reuse(run):
-        yield _line(("cached: ", "dim"), cached)
+        yield Line(("cached: ", "dim"), cached)
     if notice := summary.saw_notice(run):
-        yield _line(("note: ", "dim"), notice)
+        yield Line(("note: ", "dim"), notice)
     if run.shard:
-        yield _line(("note: ", "dim"), "`ctaudit merge` judges the whole run")
+        yield Line(("note: ", "dim"), "`ctaudit merge` judges the whole run")
     style = "bold green" if gate.exit_status(run) is gate.Status.PASSED else "bold red"
-    yield _line((f"{summary.headline(run)}: ", style), summary.tally(run))
+    yield Line((f"{summary.headline(run)}: ", style), summary.tally(run))
 
 
-def _problem(problem: Problem) -> Iterator[Text]:
+def _problem(problem: Problem) -> Iterator[Line]:
     first, *rest = problem.reason.splitlines() or [""]
     style = _STYLES.get(problem.verdict, "")
-    yield _line((f"{problem.file}: ", "bold"), (f"{problem.verdict}: ", style), first)
-    yield from (_line(f"    {line}") for line in rest)
+    yield Line((f"{problem.file}: ", "bold"), (f"{problem.verdict}: ", style), first)
+    yield from (Line(f"    {line}") for line in rest)
     if problem.targets:
         yield _field("targets", some(problem.targets))
     yield _field("builds", ", ".join(problem.builds))
-    yield Text()
+    yield Line()
 
 
-def _changes(run: Run, verbose: bool) -> Iterator[Text]:
+def _changes(run: Run, verbose: bool) -> Iterator[Line]:
     groups = changes.grouped(run.changes)
-    yield _line(("changes" if groups else "no change", "bold"), f" since {run.compared_with}")
+    yield Line(("changes" if groups else "no change", "bold"), f" since {run.compared_with}")
     shown = groups if verbose else groups[:_CHANGES_LISTED]
     for group in shown:
         what = group.change.what
         label = f"  {what}: ", "bold red" if what == "new finding" else "bold"
         targets = ", ".join(group.targets) if verbose else some(group.targets)
-        yield _line(label, group.text(targets))
+        yield Line(label, group.text(targets))
     if len(shown) < len(groups):
-        yield _line(f"  and {len(groups) - len(shown)} more, which -v lists")
-    yield Text()
+        yield Line(f"  and {len(groups) - len(shown)} more, which -v lists")
+    yield Line()
 
 
-def _finding(merged: Merged) -> Iterator[Text]:
+def _finding(merged: Merged) -> Iterator[Line]:
     finding = merged.finding
     label = f"{finding.kind}: ", "bold red"
     if not merged.fails():
         label = "control: " if merged.expected else "accepted: ", "cyan"
-    yield _line((f"{finding.place()}: ", "bold"), label, wording.title(merged))
+    yield Line((f"{finding.place()}: ", "bold"), label, wording.title(merged))
     yield from _source(finding)
     yield from (_field(name, value) for name, value in wording.facts(merged))
-    yield Text()
+    yield Line()
 
 
 def render_replay(
     result: Result, finding: Finding, shown: Sequence[str], repeats: bool
-) -> Iterator[Text]:
+) -> Iterator[Line]:
     assert finding.witness
     title = f"{finding.kind} in {result.target} ({result.build()})"
-    yield _line((f"{finding.place()}: ", "bold"), title)
+    yield Line((f"{finding.place()}: ", "bold"), title)
     yield from _source(finding)
     yield _field(
         "at", f"{finding.witness.object}+{finding.witness.offset:#x}: {finding.instruction}"
@@ -103,31 +101,26 @@ def render_replay(
         for own in (pair[index] for pair in pairs if pair[0] != pair[1]):
             yield _field(f"run {index + 1}", f"{own.name} = {wording.of_bytes(own.bytes)}")
         yield _field(f"run {index + 1}", f"execution {run.execution} {shown[index]}")
-    yield _line(
+    yield Line(
         "the two runs part here" if repeats else ("the two runs no longer part", "bold yellow")
     )
-    yield Text()
+    yield Line()
 
 
-def _source(finding: Finding) -> Iterator[Text]:
+def _source(finding: Finding) -> Iterator[Line]:
     if finding.source:
-        yield _line((f"{finding.line or '':>9} | ", "dim"), finding.source)
+        yield Line((f"{finding.line or '':>9} | ", "dim"), finding.source)
 
 
-def _checks(run: Run) -> Iterator[Text]:
+def _checks(run: Run) -> Iterator[Line]:
     for result in run.results:
-        yield _line(
+        yield Line(
             (f"{result.target or result.file} ", "bold"), f"({result.build()}): {result.verdict}"
         )
         yield from (_field(check.engine, wording.of_check(check)) for check in result.checks)
         yield from (_field("note", note) for note in result.notes)
-    yield Text()
+    yield Line()
 
 
-def _field(name: str, value: str) -> Text:
-    return _line((f"{name:>9}: ", "dim"), value)
-
-
-def _line(*parts: str | tuple[str, str]) -> Text:
-    styled = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Text.assemble(*((printable(text), style) for text, style in styled))
+def _field(name: str, value: str) -> Line:
+    return Line((f"{name:>9}: ", "dim"), value)

@@ -9,6 +9,15 @@ _UNPRINTABLE = re.compile(
 )
 
 
+class Line:
+    """For a terminal. Each part is a text, or a text with a style such as "bold red"."""
+
+    def __init__(self, *parts: str | tuple[str, str]) -> None:
+        styled = ((part, "") if isinstance(part, str) else part for part in parts)
+        self.parts = [(printable(text), style) for text, style in styled]
+        self.plain = "".join(text for text, _ in self.parts)
+
+
 def printable(text: str) -> str:
     """As one line."""
     return _UNPRINTABLE.sub("\ufffd", text)

@@ -58,7 +58,7 @@ class Way(NamedTuple):
     for_linking: tuple[str, ...]
 
 
-class _Command(BaseModel):
+class _Command(BaseModel, defer_build=True):
     directory: str
     file: str
     arguments: list[str] | None = None

@@ -5,12 +5,11 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.text import Text
 
 from ctaudit.model.results import Run
 from ctaudit.report import summary
 from ctaudit.report.compare.model import Comparison, Estimate, Variant, Worst
-from ctaudit.report.text import markdown_code, markdown_table, printable
+from ctaudit.report.text import Line, markdown_code, markdown_table, printable
 
 _NUMERIC = range(1, 5)
 _LEGEND = (
@@ -26,9 +25,9 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:.3g}"
 
 
-def terminal(run: Run, comparisons: Sequence[Comparison]) -> Iterator[Text]:
+def terminal(run: Run, comparisons: Sequence[Comparison]) -> Iterator[Line]:
     for comparison in comparisons:
-        yield Text(_title(comparison, printable), style="bold")
+        yield Line((_title(comparison, printable), "bold"))
         rows = _rows(comparison, printable)
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         styles = ["dim", *("red" if v.leaks() or v.differs() else "" for v in comparison.variants)]
@@ -38,11 +37,11 @@ def terminal(run: Run, comparisons: Sequence[Comparison]) -> Iterator[Text]:
                 gap + cell if column in _NUMERIC else cell + gap
                 for column, (cell, gap) in enumerate(zip(row, gaps, strict=True))
             )
-            yield Text("  ".join(cells).rstrip(), style=style)
-        yield Text(_price(comparison, printable))
-        yield Text()
-    yield Text(_LEGEND, style="dim")
-    yield Text(_origin(run, printable))
+            yield Line(("  ".join(cells).rstrip(), style))
+        yield Line(_price(comparison, printable))
+        yield Line()
+    yield Line((_LEGEND, "dim"))
+    yield Line(_origin(run, printable))
 
 
 def markdown(run: Run, comparisons: Sequence[Comparison]) -> str:
