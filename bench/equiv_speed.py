@@ -75,9 +75,9 @@ def main() -> None:
     print("\nequiv, CPU seconds for one claim from cold, gcc -O2")
     print(f"{'claim':<30}{'equiv':>8}{'Bitwuzla alone':>16}  method")
     for name, claim in CLAIMS:
-        ENGINES["equiv"] = Timed
+        ENGINES["equiv"] = ENGINES["equiv"]._replace(place="__main__:Timed")
         ours = timed(suites[name], claim, 1)
-        ENGINES["equiv"] = BitwuzlaAlone
+        ENGINES["equiv"] = ENGINES["equiv"]._replace(place="__main__:BitwuzlaAlone")
         alone = timed(suites[name], claim, 1000)
         print(f"{claim:<30}{outcome(ours):>8}{outcome(alone):>16}  {methods(ours)}", flush=True)
 

@@ -8,10 +8,10 @@ import sys
 from support import PRELUDE, ROOT, ctaudit, keyed
 
 LISTING = """
-from ctaudit.engines import ENGINES
+from ctaudit.engines import ENGINES, Listing
 from ctaudit.report.formats import FORMATS, Format
 
-ENGINES[Hopeful.name] = Hopeful
+ENGINES["hopeful"] = Listing("__main__:Hopeful", "runs the target and hopes")
 FORMATS["plain"] = Format(render, "Write one line for each result.")
 
 from ctaudit.__main__ import main

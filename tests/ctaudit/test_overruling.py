@@ -66,7 +66,7 @@ def test_an_alarm_that_is_false_in_every_state_is_dismissed(checked):
 
 @pytest.mark.parametrize(("answer", "verdict"), [("unknown", "proved"), ("broken", "unknown")])
 def test_a_proof_settles_a_doubt_but_no_fault_of_an_engine(answer, verdict):
-    other = getattr(ENGINES["taint"], answer)("cause")
+    other = getattr(ENGINES["taint"].load(), answer)("cause")
     other.decides = ENGINES["taint"].decides
     checks = [other, report_support.check("prove", Verdict.PROVED)]
     overruling.settle(checks, {})

@@ -37,11 +37,8 @@ class Case:
     def engines(self) -> list[type[Engine]]:
         # A dudect program is a timing test, so by default it gets one.
         is_timed = self.target and self.target.style is Style.DUDECT and not self.plan.suite.engines
-        return [
-            engine
-            for name, engine in ENGINES.items()
-            if engine in self.plan.engines or (is_timed and name == "timing")
-        ]
+        names = [engine.name for engine in self.plan.engines] + ["timing"] * bool(is_timed)
+        return [engine.load() for name, engine in ENGINES.items() if name in names]
 
     def fail(self, cause: str) -> None:
         self.result.verdict, self.result.reason = Verdict.ERROR, cause

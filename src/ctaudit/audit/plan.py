@@ -45,7 +45,7 @@ def _plan_suite(name: str | None, suite: Suite, root: Path) -> SuitePlan:
     # All code that is not masked leaks power, so `all` needs a sign that this code is.
     every = [name for name in ENGINES if name != "power" or suite.tunes_power()]
     chosen = (*every, *required) if "all" in asked else required or DEFAULT_ENGINES
-    engines = tuple(engine for key, engine in ENGINES.items() if key in chosen)
+    engines = tuple(engine.load() for key, engine in ENGINES.items() if key in chosen)
     builds = _builds(suite, root, engines) if suite.files or suite.calls else ()
     binaries = {file: open_binary(root, file) for file in suite.binaries}
     return SuitePlan(name, suite, root, engines, required, builds, binaries)

@@ -216,7 +216,7 @@ class Audit:
         for finding in check.findings:
             reread_sources(case.plan.root, finding)
         case.result.checks.append(check)
-        self._note_control(ENGINES[check.engine], case, seen=True)
+        self._note_control(ENGINES[check.engine].load(), case, seen=True)
         return True
 
     def _check(self, batches: list[_Batch], width: int) -> None:

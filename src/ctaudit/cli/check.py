@@ -125,7 +125,8 @@ def check(
         for name, each in project.suites.items()
     }
     accepted, plans = project.accepted(), plan(suites, project.root)
-    if selection.tunes_power() and not any(ENGINES["power"] in each.engines for each in plans):
+    engines = {engine.name for each in plans for engine in each.engines}
+    if selection.tunes_power() and "power" not in engines:
         raise UsageError("--order, --model and --traces go with --engine power")
     options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget, memory=memory)
     with _progress() as progress:

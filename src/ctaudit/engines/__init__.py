@@ -1,17 +1,39 @@
-"""One module for each engine. To add one, subclass `Engine` and list it here."""
+"""One folder for each engine. To add one, subclass `Engine` and list it here."""
+
+import pkgutil
+from typing import NamedTuple
 
 from ctaudit.engines.base import Engine
-from ctaudit.engines.equiv.engine import Equiv
-from ctaudit.engines.msan.engine import Msan
-from ctaudit.engines.power.engine import Power
-from ctaudit.engines.prove.engine import Prove
-from ctaudit.engines.saw.engine import Saw
-from ctaudit.engines.taint.engine import Taint
-from ctaudit.engines.timing.engine import Timing
+from ctaudit.model.results import Property
 
-__all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine"]
+__all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine", "Listing"]
 
-ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine for engine in (Taint, Msan, Timing, Prove, Equiv, Saw, Power)
+
+class Listing(NamedTuple):
+    """What is known of an engine without its code, which only a run that uses it loads."""
+
+    # Of its class, as MODULE:NAME.
+    place: str
+    # Its method in a few words, for reports.
+    how: str
+    decides: Property = Property.CONSTANT_TIME
+
+    def load(self) -> type[Engine]:
+        engine: type[Engine] = pkgutil.resolve_name(self.place)
+        return engine
+
+
+ENGINES = {
+    "taint": Listing("ctaudit.engines.taint.engine:Taint", "Valgrind Memcheck"),
+    "msan": Listing("ctaudit.engines.msan.engine:Msan", "MemorySanitizer"),
+    "timing": Listing("ctaudit.engines.timing.engine:Timing", "measured on this CPU"),
+    "prove": Listing("ctaudit.engines.prove.engine:Prove", "proof on machine code"),
+    "equiv": Listing(
+        "ctaudit.engines.equiv.engine:Equiv", "proof on machine code", Property.EQUIVALENCE
+    ),
+    "saw": Listing("ctaudit.engines.saw.engine:Saw", "SAW on Clang bitcode", Property.EQUIVALENCE),
+    "power": Listing(
+        "ctaudit.engines.power.engine:Power", "a model of a Cortex-M4, not a chip", Property.POWER
+    ),
 }
 DEFAULT_ENGINES = ("taint", "prove", "equiv")

@@ -8,7 +8,7 @@ from ctaudit.config.suites import Options
 from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.execution.survey import Survey
-from ctaudit.model.results import Check, Kind, Property, SkipReason, Verdict
+from ctaudit.model.results import Check, Kind, SkipReason, Verdict
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.recipe import Recipe
@@ -21,9 +21,6 @@ class Skip(NamedTuple):
 
 class Engine(ABC):
     name: ClassVar[str]
-    # Its method in a few words, for reports.
-    how: ClassVar[str]
-    decides: ClassVar[Property] = Property.CONSTANT_TIME
     # The built-in target (runtime/core/controls.c) that it must find in every program, and as what.
     control: ClassVar[tuple[str, Kind]]
     recipe: ClassVar[Recipe] = Recipe()

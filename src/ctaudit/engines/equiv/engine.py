@@ -19,7 +19,7 @@ from ctaudit.execution.session import Session, Target, prover_session
 from ctaudit.ir.exchange import term_count
 from ctaudit.ir.words import Word, all_of
 from ctaudit.model.errors import UndecidedError
-from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
+from ctaudit.model.results import Check, Finding, Kind, Verdict
 from ctaudit.solve.equivalence.portfolio import METHODS, Decision, decide
 from ctaudit.solve.solver import Assignment
 from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
@@ -82,8 +82,6 @@ class _Collector(Judge):
 
 class Equiv(SymbolicEngine):
     name = "equiv"
-    how = "proof on machine code"
-    decides = Property.EQUIVALENCE
     control = ("mismatch", Kind.MISMATCH)
     methods: Sequence[str] = METHODS
     debug_options: ClassVar[Mapping[str, int]] = {"allocations": 1}

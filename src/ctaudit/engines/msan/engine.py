@@ -40,7 +40,6 @@ _BLIND_SPOTS = {
 
 class Msan(ShadowEngine):
     name = "msan"
-    how = "MemorySanitizer"
     recipe = MsanRecipe()
 
     @classmethod

@@ -12,7 +12,7 @@ from ctaudit.engines.power import recipe as cortex_m
 from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Style, Target
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
-from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
+from ctaudit.model.results import Check, Finding, Kind, Verdict
 from ctaudit.toolchain.compilers import Compiler
 
 # numpy and Unicorn are slow to load, and most runs need neither.
@@ -29,8 +29,6 @@ _PLOTTED_POINTS = 240
 
 class Power(Engine):
     name = "power"
-    how = "a model of a Cortex-M4, not a chip"
-    decides = Property.POWER
     control = ("power", Kind.POWER)
     repeats = False
 

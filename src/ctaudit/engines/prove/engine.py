@@ -25,7 +25,6 @@ _SPARE_DOUBTS = 10
 
 class Prove(AttributingEngine):
     name = "prove"
-    how = "proof on machine code"
     control = ("address", Kind.ADDRESS)
 
     def check(self, target: Target) -> Check:

@@ -17,7 +17,7 @@ from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.inputs import Request, Supplier
 from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
-from ctaudit.model.results import Check, Finding, Kind, Property, Verdict
+from ctaudit.model.results import Check, Finding, Kind, Verdict
 from ctaudit.symex.validation import validate
 from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
@@ -49,8 +49,6 @@ def sample(session: Session, target: Target, options: Options) -> Goal | Finding
 
 class Saw(Engine):
     name = "saw"
-    how = "SAW on Clang bitcode"
-    decides = Property.EQUIVALENCE
     repeats = False
     control = ("mismatch", Kind.MISMATCH)
 

@@ -61,7 +61,6 @@ def _memory_file() -> int:
 
 class Taint(ShadowEngine):
     name = "taint"
-    how = "Valgrind Memcheck"
     tools = ("valgrind",)
 
     @classmethod

@@ -63,7 +63,6 @@ class Classes:
 
 class Timing(Engine):
     name = "timing"
-    how = "measured on this CPU"
     control = ("branch", Kind.TIMING)
     exclusive = True
     repeats = False
