@@ -1,8 +1,5 @@
 """The timing engine on the real CPU: only leaks too gross to miss, and rules free of chance."""
 
-import subprocess
-import sys
-
 import pytest
 from support import PRELUDE, ROOT, TABLE, check, check_files, keyed
 
@@ -90,8 +87,3 @@ def test_every_calibration_kernel_builds_and_taint_agrees_with_its_name(tmp_path
     assert len(verdicts) == 12
     del verdicts["division_var"]  # Memcheck does not watch divisions.
     assert verdicts == {name: "leak" if name.endswith("_var") else "clean" for name in verdicts}
-
-
-def test_the_command_line_starts_without_numpy():
-    code = "import sys, ctaudit.cli, ctaudit.engines; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -10,10 +10,13 @@ from ctaudit.engines.prove.constant_time import ConstantTime, DoubtError
 from ctaudit.execution.declassified import Use, located
 from ctaudit.execution.findings import distinct
 from ctaudit.execution.session import Target
+from ctaudit.ir.words import Word
 from ctaudit.model.errors import ImpreciseError, UndecidedError
-from ctaudit.model.results import Check, Kind, Verdict
+from ctaudit.model.results import Check, Finding, Kind, Verdict
+from ctaudit.symex.evaluator import Judge
 from ctaudit.symex.explore import Explorer, TooManyForksError
 from ctaudit.symex.inputs import Precision
+from ctaudit.symex.state import State
 
 _FACTS_ONLY = Precision(public_terms=False, secret_terms=False)
 _PUBLIC_TERMS = Precision(public_terms=True, secret_terms=False)
@@ -23,9 +26,28 @@ _FEW_FORKS = 200
 _SPARE_DOUBTS = 10
 
 
+class _FirstAlarm(Judge):
+    """Ends an exploration at its first alarm, and keeps that one's kind."""
+
+    kind: Kind | None = None
+
+    def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
+        self.kind = kind
+        raise UndecidedError("an alarm was raised")
+
+
 class Prove(AttributingEngine):
     name = "prove"
     control = ("address", Kind.ADDRESS)
+
+    def check_control(self) -> Check:
+        """The alarm is enough. Were a witness not to replay, that would give no false proof."""
+        target, judge = self.session.control(self.control[0]), _FirstAlarm()
+        _, trouble = self.explore(target, judge, _FACTS_ONLY, self.paths(), self.budget(_FEW_FORKS))
+        if judge.kind:
+            findings = [Finding(kind=judge.kind)]
+            return Check(engine=self.name, verdict=Verdict.LEAK, findings=findings)
+        return self.undecided(trouble) if trouble else self.unknown("it raised no alarm")
 
     def check(self, target: Target) -> Check:
         self._declassified: set[Use] = set()

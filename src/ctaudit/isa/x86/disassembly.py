@@ -4,8 +4,6 @@ import functools
 import re
 from typing import Any, NamedTuple
 
-import capstone
-
 from ctaudit.binary.elf import Elf
 
 _HARDWARE_RANDOM = re.compile(rb"\x0f\xc7[\xf0-\xff]")
@@ -33,6 +31,8 @@ class Instruction(NamedTuple):
 
 @functools.cache
 def _decoder() -> Any:
+    import capstone  # It is slow to load, and a proof from stored bytecode decodes nothing.
+
     return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 
 
