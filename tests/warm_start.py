@@ -9,6 +9,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import runpy
 import subprocess
 import sys
@@ -16,12 +17,9 @@ import tempfile
 import traceback
 from pathlib import Path
 
-_PRELOADED = (
-    "ctaudit.cli",
-    "ctaudit.isa.x86.lift",
-    "jinja2",
-    "numpy",
-)
+# Beside ctaudit's own modules, which load these only when they need them.
+_PRELOADED = ("capstone", "jinja2", "rich.console")
+_RARELY_USED = ("ctaudit.__main__", "ctaudit.pytest_plugin", "ctaudit.report.compare.plot")
 # An interpreter reads these as it starts, so a command that changes one needs its own.
 _READ_AT_START = ("PYTHON", "LC_", "LANG", "LD_", "TMPDIR", "HOME")
 
@@ -47,15 +45,18 @@ def _settings(env):
 @functools.cache
 def _server():
     # A fork has no copy of the threads that numpy would start.
-    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "1"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "-P", __file__], env=env, **pipes), _settings(env)
 
 
 def _serve():
     gc.disable()
-    for name in _PRELOADED:
-        importlib.import_module(name)
+    package = importlib.import_module("ctaudit")
+    own = {module.name for module in pkgutil.walk_packages(package.__path__, "ctaudit.")}
+    for name in (*sorted(own.difference(_RARELY_USED)), *_PRELOADED):
+        if not name.endswith("._core"):  # It is a library, but no module of Python's.
+            importlib.import_module(name)
     gc.freeze()
     gc.enable()
     for line in sys.stdin:
