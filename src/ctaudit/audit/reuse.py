@@ -20,7 +20,7 @@ from ctaudit.toolchain.package import own_code
 from ctaudit.toolchain.program import Program
 from ctaudit.toolchain.tools import tool_identity
 
-_LIBRARIES = ("pyvex", "archinfo", "bitwuzla", "capstone", "numpy")
+_LIBRARIES = ("pyvex", "bitwuzla", "capstone", "numpy")
 _LASTING = (Verdict.LEAK, Verdict.DIFFERS, Verdict.PROVED, Verdict.CLEAN, Verdict.SKIPPED)
 _LOADER_PREFIXES = ("LD_", "GLIBC_", "MALLOC_", "VALGRIND_")
 _ENVIRON = {"environ", "__environ", "_environ"}

@@ -6,10 +6,15 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ctaudit.ir.core import lib
-from ctaudit.ir.words import Word, variable
+from ctaudit.ir.primitives import Op
+from ctaudit.ir.words import Word, apply, constant, variable
 
 START = variable(("start",), 64, False)
 """The address of the block. Every other address in its code is this plus a constant."""
+
+
+def address_at(offset: int) -> Word:
+    return apply(Op.ADD, 64, (START, constant(offset, 64)))
 
 
 class Ending(IntEnum):

@@ -68,6 +68,8 @@ bool ctaudit_is_mode(const char *name);
 extern size_t ctaudit_stack_offset;
 /* Where it started in the latest call. */
 extern uintptr_t ctaudit_stack_top;
+/* The stack pointer of the function that has last entered CT_RUN, or null. */
+extern const uint8_t *ctaudit_run_frame;
 void ctaudit_run_target(void);
 int ctaudit_serve(void);
 

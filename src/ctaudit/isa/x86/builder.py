@@ -1,6 +1,6 @@
 """Collects what a run of instructions does, as terms over the registers at its start."""
 
-from ctaudit.ir.blocks import START, Block, Effect
+from ctaudit.ir.blocks import Block, Effect, address_at
 from ctaudit.ir.words import Word, constant, ite, variable
 from ctaudit.isa.x86.registers import SLOT, WIDTHS
 from ctaudit.model.results import Kind
@@ -23,24 +23,27 @@ class Builder:
         block = self.block
         block.offsets.append(block.end)
         block.end += size
-        block.target = START + block.end
+        block.target = address_at(block.end)
 
     @property
     def address(self) -> Word:
         """Of the instruction that is being added."""
-        return START + self.block.offsets[-1]
+        return address_at(self.block.offsets[-1])
 
     def get(self, register: int | str) -> Word:
         slot = SLOT[register] if isinstance(register, str) else register
         if slot in self.block.writes:
             return self.block.writes[slot]
-        return self.block.reads.setdefault(slot, variable(("register", slot), WIDTHS[slot], True))
+        if slot not in self.block.reads:
+            self.block.reads[slot] = variable(("register", slot), WIDTHS[slot], True)
+        return self.block.reads[slot]
 
     def put(self, register: int | str, value: Word, low: int = 0) -> None:
         slot = SLOT[register] if isinstance(register, str) else register
         if value.width != WIDTHS[slot]:
             value = self.get(slot).replaced(low, value)
-        self.block.writes[slot] = ite(self.active, value, self.get(slot))
+        is_certain = self.active is _ALWAYS
+        self.block.writes[slot] = value if is_certain else ite(self.active, value, self.get(slot))
 
     def effect(self, action: str, *arguments: Word | int | str, result: Word | None = None) -> None:
         """The words come first among the arguments."""

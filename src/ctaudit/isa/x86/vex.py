@@ -4,11 +4,10 @@ import functools
 import logging
 from typing import Any
 
-import archinfo
 import pyvex
 from pyvex import expr, stmt
 
-from ctaudit.ir.blocks import START, Ending
+from ctaudit.ir.blocks import Ending, address_at
 from ctaudit.ir.words import Word, constant, deferred, ite
 from ctaudit.isa.x86 import flags, scalar, vector
 from ctaudit.isa.x86.builder import Builder, NotModelledError
@@ -16,11 +15,12 @@ from ctaudit.isa.x86.registers import SLOT, WIDTHS
 
 logging.getLogger("pyvex").setLevel(logging.CRITICAL)
 
-_ARCH = archinfo.ArchAMD64()
-_PROGRAM_COUNTER: int = _ARCH.registers["rip"][0]
+_ARCH = pyvex.ARCH_AMD64
+_PROGRAM_COUNTER: int = _ARCH.ip_offset
+_VEX_NAMES = {"d": "dflag", "fs": "fs_const", "ac": "acflag", "id": "idflag"}
 # For each byte of VEX's state, its slot and its bit position there. x87 state has none.
 _PLACES: dict[int, tuple[int, int]] = {
-    _ARCH.registers[name][0] + byte: (slot, 8 * byte)
+    _ARCH.get_register_offset(_VEX_NAMES.get(name, name)) + byte: (slot, 8 * byte)
     for name, slot in SLOT.items()
     for byte in range(WIDTHS[slot] // 8)
 }
@@ -35,6 +35,8 @@ _FLAG_HELPERS: dict[str, scalar.Operation] = {
     "amd64g_calculate_rflags_c": flags.carry_flag,
 }
 _LONG = scalar.LONG_OPERATIONS | vector.HELPERS
+_OPERATORS = (expr.Unop, expr.Binop, expr.Triop, expr.Qop)
+_width = functools.cache(pyvex.get_type_size)
 _simple_operation = functools.cache(scalar.simple_operation)
 
 
@@ -56,7 +58,7 @@ def lift_instruction(builder: Builder, code: bytes, is_relative: bool) -> None:
     for statement in lifted.statements:
         reader.run(statement)
     target = reader.address(lifted.next)
-    if lifted.jumpkind != "Ijk_Boring" or target is not START + builder.block.end:
+    if lifted.jumpkind != "Ijk_Boring" or target is not builder.block.target:
         reader.require_own_address()
         builder.block.target, builder.block.ending = target, _ENDINGS[lifted.jumpkind]
         builder.is_finished = True
@@ -98,39 +100,39 @@ class _Reader:
     def address(self, node: Any) -> Word:
         """The same as `value`, for a node that may be an address relative to the instruction."""
         if type(node) is expr.Const and _is_near(node.con.value):
-            return START + (int(node.con.value) + self._shift)
+            return address_at(node.con.value + self._shift)
         return self.value(node)
 
     def value(self, node: Any) -> Word:
         kind = type(node)
         if kind is expr.RdTmp:
             return self._temporaries[node.tmp]
-        width = node.result_size(self._types)
+        if kind in _OPERATORS:
+            return self._operation(node.op.removeprefix("Iop_"), node)
         if kind is expr.Const and self._is_relative and _is_near(node.con.value):
             return self.address(node)
         if kind is expr.Const:
-            return _constant(node.con.value, width)
+            return _constant(node.con.value, _width(node.con.type))
         if kind is expr.Get and node.offset == _PROGRAM_COUNTER:
             return self._next
         if kind is expr.Get:
             slot, low = _place(node.offset)
-            return self._builder.get(slot).bits(low, width)
+            return self._builder.get(slot).bits(low, _width(node.ty))
         if kind is expr.Load:
-            return self._builder.load(self.value(node.addr), width)
+            return self._builder.load(self.value(node.addr), _width(node.ty))
         if kind is expr.ITE:
             return ite(self.value(node.cond), self.value(node.iftrue), self.value(node.iffalse))
         if kind is expr.CCall:
-            return self._operation(node.cee.name, width, node.args)
-        if kind in (expr.Unop, expr.Binop, expr.Triop, expr.Qop):
-            return self._operation(node.op.removeprefix("Iop_"), width, node.args)
+            return self._operation(node.cee.name, node)
         raise NotModelledError
 
-    def _operation(self, name: str, width: int, operands: Any) -> Word:
-        args = [self.value(operand) for operand in operands]
+    def _operation(self, name: str, node: Any) -> Word:
+        args = [*map(self.value, node.args)]
         if simple := _simple_operation(name):
             return simple(*args)
         if name in _FLAG_HELPERS:
             return flags.at_run_time(_FLAG_HELPERS[name], *args)
+        width = _width(node.result_type(self._types))
         function = _LONG.get(name) or vector.lane_operation(name)
         if function is None:
             raise NotModelledError

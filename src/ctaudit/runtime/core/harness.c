@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 int ctaudit_run_depth;
+const uint8_t *ctaudit_run_frame;
 
 static const char unnamed[] = "(unnamed)";
 
@@ -101,6 +102,7 @@ int ctaudit_class(void) {
 
 int ctaudit_run_begin(void) {
     begin_if_pending();
+    ctaudit_run_frame = __builtin_dwarf_cfa();
     if (ctaudit_run_depth++ == 0 && ctaudit_current_mode->begin) ctaudit_current_mode->begin();
     return 1;
 }

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 enum { FIRST_WINDOW = 256, LAST_WINDOW = 1 << 16, MAX_STATE_WORDS = 512, MAX_NAMES = 256 };
+enum { UNSTEPPED = 0, MAX_LOCALS = 1 << 16 };
 enum { TRAP_FLAG = 0x100, STATUS_FLAGS = 0x8d5 };
 
 static struct record {
@@ -33,6 +34,8 @@ static struct record {
     /* Set if a secret could have moved unseen: past the window, or from memory to memory. */
     bool partial;
     bool finished, differs;
+    /* The target's own variables, before and after its first CT_RUN. */
+    uint8_t before[MAX_LOCALS], after[MAX_LOCALS];
     uint8_t declassified[1 << 24];
 } *record;
 
@@ -140,8 +143,37 @@ static void resume_stepping(bool wanted) {
         ctaudit_start_stepping(__builtin_cpu_supports("avx"), __builtin_cpu_supports("avx512f"));
 }
 
+static const uint8_t *locals;
+static uint8_t locals_before[MAX_LOCALS];
+static size_t locals_size;
+
+static void remember_locals(void) {
+    locals = ctaudit_run_frame;
+    size_t size = locals ? ctaudit_stack_top - (uintptr_t)locals : 0;
+    /* On another stack than the target's, there may be nothing above the frame. */
+    if (size && size <= MAX_LOCALS) memcpy(locals_before, locals, locals_size = size);
+}
+
+/* A byte that CT_RUN has changed in both children, and to different values, shows a use. */
+static _Noreturn void compare_locals(void) {
+    for (size_t i = 0; i < locals_size; i++) {
+        if (is_recorder) record->before[i] = locals_before[i], record->after[i] = locals[i];
+        bool both_changed = locals[i] != locals_before[i] && record->after[i] != record->before[i];
+        if (both_changed && locals[i] != record->after[i]) report_difference();
+    }
+    record->finished = true;
+    _exit(0);
+}
+
+static void end(void) {
+    ctaudit_stop_stepping();
+    if (window == UNSTEPPED) compare_locals();
+}
+
 static void begin(void) {
-    if (ctaudit_trapped_registers)
+    if (window == UNSTEPPED)
+        remember_locals();
+    else if (ctaudit_trapped_registers)
         ctaudit_trapped_registers[REG_EFL] |= TRAP_FLAG;
     else
         resume_stepping(true);
@@ -261,6 +293,14 @@ static bool uses_each_with(ctaudit_input input) {
     return uses_each;
 }
 
+/* Steps are slow, and the results of a long run often settle the matter. */
+static bool holds_without_steps(bool (*holds_with)(ctaudit_input), ctaudit_input input) {
+    window = UNSTEPPED;
+    bool holds = ctaudit_target_style() != CTAUDIT_WHOLE && holds_with(input);
+    window = FIRST_WINDOW;
+    return holds;
+}
+
 /* Tries several public inputs, and steps ever further into CT_RUN. */
 static bool holds_for_some_input(bool (*holds_with)(ctaudit_input)) {
     for (int attempt = 0; attempt < 8; attempt++) {
@@ -270,6 +310,7 @@ static bool holds_for_some_input(bool (*holds_with)(ctaudit_input)) {
         for (window = FIRST_WINDOW; window <= LAST_WINDOW; window *= 16) {
             if (holds_with(input)) return true;
             if (record->step_count < window) break;
+            if (window == FIRST_WINDOW && holds_without_steps(holds_with, input)) return true;
         }
         if (ctaudit_target_style() == CTAUDIT_WHOLE) break; /* It chooses its own inputs. */
     }
@@ -304,4 +345,4 @@ static void drive(void) {
 
 CTAUDIT_MODE(.name = "secret_use", .drive = drive, .fill = fill, .classify = classify,
              .declassify = declassify, .output = output, .equal = equal, .begin = begin,
-             .end = ctaudit_stop_stepping)
+             .end = end)
