@@ -35,6 +35,13 @@ TRUE_ALARMS = {
     "asked_the_cpu": "CT_RUN(look_up(key[0] & mask_by(at_start != HOST)))",
     "second_call": "static uint8_t last; CT_RUN(look_up(last); last = key[0])",
 }
+# Only the set-up before the first mark reads the counter, and the second call is like the first.
+WARMS_UP = """CT_TARGET(fifth_call) {
+    static unsigned calls;
+    uint8_t key, mask = mask_by(++calls == 5);
+    ct_secret(&key, 1);
+    CT_RUN(look_up(key & mask));
+}"""
 FALSE_ALARM = "CT_RUN(look_up(hide(key[0] + in[0]) - key[0]))"
 
 
@@ -49,11 +56,11 @@ def checked(tmp_path_factory):
     subprocess.run(["gcc", "host.c", "-o", "host"], cwd=folder, check=True)
     host = subprocess.run(["./host"], cwd=folder, check=True, capture_output=True, text=True).stdout
     bodies = TRUE_ALARMS | {"cancelled": FALSE_ALARM}
-    source = COMMON + "".join(keyed(*item) for item in bodies.items())
+    source = COMMON + WARMS_UP + "".join(keyed(*item) for item in bodies.items())
     return check(folder, source, "--", "-mavx2", f"-DHOST={host}u", engine="taint,prove")
 
 
-@pytest.mark.parametrize("name", TRUE_ALARMS)
+@pytest.mark.parametrize("name", [*TRUE_ALARMS, "fifth_call"])
 def test_an_alarm_from_another_state_stands(checked, name):
     assert checked.result(name)["verdict"] == "leak"
     assert not any(alarm["dismissed_by"] for alarm in checked.findings(name, "taint"))

@@ -203,7 +203,7 @@ class Audit:
             program = program.optimised
         if program is None:
             raise ProgramError(next(iter(built.failures.values()), "has no targets"))
-        return survey(program, self._options, True)
+        return survey(program, self._options)
 
     def _recall(self, case: Case, answer: Answer | None) -> bool:
         if answer is None or not self._dry_runs[case].is_self_contained:

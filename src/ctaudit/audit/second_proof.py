@@ -1,7 +1,7 @@
 """Proves a target again in the states in which a taint tracker ran it.
 
-A tracker tries four alignments of the stack, and Valgrind shows the program another CPU. The first
-proof speaks for neither, so it cannot by itself show an alarm of theirs to be false.
+A tracker makes many calls at four alignments of the stack, and Valgrind shows the program another
+CPU. The first proof does not speak for all of these, so it cannot show an alarm to be false.
 """
 
 from dataclasses import replace
@@ -19,6 +19,10 @@ _STACK_OFFSETS = (0, 16, 32, 48)
 class ProveAtEachAlignment(Prove):
     name = "prove at each alignment"
     answers_for: ClassVar[str] = "msan"
+
+    def compared_calls(self) -> int:
+        """A tracker runs each input once for each timing class."""
+        return 2 * self.options.inputs
 
     def check(self, target: Target) -> Check:
         """The first answer that is no proof, or else one proof with all the code that they ran."""

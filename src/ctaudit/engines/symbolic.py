@@ -71,8 +71,16 @@ class SymbolicEngine(Engine):
     def _carries_state(self, target: Target, later: LaterCalls) -> bool:
         if later.first_leaves_state():
             return True
-        with execute(self.session, target, snapshot=1, earlier=1, **self.debug_options) as second:
-            return later.set_up_differs(second)
+        for earlier in range(1, self.compared_calls()):
+            options = {"snapshot": 1, "earlier": earlier, **self.debug_options}
+            with execute(self.session, target, **options) as other:
+                if later.set_up_differs(other):
+                    return True
+        return False
+
+    def compared_calls(self) -> int:
+        """In this many native calls, the set-up before the first mark must be seen to agree."""
+        return 2
 
     def stopped(self, processes: ExitStack, target: Target, **options: int) -> Executor:
         executor = take_snapshot(self.session, target, **options, **self.debug_options)

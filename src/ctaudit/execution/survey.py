@@ -25,10 +25,8 @@ class Survey:
         return self.program
 
 
-def survey(program: Executable, options: Options, is_instrumented: bool = False) -> Survey:
-    """Whether constructors leave secrets behind is asked here, and of the plain build alone."""
-    environment = {} if is_instrumented else {"CTAUDIT_WATCH_CONSTRUCTORS": "1"}
-    with Session(program, options.timeout, (), environment) as session:
+def survey(program: Executable, options: Options) -> Survey:
+    with Session(program, options.timeout) as session:
         targets = [t for t in session.targets if not t.name.startswith(CONTROL_PREFIX)]
         modules = [module.path for module in session.locator.modules if module.path.is_file()]
         return Survey(program, targets, session.cpu_features, modules)

@@ -67,7 +67,7 @@ class LaterCalls:
                 self._read[cell] = self._read.get(cell, 0) | mask
 
     def set_up_differs(self, second: Executor) -> bool:
-        """Whether the set-up before the snapshot, which ran natively, differs in a second call."""
+        """Whether the set-up before the snapshot, which ran natively, differs in a later call."""
         if second.is_gone or second.place() != self._evaluator.first_address:
             return True
         ours, theirs = self._evaluator.first_registers, second.registers()

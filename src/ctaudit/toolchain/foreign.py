@@ -45,7 +45,10 @@ def open_binary(root: Path, file: str) -> Executable:
     if stamp is None:
         raise UsageError(f"{file} lacks ctaudit's runtime; link it with $(ctaudit runtime --libs)")
     if int(stamp[1]) != PROTOCOL:
-        raise UsageError(f"{file} holds the runtime of another ctaudit; link it again")
+        raise UsageError(
+            f"{file} holds the runtime of another ctaudit; link it again with "
+            "$(ctaudit runtime --libs), or with a new object from `ctaudit runtime --copy`"
+        )
     if not os.access(path, os.X_OK):
         raise UsageError(f"{file} is not an executable program")
     return Executable(path, root)
