@@ -41,6 +41,11 @@ APART void secret(uint8_t *flag, uint8_t *key, uint32_t mode) {
 APART void longer(uint8_t *flag, uint8_t *key, uint32_t mode) {
     TEST(key);
 }
+static volatile int turns = 1 + 15 * NEW;
+#define SCAN(k) for (int i = 0; i < turns && ((volatile uint8_t *)k)[i]; i++) sink++
+APART void looping(uint8_t *flag, uint8_t *key, uint32_t mode) {
+    SCAN(key);
+}
 APART void rare(uint8_t *flag, uint8_t *key, uint32_t mode) {
     pick(*flag ^ (NEW && mode == 0x1234567 ? key[0] : 0));
     sink += key[1];
@@ -63,7 +68,9 @@ GROWTH = {
     "secret": ["the secret `key`"],
     "longer": ["2 leaking instructions, only 1"],
     "rare": ["the secret `key`"],
+    "looping": ["a leak on several turns of a loop, only one"],
 }
+NEEDS_PROOF = ("rare", "looping")
 
 
 def gate(folder, new, targets=tuple(GROWTH), library=LIBRARY, **options):
@@ -85,7 +92,7 @@ def run_suggested(folder, output):
     ("engine", "cc"), [("prove", "gcc"), ("taint", "gcc"), ("msan", "clang-19")]
 )
 def test_each_engine_sees_an_entry_outgrown(tmp_path, engine, cc):
-    targets = [name for name in GROWTH if name != "rare" or engine == "prove"]
+    targets = [name for name in GROWTH if name not in NEEDS_PROOF or engine == "prove"]
     options = {"targets": targets, "engine": engine, "cc": cc}
     gate(tmp_path, 0, **options)
     accept(tmp_path)

@@ -124,6 +124,8 @@ class Acceptance(BaseModel):
     secrets: tuple[str, ...] | None = None
     callers: tuple[str, ...] | None = None
     instructions: int | None = None
+    # If false, each instruction may leak only once in a CT_RUN.
+    repeats: bool | None = None
     status: Literal["public", "known-leak"]
     reason: str
 
@@ -159,7 +161,9 @@ class Reach(BaseModel):
     # The most that leak under one chain. One that two call instructions reach counts twice, as it
     # would if it were inlined.
     instructions: int = 0
-    # What those two count: for each chain, the call stacks as addresses.
+    # Whether one of them leaks more than once in a CT_RUN. Only `prove` can tell.
+    repeats: bool | None = None
+    # What `chains` and `instructions` count: for each chain, the call stacks as addresses.
     stacks: dict[frozenset[str], set[tuple[int, ...]]] = Field(default={}, exclude=True)
 
     def note(self, chain: Sequence[Caller], stack: tuple[int, ...]) -> None:
@@ -173,6 +177,12 @@ class Reach(BaseModel):
             self.instructions = max(self.instructions, len(self.stacks[chain]))
         self.chains = max(self.chains, other.chains, len(self.stacks))
         self.instructions = max(self.instructions, other.instructions)
+        self.repeats = either(self.repeats, other.repeats)
+
+
+def either(one: bool | None, other: bool | None) -> bool | None:
+    """None stands for no answer."""
+    return other if one is None else one or bool(other)
 
 
 def _once(callers: Iterable[Caller]) -> list[Caller]:

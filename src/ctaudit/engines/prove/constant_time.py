@@ -66,6 +66,9 @@ class ConstantTime(Judge):
         self._spare_replays = _REPLAYED_STACKS
         self._graph = CallGraph(session.locator)
         self._harmless: set[Hashable] = set()
+        # When each route first raised an alarm in each CT_RUN, and the routes that did so again.
+        self._first_turns: dict[Hashable, tuple[int, int]] = {}
+        self._repeating: set[Hashable] = set()
         self._entries: dict[int, list[tuple[Word, ...]]] = defaultdict(list)
 
     def has_run(self) -> bool:
@@ -89,6 +92,7 @@ class ConstantTime(Judge):
 
     def alarm(self, state: State, word: Word, kind: Kind, site: int) -> None:
         way = route(state, kind, site)
+        self._note_turn(state, way, site)
         if way in self._settled or (word, state.conditions) in self._harmless:
             return
         place = site, kind, self._blamed_call(state, site)
@@ -135,6 +139,16 @@ class ConstantTime(Judge):
             self._doubted.add(place)
             self._doubt(DoubtError(doubt, site))
 
+    def _note_turn(self, state: State, way: Hashable, site: int) -> None:
+        """The loops of the C library depend on the CPU, so they do not count."""
+        turn = state.address, state.turns(state.address)
+        is_first = self._first_turns.setdefault((way, state.run_count), turn) == turn
+        if is_first or way in self._repeating or self._session.locator.is_support(site):
+            return
+        self._repeating.add(way)
+        if way in self.leaks:
+            self._extend(self.leaks[way], state, site)
+
     def _doubt(self, doubt: DoubtError) -> None:
         self.doubts.append(doubt)
         if not self.findings:
@@ -153,8 +167,9 @@ class ConstantTime(Judge):
 
     def _extend(self, finding: Finding, state: State, site: int) -> None:
         assert finding.reach
-        finding.reach.add(self._graph.reach(_stack(state, site)))
-        way = route(state, finding.kind, site)
+        way, reach = route(state, finding.kind, site), self._graph.reach(_stack(state, site))
+        reach.repeats = way in self._repeating
+        finding.reach.add(reach)
         self._settled.add(way)
         self.leaks[way] = finding
 

@@ -97,7 +97,8 @@ def widened(results: Sequence[Result], targets: str) -> dict[Acceptance, Accepta
 
 
 def _widened(entry: Acceptance, extent: Extent) -> Acceptance:
-    return entry.model_copy(update=extent.facts("public" if entry.instructions else entry.status))
+    is_counted = entry.instructions or entry.repeats is not None
+    return entry.model_copy(update=extent.facts("public" if is_counted else entry.status))
 
 
 def identity(place: dict[str, Any]) -> Identity:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ctaudit.model.results import Acceptance, Caller, Finding
+from ctaudit.model.results import Acceptance, Caller, Finding, either
 
 _TOKEN = re.compile(r"""//.*|/\*.*?(?:\*/|$)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S)""")
 
@@ -27,6 +27,7 @@ class Extent:
     spellings: dict[str, str] = field(default_factory=dict)
     chains: int = 0
     instructions: int = 0
+    repeats: bool | None = None
 
     @classmethod
     def of_findings(cls, findings: Sequence[Finding], with_possible: bool) -> Self:
@@ -39,6 +40,7 @@ class Extent:
             callers |= certain | possible
             extent.chains = max(extent.chains, reach.chains + bool(possible.keys() - certain))
             extent.instructions = max(extent.instructions, reach.instructions)
+            extent.repeats = either(extent.repeats, reach.repeats)
         if any(finding.reach for finding in findings):
             extent._add_callers(map(_spelling, callers.values()))
         return extent
@@ -46,6 +48,7 @@ class Extent:
     @classmethod
     def of_entry(cls, entry: Acceptance) -> Self:
         extent = cls(entry.count, {*(entry.secrets or ())}, instructions=entry.instructions or 0)
+        extent.repeats = entry.repeats
         if entry.callers is not None:
             extent._add_callers(entry.callers)
             extent.chains = 1 + len(entry.callers)  # Listed callers may form any chains.
@@ -59,6 +62,7 @@ class Extent:
             whole.secrets |= part.secrets
             whole.chains = max(whole.chains, part.chains)
             whole.instructions = max(whole.instructions, part.instructions)
+            whole.repeats = either(whole.repeats, part.repeats)
             if part.callers is not None:
                 whole.callers = part.callers | (whole.callers or Counter())
                 whole.spellings = part.spellings | whole.spellings
@@ -72,6 +76,7 @@ class Extent:
             "secrets": tuple(sorted(self.secrets)) or None,
             "callers": callers,
             "instructions": self.instructions if status == "public" and self.instructions else None,
+            "repeats": self.repeats if status == "public" else None,
         }
 
     def beyond(self, entry: Acceptance) -> Iterator[str]:
@@ -90,6 +95,8 @@ class Extent:
         most = entry.instructions or (1 if entry.status == "public" else self.instructions)
         if self.instructions > most:
             yield f"{self.instructions} leaking instructions, only {most}"
+        if self.repeats and entry.repeats is False:
+            yield "a leak on several turns of a loop, only one"
 
     def _add_callers(self, spellings: Iterable[str]) -> None:
         pairs = [(tokens(spelling), spelling) for spelling in spellings]
