@@ -13,22 +13,24 @@ static void share(void *masked, size_t count, size_t size, size_t shares) {
                                       size, shares, &fresh) == 0);
 }
 
-/* `state` and `other` are each `words` masked words. */
-#define MASKED(name, type, words, call)                              \
-    CT_TARGET_EACH(name, shares, 2, MOST_SHARES) {                   \
-        type state[words * MOST_SHARES], other[words * MOST_SHARES]; \
-        int status = -1;                                             \
-        share(state, words, sizeof(type), shares);                   \
-        share(other, words, sizeof(type), shares);                   \
-        CT_RUN(status = call);                                       \
-        ct_require(status == 0);                                     \
-        ct_output(state, words *shares * sizeof(type));              \
+/* `state` is `words` masked words, and so is `other` if there are two operands. */
+#define OPERATION(name, type, words, operands, call)                  \
+    CT_TARGET_EACH(name, shares, 2, MOST_SHARES) {                    \
+        type state[words * MOST_SHARES], other[words * MOST_SHARES];  \
+        int status = -1;                                              \
+        share(state, words, sizeof(type), shares);                    \
+        if (operands == 2) share(other, words, sizeof(type), shares); \
+        CT_RUN(status = call);                                        \
+        ct_require(status == 0);                                      \
+        ct_output(state, words *shares * sizeof(type));               \
     }
 
+#define MASKED(name, type, words, call) OPERATION(name, type, words, 1, call)
 #define LAYER(name, type, bits) MASKED(name, type, bits, char2_##name(state, shares, &fresh))
 
-MASKED(masked_and, uint32_t, 1, char2_masked_and(state, state, other, shares, &fresh))
-MASKED(masked_and_paired, uint16_t, 2, char2_masked_and_paired(state, state, other, shares, &fresh))
+OPERATION(masked_and, uint32_t, 1, 2, char2_masked_and(state, state, other, shares, &fresh))
+OPERATION(masked_and_paired, uint16_t, 2, 2,
+          char2_masked_and_paired(state, state, other, shares, &fresh))
 LAYER(masked_refresh, uint32_t, 1)
 LAYER(masked_present, uint32_t, 4)
 LAYER(masked_present_paired, uint16_t, 4)

@@ -12,6 +12,7 @@ APART uint8_t add(const uint8_t *k) { return *k + 1; }
 APART void same(uint8_t a, uint8_t b) { ct_equal(&a, &b, 1); }
 APART void same_if(int wanted, uint8_t a, uint8_t b) { if (wanted) same(a, b); }
 APART void judge(const uint8_t *k) { CT_RUN(look_up(k)); }
+APART void mark(uint8_t *other) { ct_classify(other, 1); }
 static void (*volatile judge_at)(const uint8_t *) = judge;
 """
 CASES = {
@@ -29,6 +30,9 @@ CASES = {
     "proved_only_in_a_claim": "OTHER; CT_RUN(r = add(key)); same(add(other), other[0] + 1)",
     "proved_cancelled": "OTHER; same(add(other) - other[0] + key[0], add(key))",
     "error_copied_first": "r = *other; ct_classify(other, 1); CT_RUN(r = look_up(&r) + *key)",
+    "proved_one_name": "mark(other); mark(&r); CT_RUN(r += add(other) + *key)",
+    "leak_one_name": "mark(&r); mark(other); CT_RUN(r += *key; if (RARE) look_up(other))",
+    "error_one_name": "mark(&r); ct_require(1); mark(other); CT_RUN(r += *key)",
     "error_too_short": "OTHER; CT_RUN(r = look_up(other + 1) + add(key))",
     "error_overwritten": "OTHER; other[0] = 1; CT_RUN(r = look_up(other) + add(key))",
     "error_only_put_out": "ct_random(other, 1); CT_RUN(r = add(key)); ct_output(other, 1)",
@@ -86,3 +90,20 @@ def test_a_secret_at_the_size_of_its_pointer_is_an_error(tmp_path, name, cc):
     checked = check_files(tmp_path, name, f"--cc={cc}", "--opt=O0", "--engine=prove")
     assert checked.verdicts() == {target: target.split("_")[0] for target in marks}
     assert "`key` is marked at the size of a pointer" in checked.output
+
+
+def test_a_message_of_no_bytes_is_not_lost(tmp_path):
+    source = "".join(
+        f"""CT_TARGET_EACH({name}, n, 0, 2) {{
+            uint8_t key, message[2];
+            ct_secret(&key, 1), ct_secret(message, 2);
+            CT_RUN(key++; for (size_t i = 0; i < n; i++) key ^= {operand}); }}\n"""
+        for name, operand in (("reads", "message[i]"), ("ignores", "i"))
+    )
+    verdicts = check(tmp_path, source, engine="prove", opt="O0").verdicts()
+    assert verdicts == {
+        "reads/0": "proved",
+        "reads/2": "proved",
+        "ignores/0": "error",
+        "ignores/2": "error",
+    }

@@ -6,6 +6,7 @@ search. "Yes" may be said of a path that no input takes; "no" holds for every in
 
 from contextlib import ExitStack
 from enum import Enum, auto
+from typing import NamedTuple
 
 from ctaudit.config.suites import Options
 from ctaudit.execution.inputs import chunks
@@ -36,6 +37,13 @@ class Goal(Enum):
     USE = auto()
 
 
+class Secret(NamedTuple):
+    """The marks of this name among the inputs with these numbers."""
+
+    name: str
+    numbers: range
+
+
 class _Reached(Exception):  # noqa: N818
     pass
 
@@ -47,7 +55,7 @@ class Reach:
         self._program, self._options, self._resources = program, options, resources
         self._session: Session | None = None
 
-    def ask(self, target: Target, goal: Goal, secret: str | None = None) -> bool | str:
+    def ask(self, target: Target, goal: Goal, secret: Secret | None = None) -> bool | str:
         """Whether some input may get there, or else why that is not known."""
         if self._session is None:
             session = prover_session(self._program, self._options.timeout)
@@ -62,7 +70,12 @@ class Reach:
             return str(trouble)
 
     def _search(
-        self, session: Session, target: Target, goal: Goal, secret: str | None, secret_terms: bool
+        self,
+        session: Session,
+        target: Target,
+        goal: Goal,
+        secret: Secret | None,
+        secret_terms: bool,
     ) -> bool:
         forget_terms()
         budget, paths = new_budget(self._options.budget), new_paths(self._options.budget)
@@ -107,7 +120,12 @@ class _Searcher(Evaluator):
     watches = Watches(secret_loads=True)
 
     def __init__(
-        self, snapshot: Snapshot, precision: Precision, paths: Paths, goal: Goal, secret: str | None
+        self,
+        snapshot: Snapshot,
+        precision: Precision,
+        paths: Paths,
+        goal: Goal,
+        secret: Secret | None,
     ) -> None:
         self._watcher = _Watcher(goal, [*snapshot.executor.cpu.abi.preserved])
         self._secret = secret
@@ -122,7 +140,8 @@ class _Searcher(Evaluator):
 
     def _fill(self, role: str, address: int, size: int, name: str) -> None:
         """Other secrets count as public, but do not hide the chosen one if they are made of it."""
-        if self._secret in (None, name) or role == "public":
+        chosen, number = self._secret, self.state.input_count + 1
+        if not chosen or (name == chosen.name and number in chosen.numbers) or role == "public":
             super()._fill(role, address, size, name)
             return
         self.inputs.skip(self.state)

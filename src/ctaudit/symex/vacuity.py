@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ctaudit.execution.callers import may_lead_to
 from ctaudit.execution.session import Event, Session, Style, Target
-from ctaudit.symex.reachability import Goal, Reach
+from ctaudit.symex.reachability import Goal, Reach, Secret
 from ctaudit.toolchain.program import Program
 
 
@@ -82,16 +82,22 @@ def _examine_secrets(
     for event in outcome.all("unused"):
         # Masks are meant to cancel from a claim.
         if not (event["is_random"] and coverage.has_claims):
-            _examine_unused(reach, target, coverage, event)
+            _examine_unused(session, reach, target, coverage, event)
 
 
-def _examine_unused(reach: Reach, target: Target, coverage: Coverage, mark: Event) -> None:
+def _examine_unused(
+    session: Session, reach: Reach, target: Target, coverage: Coverage, mark: Event
+) -> None:
     name = mark["name"]
-    answer = reach.ask(target, Goal.USE, name)
+    answer = reach.ask(target, Goal.USE, Secret(name, range(mark["first"], mark["last"] + 1)))
+    if answer is not True and _is_only_too_short(session, target, mark):
+        return
     unseen = f"no sample input shows the secret `{name}` in use"
     if answer is False:
+        stack = session.locator.stack([mark["site"] - 1] if mark["site"] else [])
+        place = f" ({stack[-1].place()})" if stack else ""
         lost = (
-            f"the secret `{name}` reaches neither CT_RUN nor a claim; "
+            f"the secret `{name}` reaches neither CT_RUN nor a claim{place}; "
             "mark the bytes that the code reads, at their full size, or remove the mark"
         )
         if mark["is_random"]:
@@ -102,3 +108,17 @@ def _examine_unused(reach: Reach, target: Target, coverage: Coverage, mark: Even
         coverage.unsampled = coverage.unsampled or unseen
     else:
         coverage.doubt = f"{unseen}, and whether any input does is not known: {answer}"
+
+
+def _is_only_too_short(session: Session, target: Target, mark: Event) -> bool:
+    """A message of length 0 is not read. It is no lost secret if another length reads it."""
+    body = session.targets[target.index].body
+    others = [t for t in session.targets if t.body == body and t.index != target.index]
+    outcomes = (session.run("secret_use", other, run=0, each=1) for other in others)
+    return target.name.endswith("/0") and any(
+        outcome.is_done()
+        and all(
+            (e["name"], e["site"]) != (mark["name"], mark["site"]) for e in outcome.all("unused")
+        )
+        for outcome in outcomes
+    )

@@ -9,6 +9,7 @@
  */
 #include "../runtime.h"
 
+#include <execinfo.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -23,9 +24,13 @@ static struct record {
     uintptr_t places[FIRST_WINDOW];
     size_t step_count;
     uint64_t outputs, claims;
-    /* The secrets that set-up marks. */
+    /* The secrets that set-up marks. A helper gives all of them one text, so they are also told
+     * apart by the target's call that leads to the mark. Other children go by the inputs' numbers.
+     */
     struct name {
         const char *text;
+        void *site;
+        int64_t first, last;
         bool is_random, is_used;
     } names[MAX_NAMES];
     size_t name_count;
@@ -43,7 +48,9 @@ static bool is_recorder;
 static size_t window, step_count, declassified_size;
 static uint64_t outputs, claims, noise;
 /* The one secret that this child alters, or null if it alters them all. */
-static const char *chosen;
+static const struct name *chosen;
+/* As the provers number inputs, declassified values among them. */
+static int64_t input_count;
 
 /* Clears the caller-saved registers and starts stepping. Set-up and the hooks leave different
  * traces in each child, also where vzeroall does not reach: in AVX-512 and x87 registers. */
@@ -179,13 +186,44 @@ static void begin(void) {
         resume_stepping(true);
 }
 
+/* The outermost frame is the runtime's, and the next one the target's. */
+static void *site_in_target(void) {
+    void *frames[64];
+    size_t depth = (size_t)backtrace(frames, COUNT_OF(frames));
+    return depth >= 2 && depth < COUNT_OF(frames) ? frames[depth - 2] : NULL;
+}
+
 static void note_name(const char *text, bool is_random) {
-    for (size_t i = 0; i < record->name_count; i++)
-        if (strcmp(record->names[i].text, text) == 0) return;
-    if (ctaudit_is_drawing || ctaudit_run_depth || record->name_count == MAX_NAMES)
+    if (ctaudit_is_drawing || ctaudit_run_depth) {
         record->has_others = true;
-    else
-        record->names[record->name_count++] = (struct name){text, is_random, false};
+        return;
+    }
+    /* All the masks from one source count as one. */
+    void *site = is_random ? NULL : site_in_target();
+    struct name *name = record->names, *end = name + record->name_count;
+    while (name < end && (name->site != site || strcmp(name->text, text) != 0)) name++;
+    if (name == record->names + MAX_NAMES) {
+        record->has_others = true;
+        return;
+    }
+    if (name == end) {
+        *name = (struct name){text, site, input_count, input_count, is_random, false};
+        record->name_count++;
+    }
+    if (input_count < name->first) name->first = input_count;
+    if (input_count > name->last) name->last = input_count;
+}
+
+static bool shares_text(const struct name *name) {
+    for (const struct name *other = record->names; other < record->names + record->name_count;
+         other++)
+        if (other != name && strcmp(other->text, name->text) == 0) return true;
+    return false;
+}
+
+static bool is_chosen(const char *text) {
+    if (strcmp(chosen->text, text) != 0) return false;
+    return (input_count >= chosen->first && input_count <= chosen->last) || !shares_text(chosen);
 }
 
 /* Without noise, every bit is inverted. */
@@ -197,17 +235,19 @@ static void alter(void *bytes, size_t size) {
 
 static void fill(void *bytes, size_t size, ctaudit_role role, const char *text) {
     bool stepping = pause_stepping();
+    input_count++;
     ctaudit_input_fill(bytes, size, role, text);
     if (role != CTAUDIT_PUBLIC && is_recorder) note_name(text, role == CTAUDIT_RANDOM);
-    if (role != CTAUDIT_PUBLIC && chosen && strcmp(chosen, text) == 0) alter(bytes, size);
+    if (role != CTAUDIT_PUBLIC && chosen && is_chosen(text)) alter(bytes, size);
     resume_stepping(stepping);
 }
 
 static void classify(void *bytes, size_t size, const char *text) {
     bool stepping = pause_stepping();
+    input_count++;
     if (is_recorder)
         note_name(text, false);
-    else if (!chosen || strcmp(chosen, text) == 0)
+    else if (!chosen || is_chosen(text))
         alter(bytes, size);
     resume_stepping(stepping);
 }
@@ -215,6 +255,7 @@ static void classify(void *bytes, size_t size, const char *text) {
 static void declassify(void *bytes, size_t size, uintptr_t place) {
     (void)place;
     bool stepping = pause_stepping();
+    input_count++;
     if (size <= sizeof record->declassified - declassified_size) {
         uint8_t *kept = record->declassified + declassified_size;
         declassified_size += size;
@@ -284,7 +325,7 @@ static bool uses_each_with(ctaudit_input input) {
     child_differs(input, true);
     bool uses_each = true;
     for (struct name *name = record->names; name < record->names + record->name_count; name++) {
-        chosen = name->text;
+        chosen = name;
         for (noise = 0; noise < 2 && !name->is_used; noise++)
             name->is_used = child_differs(input, false);
         uses_each &= name->is_used;
@@ -324,6 +365,9 @@ static void report_unused_secrets(void) {
         ctaudit_event_begin("unused");
         ctaudit_event_text("name", name->text);
         ctaudit_event_int("is_random", name->is_random);
+        ctaudit_event_int("site", (int64_t)(uintptr_t)name->site);
+        ctaudit_event_int("first", shares_text(name) ? name->first : 0);
+        ctaudit_event_int("last", shares_text(name) ? name->last : INT64_MAX);
         ctaudit_event_end();
     }
 }
