@@ -32,7 +32,7 @@ def start(source, compiler="gcc", opt="O0", options=(), tunables=()):
     build = Build(find_compiler(compiler), opt, None, arguments)
     runtime = [builder.compile_runtime(recipe, gcc, path) for path in recipe.runtime_sources()]
     own = builder.compile(recipe, build, source.name)
-    program = Linker(builder).link(recipe, build, source.name, own, [], runtime)
+    program = Linker(builder, recipe, build, (), tuple(runtime)).link(source.name, own)
     return prover_session(program, 60, *tunables)
 
 

@@ -163,7 +163,7 @@ def test_what_a_linker_reaches_through_other_files_is_noticed(project, linker):
         flags = [f"-fuse-ld={linker}", "-L.", "-lown"]
         builder, build = builder_for(project, "m.c", flags, cc="clang-19")
         own = builder.compile(Recipe(), build, "m.c")
-        path = Linker(builder).link(Recipe(), build, "m.c", own, [], []).path
+        path = Linker(builder, Recipe(), build, (), ()).link("m.c", own).path
         assert (name or "two") in read_elf(path).defined
         paths.append((path, path.stat().st_ctime_ns))
     assert paths[1] == paths[2]

@@ -27,7 +27,6 @@ def build_all(
     builder: Builder, wanted: Sequence[tuple[Recipe, Build]], pool: Executor, progress: Progress
 ) -> dict[tuple[Recipe, Build], Built]:
     started: dict[tuple[Any, ...], Future[Any]] = {}
-    linker = Linker(builder)
 
     def once(step: Callable[..., Any], *arguments: Any) -> Future[Any]:
         key = (step, *arguments)
@@ -52,14 +51,14 @@ def build_all(
         shared = tuple(source for source in objects if roles[source] is Role.SHARED)
         for source in shared if build.arguments.lto() else ():
             once(builder.compile_for_link, recipe, build, source)
-        links = {}
+        linker, links = Linker(builder, recipe, build, shared, ours), {}
         for source in objects:
             if roles[source] is Role.DUDECT:
-                links[source] = once(linker.link_dudect, recipe, build, source, shared, ours)
+                links[source] = once(linker.link_dudect, source)
             elif roles[source] is not Role.SHARED:
-                links[source] = once(linker.link_harness, recipe, build, source, shared, ours)
+                links[source] = once(linker.link_harness, source)
         for call in build.arguments.calls:
-            links[call.text] = once(linker.link_call, recipe, build, call, shared, ours)
+            links[call.text] = once(linker.link_call, call)
         return links
 
     compiling = {

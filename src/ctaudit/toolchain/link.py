@@ -1,7 +1,6 @@
 """Links each harness with the other sources and the runtime."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,27 +20,23 @@ from ctaudit.toolchain.tracing import traced
 _DUDECT = RUNTIME / "dudect"
 
 
+@dataclass(frozen=True)
 class Linker:
-    def __init__(self, builder: Builder) -> None:
-        self._builder = builder
+    """Makes the programs of one build."""
 
-    def link(
-        self,
-        recipe: Recipe,
-        build: Build,
-        harness: str,
-        own: Path,
-        shared: Sequence[str],
-        runtime: Sequence[Path],
-        name: str | None = None,
-    ) -> Program:
-        """`own` is the harness's object, and `shared` are the sources that go with it."""
+    builder: Builder
+    recipe: Recipe
+    build: Build
+    # The sources that go with each harness, and the objects of the runtime.
+    shared: tuple[str, ...]
+    runtime: tuple[Path, ...]
+
+    def link(self, harness: str, own: Path, name: str | None = None) -> Program:
+        """`own` is the harness's object."""
+        builder, recipe, build, cache = self.builder, self.recipe, self.build, self.builder.cache
         arguments, compiler, root = build.arguments, build.compiler, build.arguments.root
-        plain = [self._builder.compile(recipe, build, source) for source in shared]
-        objects = [
-            own,
-            *(self._builder.compile_for_link(recipe, build, source) for source in shared),
-        ]
+        plain = [builder.compile(recipe, build, source) for source in self.shared]
+        objects = [own, *(builder.compile_for_link(recipe, build, each) for each in self.shared)]
         named = (root / name for name in arguments.prebuilt + arguments.link_flags)
         search = arguments.library_folders() + [p.parent for p in named if ".so" in p.suffixes]
         flags = [
@@ -57,80 +52,52 @@ class Linker:
             # With -Werror, Clang would object to each flag that only a compiler reads.
             *(["-Qunused-arguments"] if compiler.is_clang else []),
         ]
-        command = [compiler.path, *map(str, [*objects, *runtime]), *flags]
+        command = [compiler.path, *map(str, [*objects, *self.runtime]), *flags]
 
         def make(output: Path) -> Inputs | None:
             step = partial(run_tool, [*command, "-o", output], root)
-            return traced(self._builder.cache, compiler, step, own, flags)
+            return traced(cache, compiler, step, own, flags)
 
-        key = [self._builder.salt, compiler.identity, command, root]
-        path = self._builder.cache.fetch(key, name or Path(harness).stem, make)
+        key = [builder.salt, compiler.identity, command, root]
+        path = cache.fetch(key, name or Path(harness).stem, make)
         return Program(
-            path,
-            root,
-            harness,
-            harness,
-            build,
-            (own, *plain),
-            (*runtime,),
-            (*shared,),
-            self._builder.cache,
+            path, root, harness, harness, build, (own, *plain), self.runtime, self.shared, cache
         )
 
-    def link_harness(
-        self,
-        recipe: Recipe,
-        build: Build,
-        source: str,
-        shared: Sequence[str],
-        runtime: Sequence[Path],
-    ) -> Program:
-        def link(how: Build) -> Program:
-            own = self._builder.compile_form(recipe, how, source)
-            return self.link(recipe, how, source, own, shared, runtime)
-
-        program = link(build)
-        with_runs = [source, *(each for each in shared if self._builder.has_runs(build, each))]
-        targets = {
-            name for each in with_runs for name in self._builder.forms(recipe, build, each).targets
-        }
+    def link_harness(self, source: str) -> Program:
+        builder, recipe, build = self.builder, self.recipe, self.build
+        program = self._link_form(source)
+        with_runs = [source, *(each for each in self.shared if builder.has_runs(build, each))]
+        targets = {name for s in with_runs for name in builder.forms(recipe, build, s).targets}
         if not targets or build.opt == "O0":
             return program
-        optimised = link(replace(build, optimises_runs=True))
+        optimised = replace(self, build=replace(build, optimises_runs=True))._link_form(source)
         if build.lto_flags(source):
             optimised = replace(optimised, objects=program.objects)
         return replace(program, optimised=optimised, optimised_targets=frozenset(targets))
 
-    def link_dudect(
-        self,
-        recipe: Recipe,
-        build: Build,
-        source: str,
-        shared: Sequence[str],
-        runtime: Sequence[Path],
-    ) -> Program:
-        own = self._builder.compile(recipe, build, source, "-include", str(_DUDECT / "displace.h"))
-        driver = self._builder.compile_runtime(recipe, build.compiler, _DUDECT / "dudect.c")
-        return self.link(recipe, build, source, own, shared, [*runtime, driver])
+    def _link_form(self, source: str) -> Program:
+        return self.link(source, self.builder.compile_form(self.recipe, self.build, source))
 
-    def link_call(
-        self,
-        recipe: Recipe,
-        build: Build,
-        call: Call,
-        shared: Sequence[str],
-        runtime: Sequence[Path],
-    ) -> Program:
-        def link(text: str, name: str) -> Program:
-            own = self._builder.compile_generated(recipe, build.compiler, text)
-            return self.link(recipe, build, call.text, own, shared, runtime, name)
+    def link_dudect(self, source: str) -> Program:
+        builder, recipe, build = self.builder, self.recipe, self.build
+        own = builder.compile(recipe, build, source, "-include", str(_DUDECT / "displace.h"))
+        driver = builder.compile_runtime(recipe, build.compiler, _DUDECT / "dudect.c")
+        return replace(self, runtime=(*self.runtime, driver)).link(source, own)
+
+    def link_call(self, call: Call) -> Program:
+        builder, recipe, build = self.builder, self.recipe, self.build
+
+        def link(text: str) -> Program:
+            own = builder.compile_generated(recipe, build.compiler, text)
+            return self.link(call.text, own, call.function)
 
         root = build.arguments.root
-        files = [(source, self._builder.compile(recipe, build, source)) for source in shared]
+        files = [(source, builder.compile(recipe, build, source)) for source in self.shared]
         try:
-            probe = link(write_probe(call), call.function)
+            probe = link(write_probe(call))
         except BuildError as error:
             raise explain_missing(call, files, error) from None
-        program = link(write_harness(call, find_prototype(call, probe.path, root)), call.function)
+        program = link(write_harness(call, find_prototype(call, probe.path, root)))
         files += [(name, root / name) for name in build.arguments.prebuilt]
         return replace(program, file=defining_file(call, files) or call.text)
