@@ -10,7 +10,7 @@ from ctaudit.execution.dry_run import DryRun, find_self_contained
 from ctaudit.execution.session import Session, Target
 from ctaudit.execution.survey import Survey
 from ctaudit.model.errors import ProgramError
-from ctaudit.model.results import Check, Verdict
+from ctaudit.model.results import PASSES, Check
 from ctaudit.symex.validation import validate
 
 
@@ -46,7 +46,7 @@ def check_targets(
                 seen, has_started = finds(answer, leak) and seen is not False, True
                 for name in names[len(checks) :]:
                     check = _timed_check(engine, by_name.get(name))
-                    if not seen and check.verdict in (Verdict.CLEAN, Verdict.PROVED):
+                    if not seen and check.verdict in PASSES:
                         why = answer.reason or answer.verdict
                         check = kind.unknown(
                             f"{kind.name} missed its built-in control here ({why})"

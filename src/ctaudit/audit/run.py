@@ -32,7 +32,6 @@ from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Acceptance, Check, ControlOutcome, Property, Run, Verdict
 from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache, default_folder
-from ctaudit.toolchain.compilers import default_compilers
 from ctaudit.toolchain.program import Build, Program
 from ctaudit.toolchain.recipe import Recipe
 
@@ -121,8 +120,6 @@ class Audit:
             for engine in own[0].engines()
             for batch in self._batches(plain, own, engine)
         ]
-        for engine, build in {b.engine: b.cases[0].build for b in batches}.items():
-            engine.prepare(self._cache, build.compiler if build else default_compilers()[0])
         self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
         self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
         self._check([batch for batch in batches if batch.engine.exclusive], 1)

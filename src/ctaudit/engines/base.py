@@ -9,7 +9,6 @@ from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.execution.survey import Survey
 from ctaudit.model.results import Check, Kind, SkipReason, Verdict
-from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.recipe import Recipe
 
@@ -56,11 +55,6 @@ class Engine(ABC):
 
     def start(self) -> Session:
         return Session(self.survey.program, self.options.timeout)
-
-    @classmethod
-    def prepare(cls, cache: Cache, compiler: Compiler) -> None:
-        """Builds what the engine itself needs, once, before any worker starts."""
-        return
 
     @abstractmethod
     def check(self, target: Target) -> Check: ...

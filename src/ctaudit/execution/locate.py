@@ -9,11 +9,10 @@ from ctaudit.binary.elf import Symbol
 from ctaudit.isa.x86.disassembly import Instruction, decode, instruction_at
 from ctaudit.model.results import Frame
 from ctaudit.toolchain.calls import GENERATED
-from ctaudit.toolchain.package import CONTROLS, PACKAGE
+from ctaudit.toolchain.package import CONTROLS, PACKAGE, TARGET_PREFIX
 from ctaudit.toolchain.program import Executable
 
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
-_TARGET_PREFIX = "ctaudit_target_"
 _TARGET_CALLER = "ctaudit_enter_target"
 
 
@@ -68,7 +67,7 @@ class Locator(AddressSpace):
             Frame(
                 file=place.file and self.relative(place.file),
                 line=place.line,
-                function=place.function and place.function.removeprefix(_TARGET_PREFIX),
+                function=place.function and place.function.removeprefix(TARGET_PREFIX),
                 object=module.path.name,
                 offset=address - module.base,
             )

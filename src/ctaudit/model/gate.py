@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from ctaudit.model.patterns import Patterns
 from ctaudit.model.results import (
+    PASSES,
     Acceptance,
     Check,
     Property,
@@ -23,7 +24,6 @@ _WORST_FIRST = (
     Verdict.PROVED,
     Verdict.SKIPPED,
 )
-_PASSES = (Verdict.CLEAN, Verdict.PROVED)
 _UNJUDGED = (Verdict.ERROR, Verdict.UNKNOWN, Verdict.SKIPPED)
 
 
@@ -39,7 +39,7 @@ def withhold_passes(
 ) -> None:
     """What was found stands, but finding nothing more means nothing."""
     for check in checks:
-        if check.verdict in _PASSES:
+        if check.verdict in PASSES:
             check.verdict, check.reason, check.scope = verdict, doubt, None
         elif check.findings:
             check.incomplete = doubt
@@ -61,7 +61,7 @@ def combine(checks: Sequence[Check]) -> Verdict:
         for wanted in Property
     )
     worst = min(by_property, key=_WORST_FIRST.index)
-    is_partial = worst in _PASSES and any(check.leaves_unjudged for check in checks)
+    is_partial = worst in PASSES and any(check.leaves_unjudged for check in checks)
     return Verdict.SKIPPED if is_partial else worst
 
 

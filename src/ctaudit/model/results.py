@@ -24,6 +24,9 @@ class Verdict(StrEnum):
     SKIPPED = "skipped"
 
 
+PASSES = (Verdict.PROVED, Verdict.CLEAN)
+
+
 def first_verdict(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=list(Verdict).index, default=Verdict.SKIPPED)
 

@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import groupby
 
 from ctaudit.model import gate
-from ctaudit.model.results import Check, Kind, Result, Run, Verdict, first_verdict
+from ctaudit.model.results import PASSES, Check, Kind, Result, Run, Verdict, first_verdict
 from ctaudit.report.summary import FOUND
 
 
@@ -110,7 +110,7 @@ class Row:
         kinds = self.kinds()
         if len(self.cells) < 2 or not kinds:
             return False
-        passes = self.builds_by_outcome().keys() & {Verdict.CLEAN, Verdict.PROVED}
+        passes = self.builds_by_outcome().keys() & PASSES
         return Kind.BRANCH in kinds or bool(passes)
 
 

@@ -10,10 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from ctaudit.config.text import RESULTS_LIMIT, read_text
 from ctaudit.model.errors import UsageError, is_slip
-from ctaudit.model.results import SCHEMA, Check, Result, Run, Verdict
+from ctaudit.model.results import PASSES, SCHEMA, Check, Result, Run, Verdict
 from ctaudit.report.measurements import measured
-
-_PASSES = (Verdict.PROVED, Verdict.CLEAN)
 
 
 def read_run(path: Path) -> Run:
@@ -56,7 +54,7 @@ def _damage(run: Run, document: dict[str, Any]) -> Iterator[str]:
             yield from _misspelt(Check, check, f"{where}.checks.{index}: ")
         given = {check.verdict for check in result.checks if not check.settled_by}
         given -= {Verdict.SKIPPED, Verdict.ERROR}
-        if result.verdict in _PASSES and not (given and given.issubset(_PASSES)):
+        if result.verdict in PASSES and not (given and given.issubset(PASSES)):
             yield f"{where}: its checks do not bear out the verdict '{result.verdict}'"
         if result.accepted and {bool(found.accepted) for found in result.findings()} != {True}:
             yield f"{where}: it is marked as accepted, but its findings are not"

@@ -17,7 +17,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctaudit.toolchain.regions import TARGET_PREFIX, Region, find_marking_blocks, find_regions
+from ctaudit.toolchain.package import TARGET_PREFIX
+from ctaudit.toolchain.regions import Region, find_marking_blocks, find_regions
 from ctaudit.toolchain.tokens import Tokens
 
 # How the functions that hold a CT_RUN show in a call stack.

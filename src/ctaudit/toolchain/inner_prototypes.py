@@ -13,6 +13,7 @@ from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES, CXX_SUFFIXES
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.flags import lto_flag
+from ctaudit.toolchain.package import TARGET_PREFIX
 from ctaudit.toolchain.tools import run_tool, warnings_of
 
 _WARN = ("-Wnested-externs", "-Wno-error", "-fdiagnostics-color=never")
@@ -43,7 +44,7 @@ def refuse_inner_prototypes(
 
 def _in_c(parse: list[str], cwd: Path) -> Iterator[tuple[str, str]]:
     for section in warnings_of([*parse, *_WARN], cwd).split("In function '"):
-        if section.startswith("ctaudit_target_"):
+        if section.startswith(TARGET_PREFIX):
             yield from _WARNING.findall(section)
 
 
@@ -53,5 +54,5 @@ def _in_cxx(parse: list[str], cwd: Path) -> Iterator[str]:
     for function in run_tool([*parse, "-fdump-tree-original=stdout"], cwd).split(";; Function "):
         heading = function.partition("\n")[0]
         yield from declared.intersection(re.findall(r"(\w+)\(", heading))
-        if "ctaudit_target_" in heading:
+        if TARGET_PREFIX in heading:
             declared.update(_DECLARATION.findall(function))

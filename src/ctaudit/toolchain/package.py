@@ -9,6 +9,8 @@ PACKAGE = Path(__file__).resolve().parent.parent
 INCLUDE = PACKAGE / "include"
 RUNTIME = PACKAGE / "runtime"
 CONTROLS = RUNTIME / "core" / "controls.c"
+# CT_TARGET, in ctaudit.h, starts the name of its function with this.
+TARGET_PREFIX = "ctaudit_target_"
 
 
 def own_code(cache: Cache) -> dict[str, str | None]:

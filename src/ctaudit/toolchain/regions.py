@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
+from ctaudit.toolchain.package import TARGET_PREFIX
 from ctaudit.toolchain.tokens import Tokens, is_name
 
-TARGET_PREFIX = "ctaudit_target_"
 _WITH_CONDITION = ("if", "for", "while", "switch", "catch")
 _BEFORE_STATEMENT = ("else", "do", "try")
 _NO_EXPRESSION = re.compile(

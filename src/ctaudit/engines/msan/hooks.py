@@ -7,6 +7,7 @@ import re
 
 from ctaudit.engines.msan.prepare import is_mixing
 from ctaudit.toolchain.llvm_ir import CallSite, Statement, bits_of, parse
+from ctaudit.toolchain.package import TARGET_PREFIX
 
 _REPORTS = ("branch", "address", "division", "strict", "assembly", "helper", "untracked")
 _DECLARATIONS = "".join(f"\ndeclare void @ctaudit_msan_{name}()" for name in _REPORTS) + (
@@ -55,7 +56,7 @@ def add_hooks(module: str) -> str:
     entering_target, copied_arguments = False, 0
     for number, (line, statement) in enumerate(zip(lines, statements, strict=True)):
         if not statement.opcode:
-            entering_target |= line.startswith("define ") and "ctaudit_target_" in line
+            entering_target |= line.startswith("define ") and TARGET_PREFIX in line
             edited.append(line)
             continue
         if entering_target:

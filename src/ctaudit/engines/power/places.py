@@ -9,6 +9,7 @@ from ctaudit.engines.power.image import Image
 from ctaudit.engines.power.recipe import ADDR2LINE, RUNTIME
 from ctaudit.execution.findings import source_line
 from ctaudit.model.results import Disassembled, Finding, Frame, Kind
+from ctaudit.toolchain.package import TARGET_PREFIX
 
 _CONTEXT_BYTES = 12
 
@@ -29,7 +30,7 @@ class Places:
                 Frame(
                     file=self._relative(Path(place.file)),
                     line=place.line,
-                    function=place.function and place.function.removeprefix("ctaudit_target_"),
+                    function=place.function and place.function.removeprefix(TARGET_PREFIX),
                     object=self._name,
                     offset=offset,
                 )

@@ -19,6 +19,7 @@ from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Check, Kind, Verdict
 from ctaudit.toolchain.cache import default_folder
 from ctaudit.toolchain.compilers import Compiler
+from ctaudit.toolchain.package import TARGET_PREFIX
 from ctaudit.toolchain.program import Executable
 
 _SLOWDOWN = 100
@@ -170,7 +171,7 @@ class Taint(ShadowEngine):
         for address, name in dropwhile(lambda block: block[1] not in _FIRST_HOOKS, named):
             module = locator.module_at(address)
             # Code without a symbol lies in a stripped library.
-            is_own = not name or name in functions or name.startswith("ctaudit_target_")
+            is_own = not name or name in functions or name.startswith(TARGET_PREFIX)
             if (
                 module
                 and not module.is_support()
