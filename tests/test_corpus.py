@@ -1,12 +1,24 @@
 """A quick slice of the leak corpus, and an example on a prebuilt library."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from support import ROOT, check_files
 
 CORPUS = ROOT / "leakage" / "corpus"
-TRUTH = json.loads((CORPUS / "truth.json").read_text())
+TRUTH = json.loads((CORPUS / "truth.json").read_text())["cases"]
+
+
+def test_the_truth_is_what_its_generator_finds(tmp_path):
+    """In the one build that has every kind of leak. All twenty would take minutes."""
+    build, output = "gcc -Os", tmp_path / "truth.json"
+    options = ["--build", build, "--jobs=1", "--output", output]
+    subprocess.run([sys.executable, CORPUS / "oracle/truth.py", *options], check=True)
+    assert json.loads(output.read_text())["cases"] == {
+        case: {build: builds[build]} if build in builds else {} for case, builds in TRUTH.items()
+    }
 
 
 @pytest.mark.parametrize(("cc", "opt"), [("gcc", "Os"), ("clang-19", "O2")])

@@ -1,9 +1,9 @@
 """Scores the engines on the corpus, against the builds in which each case really leaks.
 
 truth.json lists those builds for each file's `leaky` target; every other target is constant-time.
-It comes from single-stepping each build on eleven inputs. That is testing, so a replayed witness
-overrules it. Exits with 1 if `ctaudit check` misses a leak, raises a false alarm, or proves under
-95% of the clean builds.
+oracle/truth.py makes it by single-stepping each build on eleven inputs. That is testing, so a
+replayed witness overrules it. Exits with 1 if `ctaudit check` misses a leak, raises a false alarm,
+or proves under 95% of the clean builds.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from ctaudit.model.results import Result, Run, Verdict
 from ctaudit.report.saved import read_run
 
 CORPUS = Path(__file__).resolve().parent
-TRUTH: dict[str, dict[str, list[str]]] = json.loads((CORPUS / "truth.json").read_text())
+TRUTH: dict[str, dict[str, list[str]]] = json.loads((CORPUS / "truth.json").read_text())["cases"]
 OVERALL = "ctaudit check"
 COLUMNS = ("found", "missed", "leak undecided", "false alarm", "proved", "clean", "undecided")
 
