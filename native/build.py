@@ -1,12 +1,15 @@
 """Compiles the native core into the package, and writes cffi's binding of core.h beside it.
 
+It also compiles the harnesses' runtime, which spares the first check most of its building.
 Hatch runs this for a wheel and for an editable install. `python native/build.py` does it by hand.
 """
 
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from collections.abc import Sequence
@@ -35,14 +38,25 @@ def build(folder: Path, flags: Sequence[str] = ()) -> list[Path]:
     return [library, binding]
 
 
+def build_runtime(folder: Path | None = None) -> list[Path]:
+    """By default into the checkout. gcc is the compiler that a check tries first."""
+    sys.path.insert(0, str(NATIVE.parent / "src"))
+    from ctaudit.toolchain import runtime
+
+    return runtime.install("gcc", folder or runtime.OBJECTS) if shutil.which("gcc") else []
+
+
 class CoreHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             build(_IN_CHECKOUT)
+            build_runtime()
             return
         self._scratch = tempfile.TemporaryDirectory()
         for path in build(Path(self._scratch.name)):
             build_data["force_include"][str(path)] = f"ctaudit/ir/{path.name}"
+        for path in build_runtime(Path(self._scratch.name, "objects")):
+            build_data["force_include"][str(path)] = f"ctaudit/runtime/objects/{path.name}"
         # The core does not link with Python, so one wheel serves every version of it.
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
@@ -50,3 +64,4 @@ class CoreHook(BuildHookInterface[Any]):
 
 if __name__ == "__main__":
     build(_IN_CHECKOUT)
+    build_runtime()

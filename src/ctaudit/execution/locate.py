@@ -11,6 +11,7 @@ from ctaudit.model.results import Frame
 from ctaudit.toolchain.calls import GENERATED
 from ctaudit.toolchain.package import CONTROLS, PACKAGE, TARGET_PREFIX
 from ctaudit.toolchain.program import Executable
+from ctaudit.toolchain.runtime import SOURCE_PREFIX
 
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
 _TARGET_CALLER = "ctaudit_enter_target"
@@ -105,7 +106,7 @@ class Locator(AddressSpace):
 
 
 def _is_runtime(file: str) -> bool:
-    if Path(file).name == GENERATED:
+    if Path(file).name == GENERATED or file.startswith(f"{SOURCE_PREFIX}/"):
         return True
     path = Path(file)
     is_ours = path.is_relative_to(PACKAGE) and "runtime" in path.relative_to(PACKAGE).parts

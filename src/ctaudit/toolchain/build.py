@@ -14,6 +14,7 @@ from ctaudit.toolchain.forms import Forms, write_forms
 from ctaudit.toolchain.package import CONTROLS, RUNTIME, own_code
 from ctaudit.toolchain.program import Build
 from ctaudit.toolchain.recipe import COMPILE_FLAGS, Recipe
+from ctaudit.toolchain.runtime import installed_object
 from ctaudit.toolchain.tools import run_tool
 from ctaudit.toolchain.tracing import traced
 
@@ -93,6 +94,9 @@ class Builder:
         return Forms(literal and self._save(literal, name), paths, targets)
 
     def compile_runtime(self, recipe: Recipe, compiler: Compiler, source: Path) -> Path:
+        if recipe == Recipe() and (ready := installed_object(compiler.path, source)).is_file():
+            return ready
+
         def make(output: Path) -> list[Path]:
             recipe.compile_runtime(compiler, source, output)
             return []  # The salt covers the runtime's files.

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctaudit.toolchain import runtime
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.inner_prototypes import refuse_inner_prototypes
-from ctaudit.toolchain.package import CONTROLS, INCLUDE, RUNTIME
+from ctaudit.toolchain.package import INCLUDE
 from ctaudit.toolchain.tools import run_tool
-
-_PARTS = ("core", "modes", "arch")
 
 # Valgrind 3.19 cannot read Clang's DWARF 5.
 DEBUG_FLAGS = ("-g", "-gdwarf-4")
@@ -18,13 +17,6 @@ DEBUG_FLAGS = ("-g", "-gdwarf-4")
 COMPILE_FLAGS = (*DEBUG_FLAGS, "-fno-lto", f"-I{INCLUDE}", f"-idirafter{INCLUDE / 'compat'}")
 # Lazy binding would run the dynamic linker inside CT_RUN.
 LINK_FLAGS = ("-Wl,-z,now", "-Wl,--wrap=main", "-pthread", "-lm", "-ldl")
-_RUNTIME_FLAGS = (
-    *("-O2", "-fPIC", "-fno-stack-protector", "-fcf-protection=none"),
-    # Else Clang aligns the stack with push and pop, which carry set-up's secrets into CT_RUN.
-    "-fno-omit-frame-pointer",
-    # Lines are enough. Its types would be most of the debug information of a small program.
-    "-g1",
-)
 
 
 @dataclass(frozen=True)
@@ -42,12 +34,10 @@ class Recipe:
         return [compiler.path]
 
     def runtime_sources(self) -> list[Path]:
-        return sorted(
-            {path for part in _PARTS for path in (RUNTIME / part).glob("*.c")} - {CONTROLS}
-        )
+        return runtime.sources()
 
     def compile_runtime(self, compiler: Compiler, source: Path, output: Path) -> None:
-        run_tool([compiler.path, *COMPILE_FLAGS, *_RUNTIME_FLAGS, "-c", source, "-o", output])
+        run_tool(runtime.command(compiler.path, source, output))
 
     def link_flags(self) -> list[str]:
         return []
