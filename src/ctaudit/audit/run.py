@@ -120,6 +120,8 @@ class Audit:
             for engine in own[0].engines()
             for batch in self._batches(plain, own, engine)
         ]
+        for engine in {batch.engine for batch in batches}:
+            engine.prepare(self._cache)
         self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
         self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
         self._check([batch for batch in batches if batch.engine.exclusive], 1)

@@ -1,9 +1,11 @@
 """Runs jobs in processes of their own, so that the death of one costs only its own answers."""
 
 import ctypes
+import importlib
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +21,10 @@ from ctaudit.toolchain import processes
 Work = TypeVar("Work")
 T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
+# The lifter and the disassembler are slow to load, and are loaded on first use. Once one worker
+# has needed them the parent loads them too, so that later workers inherit them.
+_INHERITED = ("ctaudit.isa.", "capstone")
+_used_by_workers: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,8 @@ class _Sighting:
 
 class _Worker(Generic[Work]):
     def __init__(self, job: Callable[[Work], object], piece: Work) -> None:
+        for name in sorted(_used_by_workers - sys.modules.keys()):
+            importlib.import_module(name)
         context = multiprocessing.get_context("fork")
         self.piece = piece
         self.receiver, sender = context.Pipe(duplex=False)
@@ -94,7 +102,9 @@ class _Worker(Generic[Work]):
     def answer(self) -> object:
         with self.receiver:
             try:
-                answer: object = self.receiver.recv()
+                answer: object
+                answer, modules = self.receiver.recv()
+                _used_by_workers.update(modules)
             except (EOFError, OSError):
                 processes.end(self.family())
                 self.process.join()
@@ -120,7 +130,7 @@ def _work(job: Callable[[Work], object], piece: Work, sender: Connection, parent
         answer = Lost(str(error))
     except Exception as error:
         answer = Lost(describe_fault(error))
-    sender.send(answer)
+    sender.send((answer, [name for name in sys.modules if name.startswith(_INHERITED)]))
 
 
 def _unwind(number: int, frame: object) -> None:

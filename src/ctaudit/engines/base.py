@@ -9,6 +9,7 @@ from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.execution.survey import Survey
 from ctaudit.model.results import Check, Kind, SkipReason, Verdict
+from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
 from ctaudit.toolchain.recipe import Recipe
 
@@ -55,6 +56,11 @@ class Engine(ABC):
 
     def start(self) -> Session:
         return Session(self.survey.program, self.options.timeout)
+
+    @classmethod
+    def prepare(cls, cache: Cache) -> None:
+        """Does what every worker would otherwise repeat, once, before any of them starts."""
+        return
 
     @abstractmethod
     def check(self, target: Target) -> Check: ...

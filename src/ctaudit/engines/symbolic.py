@@ -11,6 +11,7 @@ from ctaudit.execution.executor import Executor
 from ctaudit.execution.native import execute, take_snapshot
 from ctaudit.execution.session import Session, Style, Target, prover_session
 from ctaudit.ir.exchange import forget_terms, term_count
+from ctaudit.isa.host import HOST
 from ctaudit.model.errors import UndecidedError
 from ctaudit.model.results import Check, Verdict
 from ctaudit.symex.budgets import new_budget, new_paths
@@ -21,13 +22,19 @@ from ctaudit.symex.inputs import Precision
 from ctaudit.symex.later_calls import LaterCalls
 from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
-from ctaudit.toolchain.cache import default_folder
+from ctaudit.toolchain.cache import Cache, default_folder
 
 
 class SymbolicEngine(Engine):
     debug_options: ClassVar[Mapping[str, int]] = {}
     # Otherwise calls are explored until the state that they leave has settled.
     stops_at_second_call: ClassVar[bool] = False
+
+    @classmethod
+    def prepare(cls, cache: Cache) -> None:
+        """If not even this block is stored, lifting it loads the lifter for all workers."""
+        with Code(HOST, cache.folder) as code:
+            _ = code.leave_hook
 
     def start(self) -> Session:
         session = self.open_session()
