@@ -10,6 +10,7 @@ include proofs/saw/saw.mk
 include reports/reports.mk
 
 .PHONY: audit audit-full leakage dudect proofs calibrate corpus mutants bench bench-gate test lint setup setup-dev clean
+.PHONY: test-python lint-quick lint-types lint-tidy
 
 setup:
 	@ci/setup
@@ -49,19 +50,37 @@ bench: setup-dev
 bench-gate: setup
 	$(BIN)/python bench/gate_speed.py
 
-C_FILES = $(shell find lib native src leakage dudect proofs examples bench tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES := $(shell find lib native src leakage dudect proofs examples bench tests -name '*.[ch]' -o -name '*.cpp')
 C_INCLUDES := -Ilib/include -Isrc/ctaudit/include -Iproofs/spec
 
-lint: setup-dev
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
+
+lint: lint-quick
+	@$(MAKE) --no-print-directory -j$(JOBS) lint-types lint-tidy
+
+lint-quick: setup-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check --quiet
-	$(BIN)/mypy
 	@echo clang-format; clang-format-19 --dry-run -Werror $(C_FILES)
-	@echo clang-tidy; printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | \
-		xargs -P$(JOBS) -I{} clang-tidy-19 --quiet {} -- -fno-caret-diagnostics $(C_INCLUDES)
 
-test: lint
-	@$(MAKE) --no-print-directory -j$(JOBS) lib-test
+lint-types:
+	$(BIN)/mypy
+
+lint-tidy: $(TIDY_STAMPS)
+	@echo "clang-tidy: $(words $^) files passed"
+
+# The static analyser takes minutes, so a file is analysed again only if it or a header has changed.
+$(TIDY_STAMPS): $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(wildcard lib/*/*.inc)
+	@clang-tidy-19 --quiet $< -- -fno-caret-diagnostics $(C_INCLUDES)
+	@mkdir -p $(@D) && touch $@
+
+# pytest links with the release build. After that all runs in one pool, so that no core idles while
+# a test waits or a phase ends.
+test: lint-quick
+	@$(MAKE) --no-print-directory -j$(JOBS) lib $(BUILD)/release/with_specs.a
+	@$(MAKE) --no-print-directory -j$(JOBS) test-python lint-types lint-tidy lib-test
+
+test-python:
 	$(BIN)/pytest -q -n$(JOBS) --dist=worksteal
 
 clean:
