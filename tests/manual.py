@@ -31,7 +31,7 @@ from char2 import cli as char2_cli
 NOT_RUN = {
     "pip install .": "needs a package index; test_wheel.py builds the wheel and runs from it",
     "pip wheel --no-deps --wheel-dir dist .": "likewise",
-    "pip install dist/ctaudit-0.1.0-py3-none-any.whl": "likewise",
+    "pip install dist/ctaudit-0.1.0-py3-none-*.whl": "likewise",
     'pip install "git+file://$PWD"': "likewise",
     "make audit": "takes minutes",
     "make test": "runs these tests",

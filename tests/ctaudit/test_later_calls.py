@@ -6,6 +6,8 @@ from support import check, ctaudit
 COMMON = """
 #define APART __attribute__((noipa)) static
 #define RARE 0x0123456789abcdef
+/* The third byte of this file is an `n`. */
+#define LOAD(p) FILE *f = fopen("harness.c", "r"); fseek(f, 2, SEEK_SET); *(p) = getc(f); fclose(f)
 static volatile uint8_t table[256], sink;
 APART void look_up(uint8_t x) { sink = table[x]; }
 """
@@ -27,6 +29,9 @@ CASES = {
     "leak_on_one_path": ("uint8_t last", "if (in & 1) last = 0; look_up(last); last = key"),
     "leak_counted_in_set_up": ("int n", "if (mode) look_up(key)", "int mode = n++ > 0"),
     "leak_copied_in_set_up": ("uint8_t last", "look_up(copy); last = key", "uint8_t copy = last"),
+    "leak_after_a_file": ("int n", "if (n && c == 'n') look_up(key); n = 1", "char c; LOAD(&c)"),
+    "proved_after_a_file": ("int n", "if (c != 'n') look_up(key + n); n |= 1", "char c; LOAD(&c)"),
+    "proved_file_on_the_heap": ("int unused", "look_up(*p)", "char *p = malloc(1); LOAD(p)"),
     "proved_output": ("uint8_t out[9]", "for (int i = 0; i < 9; i++) out[i] = key"),
     "proved_pool": ("uint8_t pool", "pool = pool * 3 + key"),
     "proved_counter": ("uint64_t n", "look_up(n++)"),

@@ -10,6 +10,9 @@ from ctaudit.isa.base import Cpu
 
 _MAX_NAME = 200
 
+# The descriptor that stands for the working directory: AT_FDCWD.
+CURRENT_FOLDER = -100
+
 
 class Stop(Enum):
     # At a hook or a breakpoint, or after a single step.
@@ -106,7 +109,7 @@ class Executor(ABC):
 
     @abstractmethod
     def file_of(self, descriptor: int) -> str:
-        """A path by which the tool can look at one of the target's open files."""
+        """A path by which the tool can look at one of the target's open files, or its folder."""
 
     @abstractmethod
     def why_gone(self) -> str: ...

@@ -10,7 +10,7 @@ import signal
 from collections import defaultdict
 from pathlib import Path
 
-from ctaudit.execution.executor import Executor, Landmarks, Stop, Substitute
+from ctaudit.execution.executor import CURRENT_FOLDER, Executor, Landmarks, Stop, Substitute
 from ctaudit.execution.harness_calls import Hook
 from ctaudit.execution.process_memory import ProcessMemory, Region
 from ctaudit.execution.session import Outcome, Session, Target
@@ -133,7 +133,9 @@ class NativeExecutor(Executor):
         return sum(1 for _ in Path(f"/proc/{self.pid}/task").iterdir())
 
     def file_of(self, descriptor: int) -> str:
-        return f"/proc/{self.pid}/fd/{descriptor}"
+        return f"/proc/{self.pid}/" + (
+            "cwd" if descriptor == CURRENT_FOLDER else f"fd/{descriptor}"
+        )
 
     def why_gone(self) -> str:
         return f"the target {self._session.explain(self._outcome)}"

@@ -29,7 +29,7 @@ class RandomDevices:
         self._executor = executor
 
     def open(self, memory: Memory, number: Numbers) -> Value:
-        self._require_device(_text(memory, number(0)))
+        self._require_device(text_at(memory, number(0)))
         return _DESCRIPTOR
 
     def openat(self, memory: Memory, number: Numbers) -> Value:
@@ -43,7 +43,7 @@ class RandomDevices:
         return self._describe(memory, number(1))
 
     def newfstatat(self, memory: Memory, number: Numbers) -> Value:
-        if path := _text(memory, number(1)):
+        if path := text_at(memory, number(1)):
             self._require_device(path)
         else:
             self._require_open(number(0))
@@ -88,7 +88,7 @@ class RandomDevices:
             )
 
 
-def _text(memory: Memory, address: int) -> str:
+def text_at(memory: Memory, address: int) -> str:
     text = bytearray()
     while len(text) < _LONGEST_PATH and (byte := memory.load(address + len(text), 1)) != 0:
         if not isinstance(byte, int):

@@ -1,7 +1,7 @@
 """One path through the program, and how two that meet become one."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ class State:
     # How many CT_RUNs it has entered.
     run_count = 0
     heap_end = 0
+    # The regular files that this call has opened (files.py).
+    files: tuple[Hashable, ...] = ()
     # How often a replay must call the target to get here.
     call_count = 1
     # How often the block at an address has run, on all paths together. The explorer sets it.
@@ -114,7 +116,7 @@ class State:
 
     def likeness(self) -> tuple[Value, ...]:
         """Paths may be merged only if they agree on this."""
-        counters = self.input_count, self.run_count, self.in_run, self.heap_end
+        counters = self.input_count, self.run_count, self.in_run, self.heap_end, hash(self.files)
         return self.address, self.register(self._code.cpu.abi.stack_pointer), *counters
 
     def absorb(self, other: "State") -> None:

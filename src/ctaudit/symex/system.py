@@ -9,6 +9,7 @@ from ctaudit.ir.words import Value
 from ctaudit.model.errors import UndecidedError
 from ctaudit.model.results import Kind
 from ctaudit.symex.devices import Numbers, RandomDevices
+from ctaudit.symex.files import RegularFiles
 from ctaudit.symex.inputs import Inputs
 from ctaudit.symex.memory import PAGE, Image
 from ctaudit.symex.state import State
@@ -65,7 +66,7 @@ class System:
             "getpid": (self._process_id, 0),
             "gettid": (self._process_id, 0),
         }
-        self._devices = RandomDevices(executor)
+        self._devices, self._files = RandomDevices(executor), RegularFiles(executor)
         self._models |= {
             name: (partial(self._on_device, name), n) for name, n in _ON_DEVICES.items()
         }
@@ -74,13 +75,19 @@ class System:
         evaluator = self._evaluator
         code = evaluator.number(number, site)
         name = self._names.get(code, f"number {code}")
+
+        def argument(position: int) -> int:
+            return evaluator.number(arguments[position], site)
+
+        if (result := self._files.call(name, evaluator.state, argument)) is not None:
+            return result
         if name not in self._models:
             advice = "" if evaluator.state.in_run else " (make it before marking the first input)"
             raise UndecidedError(f"the system call {name} is not modelled{advice}", site)
         model, count = self._models[name]
-        for argument in arguments[:count]:
-            evaluator.observe(argument, Kind.ADDRESS, site)
-        return model(arguments, lambda position: evaluator.number(arguments[position], site))
+        for value in arguments[:count]:
+            evaluator.observe(value, Kind.ADDRESS, site)
+        return model(arguments, argument)
 
     def _on_device(self, name: str, _: Sequence[Value], number: Numbers) -> Value:
         result: Value = getattr(self._devices, name)(self._evaluator.state.memory, number)
