@@ -31,6 +31,9 @@ _FLAGS = (
     "--default-suppressions=no",
     "--error-limit=no",
     "--leak-check=no",
+    # These serve only that check, and would be most of the code that a short run translates.
+    "--run-libc-freeres=no",
+    "--run-cxx-freeres=no",
     "--vgdb=no",
     "--num-callers=32",
     "--expensive-definedness-checks=yes",
