@@ -6,7 +6,7 @@ import sys
 
 from support import check_files
 
-SLOW_TO_LOAD = {"capstone", "jinja2", "matplotlib", "numpy", "pyvex", "rich", "tomlkit", "unicorn"}
+SLOW_TO_LOAD = {"bitwuzla", "capstone", "jinja2", "matplotlib", "numpy", "pyvex", "rich", "tomlkit"}
 
 
 def test_a_proof_of_known_code_loads_no_slow_library(tmp_path, monkeypatch):

@@ -21,9 +21,9 @@ from ctaudit.toolchain import processes
 Work = TypeVar("Work")
 T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
-# The lifter and the disassembler are slow to load, and are loaded on first use. Once one worker
-# has needed them the parent loads them too, so that later workers inherit them.
-_INHERITED = ("ctaudit.isa.", "capstone")
+# The lifter, the disassembler and the solver are slow to load, and are loaded on first use. Once
+# one worker has needed them the parent loads them too, so that later workers inherit them.
+_INHERITED = ("ctaudit.isa.", "capstone", "ctaudit.solve.formula")
 _used_by_workers: set[str] = set()
 
 

@@ -108,7 +108,7 @@ Paths = Annotated[list[_Text], BeforeValidator(lambda v: [v] if isinstance(v, st
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Control(_Table):
@@ -186,7 +186,7 @@ class Suite(Selection):
         return self.model_copy(update=selection.model_dump(exclude_none=True))
 
 
-class Configuration(_Table, defer_build=True):
+class Configuration(_Table):
     format: Literal[1] = Field(default=1, alias="schema")
     baseline: _Text | None = None
     suite: Annotated[dict[str, Suite], Field(min_length=1)]
