@@ -2,7 +2,7 @@
 
 import random
 
-from ctaudit.execution.callers import displacements_to
+from ctaudit.isa.x86.references import displacements_to
 
 
 def test_every_displacement_to_a_goal_is_found_and_no_other():

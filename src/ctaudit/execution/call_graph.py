@@ -100,8 +100,8 @@ class CallGraph:
         if function is None or self._start(start) != start:
             return
         for each in self._locator.instructions_of(function):
-            if each.steers_control() and each.operands.startswith("0x"):
-                to, is_call = int(each.operands, 16), each.mnemonic.endswith("call")
+            if (to := each.destination()) is not None:
+                is_call = each.is_call()
                 if (is_call or not start <= to < start + function.size) and self._start(to) == to:
                     yield _Transfer(each.offset, each.offset + each.size, to, is_call)
 

@@ -1,21 +1,15 @@
 """Which targets may lead to a function of the runtime, judged from the program's code alone.
 
-It errs towards "may". Any four bytes that could be a relative reference count as one, and a
+It errs towards "may". Any bytes that could be a relative reference count as one, and a
 function whose address is taken may be called from anywhere.
 """
 
 import functools
-import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from ctaudit.binary.elf import Elf, Symbol, read_elf
 from ctaudit.execution.session import Session, Target
-
-# What stands before the displacement of a call, a jump and a conditional jump.
-_BRANCH = re.compile(rb"(?s).[\xe8\xe9]|\x0f[\x80-\x8f]")
-# The ModR/M byte of an address that is relative to the instruction, less its register.
-_RELATIVE_OPERAND = 5
+from ctaudit.isa.base import InstructionSet
 
 
 def may_lead_to(session: Session, target: Target, callee: str) -> bool:
@@ -26,12 +20,12 @@ def may_lead_to(session: Session, target: Target, callee: str) -> bool:
     libraries = (m for m in session.locator.modules if m is not own and not m.is_support())
     if any(callee in read_elf(library.path).undefined for library in libraries):
         return True
-    starts = _leading_to(own.path, callee)
+    starts = _leading_to(session.cpu.isa, own.path, callee)
     return starts is None or body - own.base in starts
 
 
 @functools.lru_cache(maxsize=16)
-def _leading_to(path: Path, callee: str) -> set[int] | None:
+def _leading_to(isa: InstructionSet, path: Path, callee: str) -> set[int] | None:
     """The starts of the functions that may, or None if any may."""
     elf = read_elf(path)
     goal = next((function.start for function in elf.functions if function.name == callee), None)
@@ -45,7 +39,7 @@ def _leading_to(path: Path, callee: str) -> set[int] | None:
         if start != goal and function.name.startswith("ctaudit_"):
             starts += [s for s in _whole(elf, function) if s not in starts]
             continue
-        callers = _callers(elf, function)
+        callers = _callers(isa, elf, function)
         if callers is None or _is_stored(elf, start):
             return None
         starts += [s for s in dict.fromkeys([*callers, *_whole(elf, function)]) if s not in starts]
@@ -64,35 +58,13 @@ def _is_stored(elf: Elf, start: int) -> bool:
     return elf.loads(start.to_bytes(4 if is_fixed else 8, "little"))
 
 
-def _callers(elf: Elf, callee: Symbol) -> list[int] | None:
+def _callers(isa: InstructionSet, elf: Elf, callee: Symbol) -> list[int] | None:
     """None if something other than a branch in a known function refers to it."""
     callers = []
     for base, code in elf.code_segments():
-        for at in displacements_to(code, callee.start - base):
-            caller, is_branch = elf.function_at(base + at), _BRANCH.fullmatch(code[at - 2 : at])
-            if is_branch and caller:
+        for at, is_branch in isa.references(code, callee.start - base):
+            if is_branch is not False and (caller := elf.function_at(base + at)):
                 callers.append(caller.start)
-            elif is_branch or code[at - 1] & 0xC7 == _RELATIVE_OPERAND:
+            elif is_branch is not None:
                 return None
-        # A short jump can only come from close by.
-        for at in range(
-            max(callee.start - base - 129, 0), min(callee.start - base + 127, len(code) - 1)
-        ):
-            is_jump = code[at] == 0xEB or code[at] >> 4 == 7
-            lands = base + at + 2 + int.from_bytes(code[at + 1 : at + 2], signed=True)
-            if is_jump and lands == callee.start and (caller := elf.function_at(base + at)):
-                callers.append(caller.start)
     return callers
-
-
-def displacements_to(code: bytes, goal: int) -> Iterator[int]:
-    """The offsets of all four bytes that, added to the offset behind them, give `goal`.
-
-    Over 256 offsets in a row, the upper three of those bytes are the same, and can be searched for.
-    """
-    for last in range((goal - 4) % 256, len(code) + 256, 256):
-        upper = ((goal - 4 - last) >> 8 & 0xFFFFFF).to_bytes(3, "little")
-        at = max(last - 256, -1)
-        while (at := code.find(upper, at + 2, last + 4) - 1) >= 0:
-            if code[at] == last - at:
-                yield at

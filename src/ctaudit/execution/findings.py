@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ctaudit.binary.elf import Elf
 from ctaudit.execution.locate import Locator
-from ctaudit.isa.x86.disassembly import surroundings
+from ctaudit.isa.base import Instruction, InstructionSet
 from ctaudit.model.results import Disassembled, Finding, Frame, Kind
 
+# How many instructions a finding shows around its own.
+_BEFORE, _AFTER = 6, 3
 _DETAILS: dict[str | None, str] = {
     "ctaudit_public_out": "this stands for a value that the wrapper calls public, and that is not"
 }
@@ -45,8 +48,19 @@ def _disassembly(locator: Locator, address: int) -> list[Disassembled]:
     offset = address - module.base
     return [
         Disassembled(offset=each.offset, text=str(each), leaks=each.offset == offset)
-        for each in surroundings(elf, offset)
+        for each in _surroundings(locator.isa, elf, offset)
     ]
+
+
+def _surroundings(isa: InstructionSet, elf: Elf, offset: int) -> Sequence[Instruction]:
+    """Only a symbol shows where the earlier instructions start."""
+    function, reach = elf.function_at(offset), isa.longest_instruction * (_AFTER + 1)
+    start = function.start if function else offset
+    end = min(offset + reach, function.start + function.size) if function else offset + reach
+    before = isa.decode(elf.code_at(start, offset - start), start)[-_BEFORE:]
+    is_in_step = before and before[-1].offset + before[-1].size == offset
+    rest = isa.decode(elf.code_at(offset, end - offset), offset, _AFTER + 1)
+    return [*before, *rest] if is_in_step else rest
 
 
 def source_line(folder: Path, frame: Frame) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ctaudit.binary.address_space import SUPPORT_LIBRARY, AddressSpace
 from ctaudit.binary.elf import Symbol
-from ctaudit.isa.x86.disassembly import Instruction, decode, instruction_at
+from ctaudit.isa.base import Instruction, InstructionSet
 from ctaudit.model.results import Frame
 from ctaudit.toolchain.calls import GENERATED
 from ctaudit.toolchain.package import CONTROLS, PACKAGE, TARGET_PREFIX
@@ -18,18 +18,20 @@ _TARGET_CALLER = "ctaudit_enter_target"
 
 
 class Locator(AddressSpace):
-    def __init__(self, program: Executable) -> None:
+    def __init__(self, program: Executable, isa: InstructionSet) -> None:
         super().__init__()
-        self.program = program
+        self.program, self.isa = program, isa
 
     def instruction(self, address: int) -> Instruction | None:
         module = self.module_at(address)
         if module is None or (elf := module.elf()) is None:
             return None
-        return instruction_at(elf, address - module.base)
+        offset = address - module.base
+        code = elf.code_at(offset, self.isa.longest_instruction)
+        return next(iter(self.isa.decode(code, offset, 1)), None)
 
-    def instructions_of(self, function: Symbol) -> list[Instruction]:
-        return decode(self.code_at(function.start, function.size), function.start)
+    def instructions_of(self, function: Symbol) -> Sequence[Instruction]:
+        return self.isa.decode(self.code_at(function.start, function.size), function.start)
 
     def function_names(self, addresses: Iterable[int]) -> list[str]:
         """The user's functions at these addresses: not the targets', ours or the C library's."""
@@ -51,9 +53,9 @@ class Locator(AddressSpace):
         return [
             instruction.offset
             for instruction in self.instructions_of(own)
-            if instruction.mnemonic == "call"
-            and instruction.operands.startswith("0x")
-            and self.function_name(int(instruction.operands, 16)) == callee
+            if instruction.is_call()
+            and (destination := instruction.destination())
+            and self.function_name(destination) == callee
         ]
 
     def is_support(self, address: int) -> bool:

@@ -107,7 +107,7 @@ class Session:
         posed_cpuid: Cpuid | None = None,
     ) -> None:
         self.program, self.cpu = program, HOST
-        self.locator = Locator(program)
+        self.locator = Locator(program, self.cpu.isa)
         self.targets: list[Target] = []
         self.stand_ins: list[StandIn] = []
         self.cpu_features: list[str] = []

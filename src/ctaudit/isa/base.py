@@ -4,9 +4,9 @@ The third part of a CPU, which runs its code for real, is in execution/executor.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ctaudit.ir.blocks import Block, Family
 from ctaudit.model.results import Kind
@@ -23,11 +23,30 @@ class Flow(NamedTuple):
     ends_block: bool
 
 
+class Instruction(Protocol):
+    """As a disassembler gives it. Its text is what a report shows."""
+
+    @property
+    def offset(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    def steers_control(self) -> bool: ...
+    def accesses_memory(self) -> bool: ...
+    def is_call(self) -> bool: ...
+
+    def repeats(self) -> bool:
+        """Whether it is a loop in itself, as a string instruction is."""
+
+    def destination(self) -> int | None:
+        """Of a direct call or jump."""
+
+
 class InstructionSet(ABC):
     # Registers are known by their slots in this list.
     register_widths: Sequence[int]
     # The most bytes that the lifter wants for one block.
     block_window: int
+    longest_instruction: int
     breakpoint_code: bytes
     # An instruction that only returns, to leave a function that was modelled.
     return_code: bytes
@@ -41,6 +60,17 @@ class InstructionSet(ABC):
     @abstractmethod
     def family(self, name: str) -> tuple[Family, Sequence[int]]:
         """A family that lifted code calls, and the widths of its arguments."""
+
+    @abstractmethod
+    def decode(self, code: bytes, offset: int, count: int = 0) -> Sequence[Instruction]:
+        """Up to `count` instructions, or all, of code that lies at this offset."""
+
+    @abstractmethod
+    def references(self, code: bytes, goal: int) -> Iterator[tuple[int, bool | None]]:
+        """The offsets that may refer to the offset `goal`, each with whether it would be a branch.
+
+        That is None for bytes that are a branch if they are code at all.
+        """
 
     @abstractmethod
     def flow(self, read: Reader, address: int) -> Flow: ...

@@ -138,7 +138,7 @@ class Taint(ShadowEngine):
         if instruction is None:
             return Alarm(Kind.ADDRESS if is_value else Kind.BRANCH, addresses)
         # A repeated string instruction has both: a count, and addresses.
-        if instruction.steers_control() and not (is_value and instruction.mnemonic[:3] == "rep"):
+        if instruction.steers_control() and not (is_value and instruction.repeats()):
             return Alarm(Kind.BRANCH, addresses)
         if instruction.accesses_memory():
             return Alarm(Kind.ADDRESS, addresses)

@@ -8,7 +8,6 @@ from ctaudit.binary.elf import Elf
 
 _HARDWARE_RANDOM = re.compile(rb"\x0f\xc7[\xf0-\xff]")
 _CPUID = re.compile(rb"\x0f\xa2")
-_BEFORE, _AFTER = 6, 3
 
 
 class Instruction(NamedTuple):
@@ -24,6 +23,16 @@ class Instruction(NamedTuple):
         name = self.mnemonic.removeprefix("notrack ").removeprefix("bnd ")
         return name.startswith(("j", "call", "ret", "loop", "rep"))
 
+    def is_call(self) -> bool:
+        return self.mnemonic.endswith("call")
+
+    def repeats(self) -> bool:
+        return self.mnemonic.startswith("rep")
+
+    def destination(self) -> int | None:
+        is_direct = self.steers_control() and self.operands.startswith("0x")
+        return int(self.operands, 16) if is_direct else None
+
     def accesses_memory(self) -> bool:
         implied = self.mnemonic.startswith(("push", "pop", "leave", "xlat", "maskmov", "vmaskmov"))
         return (implied and self.mnemonic != "popcnt") or "[" in self.operands
@@ -38,21 +47,6 @@ def _decoder() -> Any:
 
 def decode(code: bytes, offset: int, count: int = 0) -> list[Instruction]:
     return [Instruction(*fields) for fields in _decoder().disasm_lite(code, offset, count)]
-
-
-def instruction_at(elf: Elf, offset: int) -> Instruction | None:
-    return next(iter(decode(elf.code_at(offset, 15), offset, 1)), None)
-
-
-def surroundings(elf: Elf, offset: int) -> list[Instruction]:
-    """An instruction with a few around it. Only a symbol shows where the earlier ones start."""
-    function = elf.function_at(offset)
-    start = function.start if function else offset
-    end = function.start + function.size if function else offset + 15 * _AFTER
-    before = decode(elf.code_at(start, offset - start), start)[-_BEFORE:]
-    is_in_step = before and before[-1].offset + before[-1].size == offset
-    rest = decode(elf.code_at(offset, min(end - offset, 15 * (_AFTER + 1))), offset, _AFTER + 1)
-    return before + rest if is_in_step else rest
 
 
 @functools.lru_cache(maxsize=128)

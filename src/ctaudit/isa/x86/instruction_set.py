@@ -1,10 +1,10 @@
 """x86-64 as the provers see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ctaudit.ir.blocks import Block, Family
-from ctaudit.isa.base import Flow, InstructionSet, Reader
-from ctaudit.isa.x86 import flags, flow
+from ctaudit.isa.base import Flow, Instruction, InstructionSet, Reader
+from ctaudit.isa.x86 import disassembly, flags, flow, references
 from ctaudit.isa.x86.registers import WIDTHS
 from ctaudit.model.results import Kind
 
@@ -12,6 +12,7 @@ from ctaudit.model.results import Kind
 class X86(InstructionSet):
     register_widths = WIDTHS
     block_window = 512
+    longest_instruction = flow.MAX_LENGTH
     breakpoint_code = b"\xcc"
     return_code = b"\xc3"
     libraries = ("pyvex", "capstone")
@@ -24,6 +25,12 @@ class X86(InstructionSet):
 
     def family(self, name: str) -> tuple[Family, Sequence[int]]:
         return flags.FAMILIES[name], [64] * len(flags.Thunk._fields)
+
+    def decode(self, code: bytes, offset: int, count: int = 0) -> Sequence[Instruction]:
+        return disassembly.decode(code, offset, count)
+
+    def references(self, code: bytes, goal: int) -> Iterator[tuple[int, bool | None]]:
+        return references.references(code, goal)
 
     def flow(self, read: Reader, address: int) -> Flow:
         return flow.flow(read, address)
