@@ -37,7 +37,7 @@ CT_TARGET_EACH(modpow, repeats, 1, 10) {
     ct_output(x, sizeof x);
 }
 
-CT_TARGET_EACH(x25519, repeats, 1, 10, 100) {
+CT_TARGET_EACH(x25519, repeats, 1, 10) {
     uint8_t scalar[32], point[32];
     int status = 0;
     ct_require(sodium_init() >= 0);

@@ -1,6 +1,7 @@
 """What a proof costs beside a run under Valgrind, and whether that grows linearly with the trace.
 
-Each figure is of a whole command whose program is built already, and none of whose code is lifted.
+Each figure is of a whole command whose program is built already. A first proof has to lift the
+code, and a later one finds its bytecode in the cache.
 """
 
 import os
@@ -15,7 +16,7 @@ from ctaudit.report.saved import read_run
 HARNESS = Path(__file__).with_name("long_traces.c")
 BUILD = ("--cc=gcc", "--opt=O2", "--pkg-config=libsodium", "--", "-lbearssl")
 # Each target, and the one whose trace is ten times as long.
-TARGETS = {"modpow/1": "modpow/10", "x25519/1": "x25519/10", "x25519/10": "x25519/100"}
+TARGETS = {"modpow/1": "modpow/10", "x25519/1": "x25519/10"}
 
 
 class Cost(NamedTuple):
@@ -25,11 +26,10 @@ class Cost(NamedTuple):
     peak_mebibytes: int
 
 
-def measure(target: str, engine: str, cache: Path) -> Cost:
-    for store in cache.glob("bytecode-*"):
-        store.unlink()
+def measure(target: str, engine: str, cache: Path, budget: float = 1) -> Cost:
     results = cache / "results.json"
-    options = [f"--engine={engine}", f"--target={target}", f"--json={results}", *BUILD]
+    options = [f"--engine={engine}", f"--target={target}", f"--json={results}"]
+    options += [f"--budget={budget}", *BUILD]
     command = [sys.executable, "-m", "ctaudit", "check", str(HARNESS), *options]
     environment = {**os.environ, "CTAUDIT_CACHE": str(cache)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
@@ -39,22 +39,28 @@ def measure(target: str, engine: str, cache: Path) -> Cost:
     return Cost(check.verdict, count, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
 
 
+def first_proof(target: str, cache: Path) -> Cost:
+    for store in cache.glob("bytecode-*"):
+        store.unlink()
+    return measure(target, "prove", cache)
+
+
 def main() -> None:
-    print("\nprove beside taint, in CPU seconds")
-    print("target      verdict  instructions  MiB  prove  taint  ratio  ten times the length")
+    print("\nprove beside taint: CPU seconds, and their ratio to taint's")
+    print("target      verdict  instructions  MiB  taint  first proof  later proof  at ten times")
     with tempfile.TemporaryDirectory() as folder:
         cache = Path(folder)
         for engine in ("prove", "taint"):
             measure("warm_up", engine, cache)
-        proofs = {name: measure(name, "prove", cache) for name in {*TARGETS, *TARGETS.values()}}
-        for name, longer in TARGETS.items():
-            proof, taint = proofs[name], measure(name, "taint", cache)
+        for name, longer_name in TARGETS.items():
+            taint, first = measure(name, "taint", cache).cpu_seconds, first_proof(name, cache)
+            # Another budget keeps the answer itself from being reused.
+            later, longer = (measure(each, "prove", cache, 0.99) for each in (name, longer_name))
+            ratios = (f"{p.cpu_seconds:>7.2f}{p.cpu_seconds / taint:>6.2f}" for p in (first, later))
             print(
-                f"{name:<11}{proof.verdict:>8}{proof.instructions:>14,}{proof.peak_mebibytes:>5}"
-                f"{proof.cpu_seconds:>7.2f}{taint.cpu_seconds:>7.2f}"
-                f"{proof.cpu_seconds / taint.cpu_seconds:>7.2f}"
-                f"  {proofs[longer].verdict}, {proofs[longer].cpu_seconds / proof.cpu_seconds:.1f}x"
-                f" the time, {proofs[longer].peak_mebibytes} MiB",
+                f"{name:<11}{first.verdict:>8}{first.instructions:>14,}{first.peak_mebibytes:>5}"
+                f"{taint:>7.2f}{''.join(ratios)}  {longer.verdict} in"
+                f" {longer.cpu_seconds / later.cpu_seconds:.1f}x, {longer.peak_mebibytes} MiB",
                 flush=True,
             )
 
