@@ -5,17 +5,11 @@ import operator
 from collections.abc import Callable, Sequence
 
 from ctaudit.ir.words import Word, concat, constant, select
+from ctaudit.isa.gf256 import INVERSES
 
 
 def _sbox() -> list[int]:
-    powers = [1]
-    while len(powers) < 255:  # Of the generator 3.
-        last = powers[-1]
-        powers.append(last ^ last << 1 ^ (0x11B if last & 0x80 else 0))
-    inverse = {0: 0} | {power: powers[-exponent] for exponent, power in enumerate(powers)}
-    spread = (
-        functools.reduce(operator.xor, (inverse[x] << n for n in range(5))) for x in range(256)
-    )
+    spread = (functools.reduce(operator.xor, (x << n for n in range(5))) for x in INVERSES)
     return [(bits ^ bits >> 8) & 0xFF ^ 0x63 for bits in spread]
 
 
