@@ -165,7 +165,7 @@ def _vector():
         "palignr X+, Y, {0|5|16|21|32}",
         "{psllw|pslld|psllq|psrlw|psrld|psrlq|psraw|psrad} X+, {xmm2|M128|0|7|16|32|64|I}",
         "{pslldq|psrldq} X+, {0|3|8|13|16}",
-        "{pabsb|pabsw|pabsd|cvttps2dq|ptest|movshdup|movsldup} X, {Y|X|V}",
+        "{pabsb|pabsw|pabsd|ptest|movshdup|movsldup} X, {Y|X|V}",
         "{pshufd|pshufhw|pshuflw} X, {Y|X|V}, I",
         "mov{dqa|dqu|aps|apd|ups|upd} {X, Y|X, X|X, V|V, X}",
         "{lddqu X, V|movntdqa X, V|movntdq V, X|movntps V, X|movntpd V, X|movddup X, Y}",
@@ -191,14 +191,63 @@ def _vector():
         wide=False,
     )
     yield from _forms("sse4_1", (128,), "{pblendvb|blendvps|blendvpd} X, {Y|X|V}, xmm0")
-    yield from _sse("pclmulqdq", "pclmulqdq" + source + ", {0|1|16|17|I}", wide=False)
+
+
+def _cryptography():
+    rounds, products = "aes{enc|enclast|dec|declast} X+, {Y|V}", "pclmulqdq X+, {Y|X|V}, {0|1|16|I}"
+    yield from _sse("pclmulqdq", products, wide=False)
+    yield from _sse("aes", rounds, "aesimc X, {Y|V}", "aeskeygenassist X, {Y|V}, I", wide=False)
+    yield from _forms("vaes", (256,), "v" + rounds.replace("X+", "Z, X"))
+    yield from _forms("vpclmulqdq", (256,), "v" + products.replace("X+", "Z, X"))
+    for form in _sse("", "gf2p8mulb X+, {Y|X|V}", "gf2p8affine{|inv}qb X+, {Y|X|V}, I"):
+        yield form._replace(feature="gfni")
+    yield from _forms(
+        "sha_ni",
+        (128,),
+        "sha{1nexte|1msg1|1msg2|256msg1|256msg2|256rnds2} X, {Y|X|V}",
+        "sha256rnds2 xmm0, Y",
+        "sha1rnds4 X, {Y|V}, {0|1|2|3|I}",
+    )
+
+
+def _floating_point():
+    arithmetic = "{add|sub|mul|div|min|max}"
     yield from _sse(
-        "aes",
-        "aes{enc|enclast|dec|declast} X+, {Y|V}",
-        "aesimc X, {Y|V}",
-        "aeskeygenassist X, {Y|V}, I",
+        "sse4_1",
+        arithmetic + "p{s|d} X+, {Y|V}",
+        "{addsub|hadd|hsub}p{s|d} X+, {Y|V}",
+        "cmpp{s|d} X+, {Y|V}, I",
+        "{sqrtps|sqrtpd|cvtdq2ps|cvtps2dq|cvttps2dq} X, {Y|V}",
+        "{cvtdq2pd|cvtps2pd} X, {xmm2|P}",
+        "{cvtpd2ps|cvtpd2dq|cvttpd2dq} xmm1, {Y|V}",
+        "roundp{s|d} X, {Y|V}, I",
+    )
+    yield from _sse(
+        "sse4_1",
+        arithmetic + "s{s|d} X+, {Y|P}",
+        "{sqrtss|sqrtsd|cvtss2sd|cvtsd2ss} X+, {Y|P}",
+        "{cmp|round}s{s|d} X+, {Y|P}, I",
+        "{|u}comis{s|d} X, {Y|X|P}",
+        "cvtsi2s{s|d} X+, {eax|rax|M32|M64}",
+        "cvt{|t}s{s|d}2si {eax|rax}, {Y|P}",
+        "stmxcsr M32",
         wide=False,
     )
+    yield from _forms("avx", (256,), *(f"vcmpps X, Y, Z, {predicate}" for predicate in range(32)))
+    yield from _forms("avx", (256,), "vroundps X, Y, {0|1|2|3|4|8|12}")
+    yield from _forms(
+        "avx",
+        (128,),
+        "and M32, 0xffff; {|v}ldmxcsr M32",
+        "fnstcw M16",
+        "or M16, 0x3f; fldcw M16; fnstcw M16",
+    )
+    orders = "{132|213|231}"
+    yield from _forms("fma", (128,), "vf{|n}m{add|sub}" + orders + "{ss X, Y, Z|sd X, Y, P}")
+    yield from _forms("fma", (128,), "vf{|n}m{add|sub}" + orders + "{sd X, Y, Z|ss X, Y, P}")
+    packed = "vf{madd|msub|nmadd|nmsub|maddsub|msubadd}" + orders
+    yield from _forms("fma", (128,), packed + "ps X, Y, V")
+    yield from _forms("fma", (256,), packed + "pd X, Y, Z")
 
 
 def _avx():
@@ -240,23 +289,28 @@ def _sized_index(form):
 
 GROUPS = {
     group.__name__.strip("_"): [_sized_index(form) for form in dict.fromkeys(group())]
-    for group in (_general, _carried_flags, _bit_manipulation, _vector, _avx)
+    for group in (
+        _general,
+        _carried_flags,
+        _bit_manipulation,
+        _vector,
+        _avx,
+        _cryptography,
+        _floating_point,
+    )
 }
 REFUSED = [
     form.text
     for form in _forms(
         "",
         (128,),
-        "{|v}{sqrtps|rcpps|cvtdq2ps|cvtps2pd|ucomisd|comiss} X, Y",
-        "{add|sub|mul|div|min|max|cmpeq}{ss|sd|ps|pd} X, Y",
-        "{vaddps ymm1, ymm2, ymm3|vfmadd132pd X, Y, Z|cvtsi2sd X, rax|cvttsd2si rax, X}",
-        "{roundps|dpps} X, Y, 1",
-        "{fld1|fld M64|fstp M64|fadd st, st(1)|fnstcw M16|fninit|ldmxcsr M32|stmxcsr M32}",
+        "{|v}{rcpps|rsqrtps} X, Y",
+        "{rcpss X, Y|dpps X, Y, 1|vcvtph2ps X, Y|vfmaddpd X, Y, Z, X|cvtpi2ps X, M64}",
+        "{fld1|fld M64|fstp M64|fadd st, st(1)|fnstsw ax|fninit}",
         "{paddb|pxor|movq|pshufb|pabsb} mm0, mm1",
         "{movd eax, mm0|movq2dq X, mm0|pinsrw mm0, eax, 1|pextrw eax, mm0, 1|emms}",
         "{vpaddd zmm1, zmm2, zmm3|vpxord X, Y, Z|vpshufb xmm17, Y, Z|kmovw k1, eax}",
-        "{sha1msg1|sha1nexte|sha256rnds2|sha256msg1|gf2p8mulb} X, Y",
-        "{gf2p8affineqb X, Y, 1|vaesenc ymm1, ymm2, ymm3|vpclmulqdq ymm1, ymm2, ymm3, 0}",
+        "{vgf2p8mulb|vaesenc|vaddpd} {zmm1, zmm2, zmm3|ymm17, ymm2, ymm3}",
         "{maskmovdqu X, Y|vmaskmovdqu X, Y|xsave [rbp]|fxsave [rbp]|xbegin .+9|rdfsbase rax}",
         "rep stos byte ptr [edi], al",
         "{mov rax, gs:[rbx]|mov eax, fs|mov fs, eax|int 0x80|enter 8, 0|in al, dx|iretq|pop M16}",

@@ -9,7 +9,7 @@ from ctaudit.execution.session import prover_session
 from ctaudit.ir.words import as_value, as_word
 from ctaudit.isa.host import HOST
 from ctaudit.isa.x86 import flags
-from ctaudit.isa.x86.registers import GENERAL, SLOT, VECTOR, WIDTHS
+from ctaudit.isa.x86.registers import FLOATING, GENERAL, SLOT, VECTOR, WIDTHS
 from ctaudit.symex.interpreter import Watches
 from ctaudit.toolchain.arguments import sort_arguments
 from ctaudit.toolchain.build import Builder
@@ -43,7 +43,7 @@ def status_flags(registers):
 def differences(modelled, real, undefined_flags):
     found = {
         name: f"{modelled[SLOT[name]]:#x}, not {real[SLOT[name]]:#x}"
-        for name in (*GENERAL, *VECTOR, "d")
+        for name in (*GENERAL, *VECTOR, *FLOATING, "d")
         if modelled[SLOT[name]] != real[SLOT[name]]
     }
     wrong = status_flags(modelled) ^ status_flags(real)

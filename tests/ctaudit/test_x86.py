@@ -43,6 +43,7 @@ CT_TARGET(bench) {{
     CT_RUN();
 }}
 """
+FLOAT_SOURCE = re.compile(r"v?cvtt?[sp]([sd])2|(?!v?cvt|v?mov|v?p)\w+[sp]([sd]) .mm")
 GETPID = 39
 OUTSIDE = {"syscall": "lm", "cpuid": "lm", "xgetbv": "avx", "rdtsc": "tsc", "rdtscp": "rdtscp"}
 OUTSIDE |= {"rdrand rax": "rdrand", "rdrand ax": "rdrand", "rdseed eax": "rdseed"}
@@ -99,9 +100,29 @@ def vector(rng):
     return sum(rng.choice(lanes) << at for at in range(0, 256, width))
 
 
+def floats(rng, width):
+    """A vector of numbers that are special, near a limit, or likely to cancel or to tie."""
+    fraction = {32: 23, 64: 52}[width]
+    top = ones(width - 1 - fraction)
+
+    def number():
+        near = rng.choice(
+            (0, 0, top, top // 4, *[top // 2] * 3, top // 2 + rng.choice((fraction, 31, 63)))
+        )
+        exponent = min(max(near + rng.choice((0, 0, 0, 1, -1, rng.randint(-60, 60))), 0), top)
+        digits = rng.choice((0, ones(fraction), *(edgy(rng, fraction) for _ in range(4))))
+        return rng.getrandbits(1) << width - 1 | exponent << fraction | digits
+
+    return sum(number() << at for at in range(0, 256, width))
+
+
 def inputs(rng, text, pool, thread_pointer):
     """Registers and data with which the form does not fault, unless it divides."""
     values = {name: edgy(rng, 64) for name in GENERAL}
+    if shape := FLOAT_SOURCE.match(text):
+        pool = [floats(rng, 32 if (shape[1] or shape[2]) == "s" else 64) for _ in range(6)]
+    # Any rounding, flushing and sticky flags, with every exception masked.
+    values["mxcsr"] = 0x1F80 | rng.getrandbits(16) & rng.choice((0x6000, 0xE040, 0xFFFF))
     values |= zip(VECTOR, rng.choices(rng.sample(pool, 6), k=16), strict=True)
     data = bytearray(b"".join(v.to_bytes(32, "little") for v in rng.choices(pool, k=32)))
     values |= {"rbp": DATA + 256, "rsp": DATA + 768, "r14": 16 * rng.randint(-3, 3) & ones(64)}
@@ -125,7 +146,7 @@ def inputs(rng, text, pool, thread_pointer):
         width = 64 if "gatherq" in text else 32
         lanes = range(0, 256, width)
         values["ymm11"] = sum((rng.randint(-30, 30) & ones(width)) << at for at in lanes)
-    elif "div" in text and rng.random() < 0.8:
+    elif re.match("i?div", text) and rng.random() < 0.8:
         values["rdx"] = rng.choice((0, 1, ones(64)))
         values["rax"] &= rng.choice((-1, ~0xFF00))
     elif "estr" in text:
@@ -160,6 +181,7 @@ class Bench:
             process.context.fpu_area(),
             [values[n].to_bytes(32, "little") for n in VECTOR],
         )
+        process.write(area + 24, values["mxcsr"].to_bytes(4, "little"))
         process.write(area + 160, b"".join(v[:16] for v in vectors))
         process.write(area + 576, b"".join(v[16:] for v in vectors))
         process.write(area + 512, bytes([process.read(area + 512, 1)[0] | 6]))
@@ -205,7 +227,7 @@ def compare(bench, text, code, model, rng, pool, with_words):
     undefined = undefined_flags(code, values)
     bench.load(code, values, data)
     before = bench.process.registers()
-    kinds = (Kind.ADDRESS, Kind.DIVISION) if "div" in text else (Kind.ADDRESS,)
+    kinds = (Kind.ADDRESS, Kind.DIVISION) if re.search("div|sqrt", text) else (Kind.ADDRESS,)
     kinds += (Kind.LATENCY,) * bool(re.match("(pdep|pext) ", text))
     shown = {kind: ISA.revealed(bench.process.read, before, CODE, kind) for kind in kinds}
     misses_data = any(0 < at - DATA - DATA_SIZE + 32 < 4096 for at in shown[Kind.ADDRESS])
@@ -271,6 +293,28 @@ def test_forms_act_as_on_the_cpu(group, bench, tmp_path):
         pytest.skip(f"the rest passed, but this CPU lacks {', '.join(sorted(lacking))}")
 
 
+@pytest.mark.parametrize("width", ["s", "d"])
+def test_floating_point_is_exact_in_its_rare_cases(width, bench, tmp_path):
+    """Each operation has too many cases for the few samples that a form gets."""
+    if "fma" not in FEATURES:
+        pytest.skip("this CPU lacks fma")
+    binary = ("add", "sub", "mul", "div", "min", "hadd", "cmple", "fmadd132", "fnmsub231")
+    texts = [f"v{name}p{width} ymm1, ymm2, ymm3" for name in binary]
+    # A packed form shows only the union of its lanes' flags.
+    texts += [f"v{name}s{width} xmm1, xmm2, xmm3" for name in ("mul", "div", "sqrt", "fmadd213")]
+    texts += [f"vsqrtp{width} ymm1, ymm2", f"vroundp{width} ymm1, ymm2, 4"]
+    texts += [
+        f"cvts{width}2si rax, xmm1",
+        f"cvtp{width}2dq xmm1, xmm2",
+        f"cvtsi2s{width} xmm1, rax",
+    ]
+    texts += ["vcvtps2pd ymm1, xmm2" if width == "s" else "vcvtpd2ps xmm1, ymm2"]
+    for text, code in zip(texts, assemble(texts, tmp_path), strict=True):
+        rng, model = random.Random(text), lifted(code)
+        for _ in range(10 * SAMPLES):
+            assert compare(bench, text, code, model, rng, [0] * 6, []), text
+
+
 def random_encoding(rng):
     """Any opcode with any prefixes, on two registers or on the usual address."""
     in_memory = rng.random() < 0.4
@@ -297,7 +341,7 @@ def is_self_contained(block):
     places += [] if offset_of(block.target) is None else [offset_of(block.target)]
     is_near = all(block.end <= place < CODE_SIZE for place in places)
     is_repeat = block.condition is not None and block.taken == block.end
-    is_plain = block.ending is not Ending.TRAP and actions <= {"load", "store", "observe"}
+    is_plain = block.ending is not Ending.TRAP and actions <= {"load", "store", "observe", "fault"}
     return is_plain and (is_near or is_repeat)
 
 
@@ -374,7 +418,7 @@ def test_every_modelled_operation_has_a_form(tmp_path, monkeypatch):
     monkeypatch.setattr(vex._Reader, "_operation", recording)
     texts = [form.text for group in GROUPS.values() for form in group] + [*OUTSIDE, *TRAPS]
     for code in assemble(texts, tmp_path):
-        used.add(decode(code, CODE)[0].mnemonic.split()[-1])
+        used.update(each.mnemonic.split()[-1] for each in decode(code, CODE))
         block = ISA.lift(code, len(code).__eq__)
         if SLOT["cc_op"] in block.writes:
             used.add(block.writes[SLOT["cc_op"]].value)

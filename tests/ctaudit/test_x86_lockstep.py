@@ -25,19 +25,14 @@ SOURCE = r"""
 #include <string.h>
 #define APART __attribute__((noinline))
 enum { COUNT = 64 };
-/* Without AVX2, Clang shifts lanes by way of floating point, which is refused. */
-#ifdef __AVX2__
-#define SHIFT (a[i] & 31)
-#else
-#define SHIFT 5
-#endif
 
 static int by_value(const void *a, const void *b) { return memcmp(a, b, 4); }
 
 APART void vectorised(uint8_t *restrict a, int16_t *restrict b, uint32_t *restrict c) {
     for (int i = 0; i < COUNT; i++) b[i] = (int16_t)(b[i] * a[i] / 7 + (a[i] > 99 ? a[i] : -i));
-    for (int i = 0; i < COUNT; i++) c[i] = (c[i] << SHIFT) ^ (uint32_t)abs(b[COUNT - 1 - i]);
+    for (int i = 0; i < COUNT; i++) c[i] = (c[i] << (a[i] & 31)) ^ (uint32_t)abs(b[COUNT - 1 - i]);
     for (int i = 0; i < COUNT / 2; i++) a[i] = (uint8_t)((c[2 * i] % 251 + c[2 * i + 1]) >> 3);
+    for (int i = 0; i < COUNT; i++) b[i] = (int16_t)((b[i] * 0.3f + a[i]) / (c[i] + 1.5));
     for (int i = 0; i < COUNT; i++) if (b[i] < 0) c[i] += (uint64_t)c[i] * 0x9e3779b9 >> 32;
 }
 
@@ -61,6 +56,7 @@ APART uint64_t scalar(const uint64_t *x) {
 APART size_t library(char *text, uint32_t *c, uint64_t number) {
     char *copy = calloc(1, 300), *rest;
     snprintf(copy, 300, "%s|%5lu|%#lx|%-4d|%c", text, number, number, (int)c[0], text[1]);
+    snprintf(copy + strlen(copy), 40, "|%.5g", strtod("2.5e-3", 0) * c[1]);
     size_t n = strlen(copy) + strcspn(copy, "|xq") + strspn(text, "abcdefgh") + strnlen(text, 9);
     n += strtoul(strchr(copy, '|') + 1, &rest, 10) + (size_t)(strrchr(copy, '|') - rest);
     n += !strcmp(text, copy) + !strncmp(text, copy, 70) + !strcasecmp(text, copy);

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ctaudit.execution.process_memory import ProcessMemory
 from ctaudit.isa.x86 import flags
-from ctaudit.isa.x86.registers import NAMES, VECTOR
+from ctaudit.isa.x86.registers import MXCSR_FLAGS, NAMES, VECTOR
 
 _GENERAL_AT = 40
 _ORDER = (
@@ -25,7 +25,9 @@ _FPU_POINTER_AT = 224
 # Within the XSAVE area.
 _XMM_AT, _MAGIC_AT, _IN_USE_AT, _YMM_HIGH_AT = 160, 464, 512, 576
 _MAGIC = (0x46505853).to_bytes(4, "little")
-_SSE_IN_USE, _AVX_IN_USE = 2, 4
+_MXCSR_AT = 24
+_X87_IN_USE, _SSE_IN_USE, _AVX_IN_USE = 1, 2, 4
+_FIRST_X87_CONTROL = 0x37F
 _DIRECTION = 1 << 10
 _TRAP_FLAG = 1 << 8
 
@@ -56,20 +58,27 @@ class Context(NamedTuple):
             "d": direction,
             "fs": self.thread_pointer,
         }
-        values |= self._vectors()
+        values |= self._extended()
         return [values.get(name, 0) for name in NAMES]
 
     def fpu_area(self) -> int:
         return int.from_bytes(self.memory.read(self.address + _FPU_POINTER_AT, 8), "little")
 
-    def _vectors(self) -> dict[str, int]:
+    def _extended(self) -> dict[str, int]:
+        """The vector and floating-point registers."""
         area = self.memory.read(self.fpu_area(), _YMM_HIGH_AT + 256)
-        in_use = area[_IN_USE_AT] if area.startswith(_MAGIC, _MAGIC_AT) else _SSE_IN_USE
+        in_use = area[_IN_USE_AT] if area.startswith(_MAGIC, _MAGIC_AT) else ~_AVX_IN_USE
+        x87_control = int.from_bytes(area[:2], "little")
+        mxcsr = int.from_bytes(area[_MXCSR_AT:][:4], "little")
 
         def half(start: int, number: int, component: int) -> bytes:
             return area[start + 16 * number :][:16] if in_use & component else bytes(16)
 
         return {
+            "mxcsr": mxcsr & ~MXCSR_FLAGS,
+            "mxcsr_flags": mxcsr & MXCSR_FLAGS,
+            "x87_control": x87_control if in_use & _X87_IN_USE else _FIRST_X87_CONTROL,
+        } | {
             name: int.from_bytes(
                 half(_XMM_AT, n, _SSE_IN_USE) + half(_YMM_HIGH_AT, n, _AVX_IN_USE), "little"
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 from ctaudit.ir.core import lib
@@ -23,6 +23,14 @@ class Ending(IntEnum):
     RETURN = lib.ENDS_IN_RETURN
     # The program stops on purpose.
     TRAP = lib.ENDS_IN_TRAP
+
+
+class Trait(IntFlag):
+    """What a block does that a proof has to allow for."""
+
+    NONE = 0
+    COMPUTES_FLOATS = 1
+    READS_FLOAT_FLAGS = 2
 
 
 class Effect(NamedTuple):
@@ -51,6 +59,7 @@ class Block:
     # If this is 1, the block goes to `taken` and not to `target`.
     condition: Word | None = None
     taken: int = 0
+    traits: Trait = Trait.NONE
     effects: list[Effect] = field(default_factory=list)
     # Registers by slot: the variables that stand for them, and what is written to them.
     reads: dict[int, Word] = field(default_factory=dict)

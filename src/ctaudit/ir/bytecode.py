@@ -31,6 +31,7 @@ class Bytecode(NamedTuple):
     is_cut: bool
     ending: int
     taken: int
+    traits: int
     is_indirect: bool
 
 
@@ -59,6 +60,7 @@ def compile_block(block: Block) -> Bytecode:
         block.is_cut,
         int(block.ending),
         block.taken,
+        int(block.traits),
         is_indirect=offset_of(block.target) is None,
     )
 

@@ -95,6 +95,9 @@ class Abi:
     preserved: Sequence[int]
     # What a function may rely on besides its arguments and the stack, such as the thread pointer.
     ambient: Sequence[int]
+    # The modes of floating point, and its sticky flags. One call may leave both to the next.
+    float_modes: Sequence[int]
+    float_flags: Sequence[int]
     # Where a call leaves its return address: in this register, or on top of the stack.
     link_register: int | None
     # A function may keep its own values this many bytes below the stack pointer.

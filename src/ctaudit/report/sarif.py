@@ -38,7 +38,8 @@ _RULES: dict[str, tuple[str, str, int | None]] = {
     ),
     Kind.DIVISION: (
         "Division of a secret",
-        "An operand of a division depends on a secret, and many CPUs divide some values faster.",
+        "An operand of a division or square root depends on a secret, and many CPUs are faster "
+        "on some values.",
         208,
     ),
     Kind.LATENCY: (

@@ -30,7 +30,8 @@ _SYMPTOMS = {
 _FIXES = {
     Kind.BRANCH: "Compute both sides and select with a mask, hidden behind a value barrier.",
     Kind.ADDRESS: "Read every entry and select with a mask, or compute the value without a table.",
-    Kind.DIVISION: "Multiply by a precomputed reciprocal and shift, as in Barrett reduction.",
+    Kind.DIVISION: "Multiply by a precomputed reciprocal, as in Barrett reduction. In floating "
+    "point, iterate Newton's method a fixed number of times.",
     Kind.LATENCY: "Keep that operand public, or use shifts and masks in place of the instruction.",
     Kind.TIMING: "Run the other engines on this target to find the line that causes it.",
     Kind.POWER: (

@@ -3,10 +3,11 @@
 import heapq
 import itertools
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from ctaudit.execution.harness_calls import Hook
+from ctaudit.ir.blocks import Trait
 from ctaudit.ir.exchange import limit_terms, term_count
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Value, Word
@@ -96,11 +97,15 @@ class Explorer:
 
     def executed(self, only_in_run: bool = False) -> set[tuple[int, int]]:
         """The start and end of each block that ran, or that ran inside CT_RUN."""
-        return {
-            (block.start, block.end)
-            for block, in_company in self._blocks
-            if not only_in_run or self._interpreter.ran_in_run(block.start, in_company)
-        }
+        return {(block.start, block.end) for block in self._ran(only_in_run)}
+
+    def has_run(self, trait: Trait, only_in_run: bool = False) -> bool:
+        return any(block.bytecode.traits & trait.value for block in self._ran(only_in_run))
+
+    def _ran(self, only_in_run: bool) -> Iterator[Loaded]:
+        for block, in_company in self._blocks:
+            if not only_in_run or self._interpreter.ran_in_run(block.start, in_company):
+                yield block
 
     def renew_budget(self) -> None:
         """What has been spent so far no longer counts."""

@@ -9,13 +9,14 @@ as a counter, is in the end widened to any value.
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ctaudit.execution.executor import Executor
 from ctaudit.execution.process_memory import Region
+from ctaudit.ir.blocks import Trait
 from ctaudit.ir.primitives import Op, ones
-from ctaudit.ir.words import Value, as_value, as_word
+from ctaudit.ir.words import Value, Word, as_value, as_word
 from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.symex.evaluator import Evaluator
 from ctaudit.symex.explore import Explorer
@@ -34,6 +35,7 @@ _HALVES = (ones(32), ones(32) << 32)
 
 class _Start(NamedTuple):
     memory: Memory
+    registers: Mapping[int, Value]
     is_general: bool
 
 
@@ -50,6 +52,7 @@ class LaterCalls:
         # For each cell, a mask of the bits that some call has read before writing them.
         self._read: dict[int, int] = {}
         self._note_reads(first_regions, evaluator.first_registers[evaluator.abi.stack_pointer])
+        self._lasting = (*evaluator.abi.float_modes, *evaluator.abi.float_flags)
         self._general: list[_Start] = []
         self._first_cost = explorer.cost
 
@@ -71,7 +74,8 @@ class LaterCalls:
         if second.is_gone or second.place() != self._evaluator.first_address:
             return True
         ours, theirs = self._evaluator.first_registers, second.registers()
-        if any(ours[slot] != theirs[slot] for slot in second.cpu.abi.preserved):
+        slots = (*second.cpu.abi.preserved, *self._carried_slots())
+        if any(ours[slot] != theirs[slot] for slot in slots):
             return True
         executors = self._evaluator.executor, second
         for cell, mask in self._read.items():
@@ -81,7 +85,8 @@ class LaterCalls:
         return False
 
     def first_leaves_state(self) -> bool:
-        start = _Start(Memory(self._image), is_general=False)
+        registers = dict(enumerate(self._evaluator.first_registers))
+        start = _Start(Memory(self._image), registers, is_general=False)
         return not all(self._covers(start, end) for end in self._explorer.ended)
 
     def explore(self, only_second: bool) -> None:
@@ -109,7 +114,8 @@ class LaterCalls:
         state.memory.forget_writes()
         self._evaluator.judge.begin_call(state)
         regions = {*self._image.regions}
-        start = _Start(state.memory.forked(), is_general)
+        registers = {slot: state.register(slot) for slot in self._lasting}
+        start = _Start(state.memory.forked(), registers, is_general)
         if is_general:
             self._general.append(start)
         try:
@@ -127,12 +133,19 @@ class LaterCalls:
         ends = self._explorer.ended
         is_secret = any(condition.secret for end in ends for condition in end.conditions)
         for one, other in itertools.pairwise(ends if is_secret else ()):
-            if any(one.memory.peek(cell) != other.memory.peek(cell) for cell, _ in self._carried()):
+            if any(one.memory.peek(c) != other.memory.peek(c) for c, _ in self._carried()) or any(
+                one.register(slot) != other.register(slot) for slot in self._carried_slots()
+            ):
                 raise ImpreciseError("a secret in set-up decides what state a call leaves")
         return ends
 
     def _carried(self) -> Iterator[tuple[int, int]]:
         return (item for item in self._read.items() if item[0] not in self._stack)
+
+    def _carried_slots(self) -> tuple[int, ...]:
+        """Nearly all floating point sets the sticky flags, but little code reads them."""
+        is_read = self._explorer.has_run(Trait.READS_FLOAT_FLAGS)
+        return self._lasting if is_read else (*self._evaluator.abi.float_modes,)
 
     def _covers(self, start: _Start, end: State) -> bool:
         exact = not start.is_general
@@ -141,6 +154,9 @@ class LaterCalls:
                 start.memory.peek(cell, exact), end.memory.peek(cell, exact), mask, start.is_general
             )
             for cell, mask in self._carried()
+        ) and all(
+            _includes(start.registers[slot], end.register(slot, exact), ones(64), start.is_general)
+            for slot in self._carried_slots()
         )
 
     def _generalise(self, state: State) -> None:
@@ -150,6 +166,9 @@ class LaterCalls:
             if depends_on_input and cell not in self._stack:
                 word = as_word(memory.peek(cell, with_term=False), 64)
                 memory.store(cell, inputs.any_word(word.value, word.unknown, word.secret), 8)
+        for slot in self._lasting:
+            if isinstance(old := state.register(slot, with_term=False), Word):
+                state.set_register(slot, inputs.any_word(old.value, old.unknown, old.secret))
         spent = self._explorer.cost - self._first_cost
         if self._general and (self.count >= _PLAIN_CALLS or spent > _PLAIN_INSTRUCTIONS):
             self._widen(state)

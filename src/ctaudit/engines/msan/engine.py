@@ -76,8 +76,8 @@ class Msan(ShadowEngine):
                 return self.skipped(Skip("inapplicable", check.incomplete))
         if check.verdict is Verdict.CLEAN:
             check.scope = (
-                "branches, addresses and divisors in Clang's optimised IR, on the paths that "
-                f"{self.inputs_run(outcome)} took; not branches that the back end adds, "
+                "branches, addresses and integer divisors in Clang's optimised IR, on the paths "
+                f"that {self.inputs_run(outcome)} took; not branches that the back end adds, "
                 "nor dividends"
             )
         return check

@@ -10,6 +10,7 @@ from ctaudit.engines.prove.constant_time import ConstantTime, DoubtError
 from ctaudit.execution.declassified import Use, located
 from ctaudit.execution.findings import distinct
 from ctaudit.execution.session import Target
+from ctaudit.ir.blocks import Trait
 from ctaudit.ir.words import Word
 from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Verdict
@@ -109,5 +110,7 @@ class Prove(AttributingEngine):
             "no branch, address, division or variable-time operand depends on a secret, for every "
             "input at these lengths and any number of calls, in this binary on this dispatch path"
         )
+        if explorer.has_run(Trait.COMPUTES_FLOATS, only_in_run=True):
+            check.scope += "; not the extra time that floating point may take on subnormal numbers"
         check.measurements["false_alarms_cleared"] = judge.cleared
         return check

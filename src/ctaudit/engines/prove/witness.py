@@ -54,6 +54,8 @@ def repeat(session: Session, target: Target, kind: Kind, witness: Witness) -> li
 
 
 def describe(sight: Sight, kind: Kind, locator: Locator) -> str:
+    if kind is Kind.DIVISION and len(sight.operands) == 1:
+        return "takes the square root of {:#x}".format(*sight.operands)
     if kind is Kind.DIVISION:
         return "divides {:#x} by {:#x}".format(*sight.operands)
     if kind is Kind.LATENCY:

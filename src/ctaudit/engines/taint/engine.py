@@ -155,7 +155,7 @@ class Taint(ShadowEngine):
         if check.verdict is Verdict.CLEAN:
             check.scope = (
                 f"branches and addresses on the paths that {self.inputs_run(outcome)} took; "
-                "not divisions or prefetches"
+                "not divisions, square roots or prefetches"
             )
             if hidden := [f for f in self.survey.cpu_features if f not in check.cpu_features]:
                 check.scope += f"; Valgrind hides {', '.join(hidden)} from run-time dispatch"

@@ -82,7 +82,8 @@ def _has_doubtful_prefixes(code: bytes, instruction: Instruction) -> bool:
         return True
     if rest[0] >> 4 == 4 and (rest[1] >> 4 == 4 or rest[1] in _LEGACY_PREFIXES):
         return True  # A REX prefix counts only if it comes last.
-    if "xmm" in instruction.operands:  # One of them is then a part of the opcode.
+    if "xmm" in instruction.operands or name.startswith("cvt"):
+        # One of them is then a part of the opcode.
         return bool(repeats) and 0x66 in prefixes
     if any(not _TAKES_PREFIX[prefix].fullmatch(name) for prefix in repeats):
         return True

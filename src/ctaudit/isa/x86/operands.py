@@ -12,6 +12,7 @@ from ctaudit.isa.x86.builder import NotModelledError
 from ctaudit.isa.x86.registers import GENERAL
 
 Registers = Callable[[str], Word]
+Loader = Callable[[Word, int], Word]
 BIT_TESTS = ("bt", "bts", "btr", "btc")
 _REPEATS = {0xF2: "repne", 0xF3: "rep"}
 
@@ -56,9 +57,10 @@ class Operands:
         self._registers = registers
         self.mnemonic: str = self._instruction.mnemonic
         # Without its prefixes.
-        self.name = self.mnemonic.split()[-1]
+        self.name: str = self.mnemonic.split()[-1]
         self.repeat = _REPEATS.get(self._instruction.prefix[0])
         self.address_width = 8 * int(self._instruction.addr_size)
+        self.last_byte = code[self._instruction.size - 1]
 
     def __len__(self) -> int:
         return len(self._operands)
@@ -68,6 +70,9 @@ class Operands:
 
     def is_register(self, index: int) -> bool:
         return bool(self._operands[index].type == x86.X86_OP_REG)
+
+    def has_immediate(self) -> bool:
+        return bool(self._operands[-1].type == x86.X86_OP_IMM)
 
     def width(self, index: int) -> int:
         return 8 * int(self._operands[index].size)
@@ -81,11 +86,17 @@ class Operands:
         """The whole register of which the operand is a part, and its lowest bit there."""
         return self._part(self._operands[index].reg)[:2]
 
-    def value(self, index: int, load: Callable[[Word, int], Word]) -> Word:
+    def value(self, index: int, load: Loader) -> Word:
         operand = self._operands[index]
         if self.is_memory(index):
             return load(self.address(index), self.width(index))
         return self._read(operand.reg) if self.is_register(index) else constant(operand.imm, 64)
+
+    def low_bits(self, index: int, width: int, load: Loader) -> Word:
+        """Of a register or of memory, for which Capstone does not always give the right size."""
+        if self.is_memory(index):
+            return load(self.address(index), width)
+        return self.value(index, load).bits(0, width)
 
     def dividend(self) -> Word:
         width = self.width(0)

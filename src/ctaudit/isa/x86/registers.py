@@ -4,7 +4,10 @@ GENERAL = ("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for
 VECTOR = tuple(f"ymm{n}" for n in range(16))
 # VEX computes flags lazily, from the last operation and its operands. `d` is the direction, +-1.
 _OTHER = ("cc_op", "cc_dep1", "cc_dep2", "cc_ndep", "d", "fs", "ac", "id")
+# MXCSR's sticky flags stand apart from its modes, as only they depend on what was computed.
+FLOATING = ("mxcsr", "mxcsr_flags", "x87_control")
+MXCSR_FLAGS = 0x3F
 
-NAMES = (*GENERAL, *VECTOR, *_OTHER)
+NAMES = (*GENERAL, *VECTOR, *_OTHER, *FLOATING)
 SLOT = {name: slot for slot, name in enumerate(NAMES)}
 WIDTHS = tuple(256 if name in VECTOR else 64 for name in NAMES)

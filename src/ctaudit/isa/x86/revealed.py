@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ctaudit.ir.words import Word, constant
 from ctaudit.isa.base import Reader
+from ctaudit.isa.x86.floating import division_operands
 from ctaudit.isa.x86.operands import Operands, Registers
 from ctaudit.isa.x86.registers import SLOT, WIDTHS
 from ctaudit.model.results import Kind
@@ -20,7 +21,8 @@ def revealed(read: Reader, registers: Sequence[int], site: int, kind: Kind) -> t
 
     operands = Operands(read(site, 15), constant(site, 64), register)
     if kind is Kind.DIVISION:
-        return operands.dividend().value, operands.value(0, load).value
+        words = division_operands(operands, load) or [operands.dividend(), operands.value(0, load)]
+        return tuple(word.value for word in words)
     if kind is Kind.LATENCY:
         return (operands.value(len(operands) - 1, load).value,)
     if kind is Kind.BRANCH:

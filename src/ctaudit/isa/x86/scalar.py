@@ -122,10 +122,6 @@ def deposit_bits(source: Word, mask: Word) -> Word:
     return concat(bits)
 
 
-def carryless_half(a: Word, b: Word, high: Word) -> Word:
-    return a.zext(128).clmul(b.zext(128)).bits(64 if high.value else 0, 64)
-
-
 def rotate_through_carry(leftward: bool) -> Operation:
     def rotate(value: Word, count: Word, flags: Word, size: Word) -> Word:
         """A negative size asks for the flags, not the result."""
@@ -158,7 +154,6 @@ def _crc32c(width: int) -> Operation:
 LONG_OPERATIONS: dict[str, Operation] = {
     "Ctz64": trailing_zeros,
     "Clz64": leading_zeros,
-    "amd64g_calculate_pclmul": carryless_half,
     "amd64g_calculate_RCL": rotate_through_carry(leftward=True),
     "amd64g_calculate_RCR": rotate_through_carry(leftward=False),
     **{f"amd64g_calc_crc32{size}": _crc32c(8 << n) for n, size in enumerate("bwlq")},

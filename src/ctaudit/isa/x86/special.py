@@ -1,18 +1,18 @@
 """The instructions that VEX omits, hides in a helper, or models otherwise than the CPU acts."""
 
 import re
-from collections.abc import Callable
 
 from ctaudit.ir.blocks import Ending
 from ctaudit.ir.words import Word, constant, deferred
-from ctaudit.isa import aes
-from ctaudit.isa.x86 import general, masked, text, vector
-from ctaudit.isa.x86.builder import Builder, NotModelledError
+from ctaudit.isa.x86 import crypto, floating, general, masked, text, vector
+from ctaudit.isa.x86.builder import Builder
 from ctaudit.isa.x86.modelling import Model, last_values, set_flags, with_vex_form, write
 from ctaudit.isa.x86.operands import Operands
 from ctaudit.model.results import Kind
 
 _STRING = re.compile(r"(movs|stos|lods|cmps|scas)[bwdq]")
+# Capstone spells a floating-point comparison's predicate out in its name.
+_WITH_PREDICATE = re.compile(r"(v?cmp)[a-z_]*([sp][sd])")
 
 
 def _nothing(builder: Builder, operands: Operands) -> None:
@@ -27,34 +27,10 @@ def _touch_line(builder: Builder, operands: Operands) -> None:
     builder.observe(operands.address(0), Kind.ADDRESS)
 
 
-def _of_two(function: Callable[[Word, Word], Word], widths: tuple[int, ...]) -> Model:
-    def model(builder: Builder, operands: Operands) -> None:
-        if operands.width(0) not in widths:
-            raise NotModelledError
-        write(
-            builder,
-            operands,
-            deferred(function, operands.width(0), last_values(builder, operands, 2)),
-        )
-
-    return model
-
-
-def _truncate_floats(builder: Builder, operands: Operands) -> None:
-    """Not arithmetic: without AVX2, it is how compilers shift each lane by its own amount."""
-    truncated = deferred(
-        vector.truncate_floats, operands.width(0), last_values(builder, operands, 1)
-    )
-    write(builder, operands, truncated)
-
-
-def _unmix_columns(builder: Builder, operands: Operands) -> None:
-    write(builder, operands, deferred(aes.unmix_columns, 128, last_values(builder, operands, 1)))
-
-
-def _key_assist(builder: Builder, operands: Operands) -> None:
-    source, immediate = last_values(builder, operands, 2)
-    write(builder, operands, deferred(aes.key_assist, 128, [source, immediate.bits(0, 8).zext(32)]))
+def _shuffle_bytes(builder: Builder, operands: Operands) -> None:
+    """VEX's own takes 95 statements, in which the look-up is hard to see."""
+    sources = last_values(builder, operands, 2)
+    write(builder, operands, deferred(vector.shuffle_bytes, operands.width(0), sources))
 
 
 def _sliding_differences(builder: Builder, operands: Operands) -> None:
@@ -123,17 +99,15 @@ _MODELS: dict[str, Model] = {
     **dict.fromkeys(("rdtsc", "rdtscp"), _clock),
     # Without a shadow stack these do nothing, and the C library asks whether there is one so.
     **dict.fromkeys(("rdsspd", "rdsspq"), _nothing),
+    **crypto.MODELS,
+    **floating.MODELS,
     **general.MODELS,
     **masked.MODELS,
     **text.MODELS,
     "cpuid": _cpuid,
     "xgetbv": _xgetbv,
     "syscall": _system_call,
-    **with_vex_form({name: _of_two(round_, (128,)) for name, round_ in aes.ROUNDS.items()}),
-    **with_vex_form({"aesimc": _unmix_columns, "aeskeygenassist": _key_assist}),
-    **with_vex_form({"mpsadbw": _sliding_differences, "cvttps2dq": _truncate_floats}),
-    # VEX's own takes 95 statements, in which the look-up is hard to see.
-    **with_vex_form({"pshufb": _of_two(vector.shuffle_bytes, (128, 256))}),
+    **with_vex_form({"mpsadbw": _sliding_differences, "pshufb": _shuffle_bytes}),
 }
 
 
@@ -147,4 +121,6 @@ def model_for(mnemonic: str, operands: str) -> Model | None:
         return _move_low_lane
     if name == "vmovq" and operands.count("xmm") == 2:
         return _keep_low_word
+    if found := _WITH_PREDICATE.fullmatch(name):
+        return _MODELS[found[1] + found[2]]
     return _MODELS.get(name)

@@ -95,19 +95,6 @@ def shuffle_bytes(table: Word, indices: Word) -> Word:
     )
 
 
-def truncate_floats(floats: Word) -> Word:
-    """cvttps2dq"""
-
-    def truncated(lane: Word) -> Word:
-        exponent = lane.bits(23, 8)
-        # With its leading 1 at the top, the significand is the value at exponent 127 + 31.
-        magnitude = (lane << 8 | 1 << 31) >> constant(158, 8) - exponent
-        integer = ite(lane.bit(31), -magnitude, magnitude)
-        return ite(exponent.less(158), integer, constant(1 << 31, 32))
-
-    return concat(map(truncated, floats.lanes(32)))
-
-
 def multiply_and_add_pairs(a: Word, b: Word) -> Word:
     """pmaddwd"""
     products = [x.sext(32) * y.sext(32) for x, y in zip(a.lanes(16), b.lanes(16), strict=True)]

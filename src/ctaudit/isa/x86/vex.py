@@ -11,17 +11,18 @@ from ctaudit.ir.blocks import Ending, address_at
 from ctaudit.ir.words import Word, constant, deferred, ite
 from ctaudit.isa.x86 import flags, scalar, vector
 from ctaudit.isa.x86.builder import Builder, NotModelledError
-from ctaudit.isa.x86.registers import SLOT, WIDTHS
+from ctaudit.isa.x86.registers import FLOATING, SLOT, WIDTHS
 
 logging.getLogger("pyvex").setLevel(logging.CRITICAL)
 
 _ARCH = pyvex.ARCH_AMD64
 _PROGRAM_COUNTER: int = _ARCH.ip_offset
 _VEX_NAMES = {"d": "dflag", "fs": "fs_const", "ac": "acflag", "id": "idflag"}
-# For each byte of VEX's state, its slot and its bit position there. x87 state has none.
+# For each byte of VEX's state, its slot and its bit position there. Floating point has none.
 _PLACES: dict[int, tuple[int, int]] = {
     _ARCH.get_register_offset(_VEX_NAMES.get(name, name)) + byte: (slot, 8 * byte)
     for name, slot in SLOT.items()
+    if name not in FLOATING
     for byte in range(WIDTHS[slot] // 8)
 }
 # Every instruction is lifted here. One that uses its own address has no constant of more than 32
