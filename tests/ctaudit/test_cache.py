@@ -139,6 +139,9 @@ def test_only_the_variables_that_a_compiler_reads_count(project, monkeypatch):
     assert len(Counting.compiled) == 1
     monkeypatch.setenv("CCC_OVERRIDE_OPTIONS", "+-Daaa=bbb")
     assert "bbb" in read_elf(compile_it(project, cc="clang")).defined
+    monkeypatch.delenv("CCC_OVERRIDE_OPTIONS")
+    assert "bbb" not in read_elf(compile_it(project, cc="clang")).defined
+    assert len(Counting.compiled) == 2
 
 
 def test_a_build_that_cannot_be_watched_is_not_kept(project):

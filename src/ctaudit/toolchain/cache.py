@@ -78,6 +78,8 @@ class Cache:
             for name, value in self._environment.items()
             if _TOOLCHAIN_VARIABLE.fullmatch(name)
         }
+        # Shells whose PATH differs, say, each keep their own record, and so evict no other's.
+        self._manifest = f"manifest-{digest_of(self._toolchain_variables)}.json"
         self._hashes: dict[str, str | None] = {}
         self._contents: dict[str, tuple[str | None, str | None]] = {}
         self._products: dict[Path, Path] = {}
@@ -115,7 +117,7 @@ class Cache:
     def _make(self, entry: Path, name: str, make: Maker) -> Path:
         entry.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=entry) as scratch:
-            made, manifest = Path(scratch, "product", name), Path(scratch, "manifest.json")
+            made, manifest = Path(scratch, "product", name), Path(scratch, self._manifest)
             made.parent.mkdir()
             inputs = make(made)
             # Products are filed by hash, so that a run never replaces one that another is using.
@@ -135,7 +137,7 @@ class Cache:
 
     def _valid_product(self, entry: Path, name: str) -> Path | None:
         try:
-            content, inputs, state = json.loads((entry / "manifest.json").read_text())
+            content, inputs, state = json.loads((entry / self._manifest).read_text())
             product: Path = entry / content / name
             if state == self._state(Inputs(*inputs)) and hash_file(product) == content:
                 self._hashes[str(product)] = content
