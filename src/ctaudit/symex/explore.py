@@ -11,6 +11,7 @@ from ctaudit.ir.blocks import Trait
 from ctaudit.ir.exchange import limit_terms, term_count
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Value, Word
+from ctaudit.model import news
 from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.model.results import Kind
 from ctaudit.symex.code import Loaded
@@ -277,6 +278,7 @@ class Explorer:
                 raise TooManyForksError("a loop goes on where perhaps no input takes it", branch)
 
     def _check_budget(self) -> None:
+        news.listener().reached(self._evaluator.state.address, self.instructions)
         budget, terms = self.budget, term_count()
         if left := budget.remainder:
             budget.instructions = min(budget.instructions, self.cost + left.instructions)

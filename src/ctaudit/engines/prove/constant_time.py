@@ -14,6 +14,7 @@ from ctaudit.execution.replay import Watch
 from ctaudit.execution.session import Session, Target
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word
+from ctaudit.model import news
 from ctaudit.model.errors import ImpreciseError
 from ctaudit.model.results import Finding, Kind, Reach
 from ctaudit.solve.solver import Answer, Assignment
@@ -134,6 +135,8 @@ class ConstantTime(Judge):
             self._confirmed[place] = finding
             self._spare_replays -= bool(known)
             self._extend(finding, state, site)
+            if not known:
+                news.listener().found(finding)
         else:
             self._settled.add(way)
             self._doubted.add(place)
