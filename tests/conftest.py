@@ -8,5 +8,7 @@ settings.load_profile("seeded")
 
 # Shared by the tests, so that the runtime is compiled once, and apart from the user's own.
 os.environ.setdefault("CTAUDIT_CACHE", str(ROOT / "build" / "test-cache"))
+# What a run prints must not depend on the load.
+os.environ["CTAUDIT_PROGRESS"] = "inf"
 # The tests start ctaudit hundreds of times, and each start would compile all of it again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -2,7 +2,8 @@
 
 import gc
 import os
-import signal
+
+from ctaudit.audit import interruption
 
 # Imports and results make many objects that live to the end. Looking among them for cycles, every
 # 700 objects and again at exit, would take a sixth of a cached run.
@@ -13,20 +14,14 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Otherwise pydantic searches every installed package for plugins, and runs those that it finds.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _unwind)
+    interruption.install()
     from ctaudit import cli
 
     try:
         cli.main()
     finally:
         gc.freeze()
-
-
-def _unwind(number: int, frame: object) -> None:
-    """On the way out, the run ends its programs and removes its drafts."""
-    raise SystemExit(128 + number)
+        interruption.raise_if_signalled()  # Its status replaces that of the report.
 
 
 if __name__ == "__main__":

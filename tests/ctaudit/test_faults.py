@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import PRELUDE, TABLE, check_files, keyed
+from support import PRELUDE, TABLE, check_files, ctaudit, keyed
 
 ONE_BUILD = ("--cc=gcc", "--opt=O2")
 LEAKY = keyed("leaky", "CT_RUN(out[0] = table[key[0]])")
@@ -23,6 +23,31 @@ SOUND = keyed("sound", "CT_RUN(out[0] = key[0] ^ in[0])")
 STUCK = "#include <unistd.h>\n" + keyed(
     "stuck", 'if (fork()) { sleep(1); fclose(fopen("reached", "w")); } for (;;) pause()'
 )
+# Natively the loop ends at once, unless `in` holds one value. The proof must take that path too.
+LONG_AFTER_A_LEAK = """
+__attribute__((noinline)) uint8_t slow(const uint8_t *key, const uint8_t *in) {
+    uint8_t sum = table[key[0]];
+    sum ^= table[key[1]];
+    uint32_t word;
+    memcpy(&word, in, 4);
+    if (word == 0x1badcafe)
+        for (volatile uint64_t turn = 0; turn < 1ULL << 36; turn++) sum ^= key[2];
+    return sum;
+}
+""" + keyed("long", "CT_RUN(out[0] = slow(key, in))")
+SOUND_CALL = (
+    "__attribute__((noinline)) void copy(uint8_t *to, uint8_t *from) { *to = *from; }"
+    + keyed("sound", "CT_RUN(copy(out, key))")
+)
+ACCEPTS_THE_FIRST = """
+[[accept]]
+target = "long"
+kind = "address"
+function = "slow"
+source = "uint8_t sum = table[key[0]];"
+status = "known-leak"
+reason = "For the test."
+"""
 SLOW_COMPILER = """#!/bin/sh
 case "$*" in *harness.c*) : > reached; sleep 1000;; esac
 exec gcc "$@"
@@ -99,25 +124,73 @@ def names_in(folder):
         (os.kill, signal.SIGKILL, -9),
     ],
 )
-def test_a_signal_ends_every_program_and_leaves_the_old_report(tmp_path, send, number, status):
+def test_a_signal_ends_every_program(tmp_path, send, number, status):
     write_harness(tmp_path, STUCK)
     (tmp_path / "out.json").write_text("old")
     with Started(tmp_path, *ONE_BUILD, "--timeout=1000", "--json=out.json") as run:
         run.await_target()
         send(run.process.pid, number)
         assert run.finish() == (status, "")
-    assert (tmp_path / "out.json").read_text() == "old"
+    report = (tmp_path / "out.json").read_text()
+    if number == signal.SIGKILL:
+        assert report == "old"
+    else:
+        assert [result["verdict"] for result in json.loads(report)["results"]] == ["unknown"]
     assert names_in(tmp_path) == {"harness.c", "out.json"}
+
+
+def test_a_long_proof_tells_what_it_has_and_an_interruption_keeps_that(tmp_path):
+    write_harness(tmp_path, SOUND_CALL, LONG_AFTER_A_LEAK, LEAKY)
+    # An entry for the target makes the proof go on to its end.
+    (tmp_path / "ctaudit-baseline.toml").write_text(ACCEPTS_THE_FIRST)
+    formats = [f"--{name}=out.{name}" for name in ("json", "html", "sarif", "junit", "markdown")]
+    options = *ONE_BUILD, "--engine=prove", "--budget=1000", "--timeout=1000", "--progress=0"
+    with Started(tmp_path, *options, *formats, "-j1") as run:
+        log = [run.process.stderr.readline()]
+        while "at instruction" not in log[-1] or not any("found" in line for line in log):
+            log.append(run.process.stderr.readline())
+            assert log[-1], log
+        os.killpg(run.process.pid, signal.SIGTERM)
+        os.killpg(run.process.pid, signal.SIGINT)
+        assert run.finish()[0] in (130, 143)
+    (found,) = [line for line in log if "prove found" in line]
+    assert "a memory address depends on secret `key`" in found
+    assert "prove on long (gcc -O2)" in log[-1]
+
+    results = {r["target"]: r for r in json.loads((tmp_path / "out.json").read_text())["results"]}
+    verdicts = {name: result["verdict"] for name, result in results.items()}
+    assert verdicts == {"sound": "proved", "long": "leak", "leaky": "unknown"}
+    (check,) = results["long"]["checks"]
+    assert check["interrupted"]
+    assert [bool(finding["accepted"]) for finding in check["findings"]] == [True, False]
+    assert all("interrupted" in (tmp_path / each.partition("=")[2]).read_text() for each in formats)
+    assert ctaudit(tmp_path, "report", "out.json").stdout.endswith(
+        "failed, interrupted: 1 leak, 1 unknown, 1 proved\n"
+    )
+    again = check_files(tmp_path, "harness.c", *options, "--target=leaky")
+    assert not again.engine_check("leaky")["cached"]
 
 
 def test_an_interruption_does_not_wait_for_the_compiler(tmp_path):
     write_harness(tmp_path, SOUND)
     (tmp_path / "slow").write_text(SLOW_COMPILER)
     (tmp_path / "slow").chmod(0o755)
-    with Started(tmp_path, "--cc=gcc,./slow", "--opt=O2") as run:
+    with Started(tmp_path, "--cc=gcc,./slow", "--opt=O2", "--json=out.json") as run:
         run.await_target()
         run.process.send_signal(signal.SIGINT)
         assert run.finish() == (130, "")
+    saved = ctaudit(tmp_path, "report", "out.json")
+    assert saved.returncode == 3
+    assert "the run was interrupted by SIGINT" in saved.stdout
+
+
+def test_an_alarm_is_not_told_as_a_leak_while_a_proof_may_dismiss_it(tmp_path):
+    cancels = "volatile uint8_t copy = key[0]; CT_RUN(out[0] = table[key[0] ^ copy])"
+    write_harness(tmp_path, keyed("cancels", cancels))
+    checked = check_files(tmp_path, "harness.c", *ONE_BUILD, "--no-cache", "--progress=0")
+    assert checked.status == 0
+    assert "taint suspects" in checked.output
+    assert "found" not in checked.output
 
 
 def test_a_killed_worker_costs_only_the_target_that_it_was_on(tmp_path):

@@ -73,6 +73,28 @@ def find_cases(
     return chosen
 
 
+def unbuilt_cases(plans: Sequence[SuitePlan]) -> list[Case]:
+    """For a run that ends before the targets are known. A build goes by its first file."""
+    cases = []
+    for plan in plans:
+        first = [*plan.sources(), *plan.suite.calls][:1]
+        built = [(build, file) for build in plan.builds for file in first]
+        for build, file in (*built, *((None, binary) for binary in plan.binaries)):
+            cases.append(Case(plan, build, _result(plan, build, file, None)))
+    return cases
+
+
+def _result(plan: SuitePlan, build: Build | None, file: str, target: str | None) -> Result:
+    return Result(
+        target=target,
+        file=file,
+        suite=plan.name,
+        compiler=build.compiler.name if build else None,
+        opt=build.opt if build else None,
+        flag_set=build.flag_set if build else None,
+    )
+
+
 def _optimised_program(case: Case) -> Program | None:
     program = case.survey and case.survey.program
     if case.target and isinstance(program, Program) and program.differs_optimised(case.target.name):
@@ -110,26 +132,16 @@ def _programs(
 def _cases(
     plan: SuitePlan, build: Build | None, file: str, program: Future[Survey] | str, cache: Cache
 ) -> list[Case]:
-    def result(target: str | None) -> Result:
-        return Result(
-            target=target,
-            file=file,
-            suite=plan.name,
-            compiler=build.compiler.name if build else None,
-            opt=build.opt if build else None,
-            flag_set=build.flag_set if build else None,
-        )
-
     try:
         found = _usable(program)
     except ProgramError as error:
-        broken = Case(plan, build, result(None))
+        broken = Case(plan, build, _result(plan, build, file, None))
         broken.fail(str(error))
         return [broken]
     binary = _binary(found.program, cache)
     cases = []
     for target in found.targets:
-        case = Case(plan, build, result(target.name), found, target)
+        case = Case(plan, build, _result(plan, build, file, target.name), found, target)
         case.result.binary = binary
         case.result.line = target.line if Path(target.file) == Path(file) else None
         cases.append(case)

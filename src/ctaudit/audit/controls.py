@@ -43,4 +43,5 @@ def apply_controls(result: Result, controls: Sequence[Control]) -> list[ControlO
         if any(names_build(pattern, result.build()) for pattern in control.builds)
         for check in result.checks
         if check.engine in control.engines and check.verdict not in (Verdict.SKIPPED, Verdict.ERROR)
+        if not check.interrupted
     ]

@@ -1,7 +1,8 @@
 """The work that a worker process does on one program."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ctaudit.audit.controls import finds
 from ctaudit.config.suites import Options
@@ -9,9 +10,37 @@ from ctaudit.engines import Engine
 from ctaudit.execution.dry_run import DryRun, find_self_contained
 from ctaudit.execution.session import Session, Target
 from ctaudit.execution.survey import Survey
+from ctaudit.model import news
 from ctaudit.model.errors import ProgramError
-from ctaudit.model.results import PASSES, Check
+from ctaudit.model.results import PASSES, Check, Finding
 from ctaudit.symex.validation import validate
+
+_SECONDS_BETWEEN_STEPS = 1.0
+
+
+class Step(NamedTuple):
+    instructions: int
+    function: str | None
+
+
+# A check begins with None, and ends with its answer.
+News = Step | Finding | Check | None
+# It takes the target's name too.
+Teller = Callable[[str, News], None]
+
+
+class _Relay(news.Listener):
+    def __init__(self, engine: Engine, name: str, tell: Teller) -> None:
+        self._engine, self._name, self._tell = engine, name, tell
+        self._last = time.monotonic()
+
+    def found(self, finding: Finding) -> None:
+        self._tell(self._name, finding)
+
+    def reached(self, address: int, instructions: int) -> None:
+        if (now := time.monotonic()) > self._last + _SECONDS_BETWEEN_STEPS:
+            self._last, function = now, self._engine.session.locator.function_name(address)
+            self._tell(self._name, Step(instructions, function))
 
 
 def validate_targets(
@@ -32,7 +61,7 @@ def validate_targets(
 
 
 def check_targets(
-    kind: type[Engine], survey: Survey, names: Sequence[str], options: Options
+    kind: type[Engine], survey: Survey, names: Sequence[str], options: Options, tell: Teller
 ) -> tuple[bool | None, list[Check]]:
     """Returns whether the engine saw its control (None if it did not start), and the checks."""
     checks: list[Check] = []
@@ -45,17 +74,22 @@ def check_targets(
                 answer, leak = engine.check_control(), kind.control[1]
                 seen, has_started = finds(answer, leak) and seen is not False, True
                 for name in names[len(checks) :]:
-                    check = _timed_check(engine, by_name.get(name))
+                    tell(name, None)
+                    with news.heard_by(_Relay(engine, name, tell)):
+                        check = _timed_check(engine, by_name.get(name))
                     if not seen and check.verdict in PASSES:
                         why = answer.reason or answer.verdict
                         check = kind.unknown(
                             f"{kind.name} missed its built-in control here ({why})"
                         )
                     checks.append(check)
+                    tell(name, check)
         except ProgramError as error:
             # A target that takes the program down costs only its own answer.
             lost = 1 if has_started else len(names) - len(checks)
-            checks += [kind.broken(f"under {kind.name}, {error}") for _ in range(lost)]
+            for name in names[len(checks) :][:lost]:
+                checks.append(kind.broken(f"under {kind.name}, {error}"))
+                tell(name, checks[-1])
     return seen, checks
 
 

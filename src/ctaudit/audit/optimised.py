@@ -17,7 +17,7 @@ def absorb(result: Result, optimised: Result) -> None:
     for check in others.values():
         check.functions = [name for name in check.functions if not OUTLINED.fullmatch(name)]
         for finding in check.findings:
-            _hide_outlining(finding)
+            hide_outlining(finding)
             finding.binary = optimised.binary
             finding.detail = "; ".join(filter(None, (finding.detail, WHERE)))
     result.checks = [_joined(check, others.get(check.engine)) for check in result.checks]
@@ -43,10 +43,11 @@ def _joined(first: Check, second: Check | None) -> Check:
     kept.seconds = round(first.seconds + second.seconds, 3)
     kept.cached = first.cached and second.cached
     kept.is_internal_fault = first.is_internal_fault or second.is_internal_fault
+    kept.interrupted = first.interrupted or second.interrupted
     return kept
 
 
-def _hide_outlining(finding: Finding) -> None:
+def hide_outlining(finding: Finding) -> None:
     """The statements belong to the function in which they were written."""
     stack = finding.stack
     found = [n for n, frame in enumerate(stack[:-1]) if OUTLINED.fullmatch(frame.function or "")]

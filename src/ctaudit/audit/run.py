@@ -2,15 +2,15 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from ctaudit.audit import optimised, shards
-from ctaudit.audit.cases import Case, find_cases
+from ctaudit.audit import interruption, optimised, shards
+from ctaudit.audit.cases import Case, find_cases, unbuilt_cases
 from ctaudit.audit.controls import apply_controls
 from ctaudit.audit.declassified import Justifier
-from ctaudit.audit.jobs import check_targets, validate_targets
+from ctaudit.audit.jobs import News, check_targets, validate_targets
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built, build_all
 from ctaudit.audit.progress import Progress
@@ -19,7 +19,8 @@ from ctaudit.audit.result_store import ResultStore
 from ctaudit.audit.reuse import Answer, Reuse
 from ctaudit.audit.second_proof import SECOND_PROOFS
 from ctaudit.audit.threads import thread_pool
-from ctaudit.audit.workers import Lost, run_jobs
+from ctaudit.audit.underway import Underway, may_be_dismissed
+from ctaudit.audit.workers import Lost, Tell, Watcher, run_jobs
 from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
@@ -30,6 +31,7 @@ from ctaudit.execution.survey import Survey, survey
 from ctaudit.model import baseline, gate, overruling
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Acceptance, Check, ControlOutcome, Property, Run, Verdict
+from ctaudit.toolchain import processes
 from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache, default_folder
 from ctaudit.toolchain.program import Build, Program
@@ -57,6 +59,26 @@ class _Batch(_Group):
     store: ResultStore[Answer] | None
 
 
+G = TypeVar("G", bound=_Group)
+
+
+class _Follower(Watcher[G]):
+    def __init__(self, underway: Underway) -> None:
+        self._underway = underway
+
+    def hear(self, piece: G, message: tuple[str, News]) -> None:
+        assert isinstance(piece, _Batch)
+        case = next(case for case in piece.cases if _name(case) == message[0])
+        self._underway.hear(case, piece.engine.name, message[1])
+
+    def stopped(self, piece: G) -> None:
+        if isinstance(piece, _Batch):
+            self._underway.stopped(piece.cases, piece.engine.name)
+
+    def wait(self) -> None:
+        self._underway.wait()
+
+
 class Audit:
     def __init__(
         self,
@@ -76,6 +98,7 @@ class Audit:
         self._built: dict[tuple[Recipe, Build], Built] = {}
         self._blank = empty_run(plans, options).model_copy(update={"baseline": [*accepted]})
         self._baseline = baseline.Baseline(accepted)
+        self._underway = Underway(progress, self._baseline)
         self._dry_runs: dict[Case, DryRun] = {}
         # By the name of the tracker whose alarms each may dismiss.
         self._second_proofs: dict[Case, dict[str, Check]] = defaultdict(dict)
@@ -83,10 +106,21 @@ class Audit:
         self._controls: dict[tuple[str, str, bool], ControlOutcome] = {}
 
     def run(self, part: shards.Part | None = None) -> Run:
-        cases, shard = self.cases(), None
-        if part:
-            cases, shard = shards.take(cases, part, self._blank, self._cache)
-        return self.check(cases).model_copy(update={"shard": shard})
+        """If a signal interrupts it, it still returns what is known."""
+        cases, shard = None, None
+        try:
+            built = self.cases()
+            cases, shard = (
+                shards.take(built, part, self._blank, self._cache) if part else (built, None)
+            )
+            self._examine(cases)
+            interruption.hold()
+        except interruption.Interrupted as stop:
+            processes.end(processes.descendants())
+            cases = unbuilt_cases(self._plans) if cases is None else cases
+            for case in cases:
+                self._cut_short(case, stop.cause)
+        return self._judged(cases).model_copy(update={"shard": shard})
 
     def cases(self) -> list[Case]:
         """Builds the programs, and lists their targets."""
@@ -106,6 +140,10 @@ class Audit:
 
     def check(self, chosen: Sequence[Case]) -> Run:
         """Each case may be checked once."""
+        self._examine(chosen)
+        return self._judged(chosen)
+
+    def _examine(self, chosen: Sequence[Case]) -> None:
         self._controls = {}
         self._validate(chosen)
         cases = [*chosen]
@@ -126,6 +164,26 @@ class Audit:
         self._check([batch for batch in batches if not batch.engine.exclusive], self._jobs)
         self._check([batch for batch in batches if batch.engine.exclusive], 1)
         self._prove_again(cases)
+
+    def _cut_short(self, case: Case, cause: str) -> None:
+        """Gives an answer for each engine that still owes one."""
+        checks = case.result.checks
+        for engine in case.engines():
+            if all(check.engine != engine.name for check in checks):
+                unknown = engine.unknown(cause)
+                unknown.interrupted = True
+                checks.append(self._underway.salvage(case, engine, unknown))
+        contested = [c for c in checks if c.findings and may_be_dismissed(case, c.engine)]
+        for check in (c for c in contested if c.engine not in self._second_proofs[case]):
+            check.interrupted = True
+            check.incomplete = f"{cause}, before `prove` could confirm or dismiss them"
+        if case.optimised and case in self._dry_runs:
+            self._dry_runs[case.optimised] = self._dry_runs[case]
+            self._cut_short(case.optimised, cause)
+        if not case.target and case.result.verdict is not Verdict.ERROR:
+            case.result.verdict, case.result.reason = Verdict.UNKNOWN, cause
+
+    def _judged(self, chosen: Sequence[Case]) -> Run:
         controls = [outcome for _, outcome in sorted(self._controls.items())]
         controls += [outcome for case in chosen if case.target for outcome in self._conclude(case)]
         results = [case.result for case in chosen]
@@ -142,14 +200,14 @@ class Audit:
             pending = [case for case in own if _name(case) not in known]
             work += [_Group(plain, part) for part in _split(pending)]
 
-        def job(group: _Group) -> list[DryRun]:
+        def job(group: _Group, _: Tell) -> list[DryRun]:
             targets = [case.target for case in group.cases if case.target]
             return validate_targets(
                 group.survey, targets, self._options, with_seccomp=bool(self._reuse)
             )
 
         self._progress.expect("validating", sum(len(group.cases) for group in work))
-        for group, answer in run_jobs(job, work, _Group.singly, self._jobs, self._options.memory):
+        for group, answer in self._run_jobs(job, work, self._jobs):
             if isinstance(answer, Lost):
                 answer = [DryRun(c.target, error=answer.cause) for c in group.cases if c.target]
             for case, dry_run in zip(group.cases, answer, strict=True):
@@ -158,6 +216,14 @@ class Audit:
                 lasting = {r.target.name: r for r in answer if r.is_self_contained}
                 self._reuse.dry_runs(group.survey).add(lasting)
             self._progress.advance("validating", len(group.cases))
+
+    def _run_jobs(
+        self, job: Callable[[G, Tell], T], work: Sequence[G], width: int
+    ) -> Iterator[tuple[G, T | Lost]]:
+        follower: Watcher[G] = _Follower(self._underway)
+        return run_jobs(
+            job, work, lambda group: group.singly(), width, self._options.memory, follower
+        )
 
     def _adopt(self, case: Case, dry_run: DryRun) -> None:
         case.result.cycles, case.result.notes = dry_run.cycles, dry_run.notes
@@ -215,6 +281,7 @@ class Audit:
         for finding in check.findings:
             reread_sources(case.plan.root, finding)
         case.result.checks.append(check)
+        self._underway.announce(case, check.engine, check.findings)
         self._note_control(ENGINES[check.engine].load(), case, seen=True)
         return True
 
@@ -250,14 +317,17 @@ class Audit:
     ) -> Iterator[tuple[_Batch, bool | None, list[Check]]]:
         """Each batch as it ends, with whether the engine saw its control, and its checks."""
 
-        def job(batch: _Batch) -> tuple[bool | None, list[Check]]:
+        def job(batch: _Batch, tell: Tell) -> tuple[bool | None, list[Check]]:
             names, power = [*map(_name, batch.cases)], batch.cases[0].plan.suite.power_test()
             options = dataclasses.replace(self._options, power=power)
-            return check_targets(batch.engine, batch.survey, names, options)
+            return check_targets(
+                batch.engine, batch.survey, names, options, lambda *news: tell(news)
+            )
 
-        for batch, answer in run_jobs(job, batches, _Batch.singly, width, self._options.memory):
+        for batch, answer in self._run_jobs(job, batches, width):
             if isinstance(answer, Lost):
-                answer = None, [batch.engine.broken(answer.cause) for _ in batch.cases]
+                engine, cause, salvage = batch.engine, answer.cause, self._underway.salvage
+                answer = None, [salvage(c, engine, engine.broken(cause)) for c in batch.cases]
             seen, checks = answer
             if seen and batch.store and self._reuse and self._reuse.may_keep(batch.survey):
                 batch.store.add(self._lasting(zip(batch.cases, checks, strict=True)))

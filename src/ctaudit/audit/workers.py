@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import psutil
 
@@ -34,12 +34,36 @@ class Lost:
     cause: str
 
 
+@dataclass(frozen=True)
+class _Message:
+    """What a job tells before its answer."""
+
+    content: object
+
+
+class Watcher(Generic[Work]):
+    """Follows the jobs while they run. This base ignores them."""
+
+    def hear(self, piece: Work, message: Any) -> None:
+        """A job has told this."""
+
+    def stopped(self, piece: Work) -> None:
+        """Its worker has ended."""
+
+    def wait(self) -> None:
+        """Called after each message, and twice a second if there is none."""
+
+
+Tell = Callable[[object], None]
+
+
 def run_jobs(
-    job: Callable[[Work], T],
+    job: Callable[[Work, Tell], T],
     work: Iterable[Work],
     divide: Callable[[Work], Sequence[Work]],
     width: int,
     memory_gib: float,
+    watcher: Watcher[Work],
 ) -> Iterator[tuple[Work, T | Lost]]:
     """Yields each piece of work with its answer, as it ends.
 
@@ -53,14 +77,19 @@ def run_jobs(
                 worker = _Worker(job, waiting.popleft())
                 running[worker.receiver] = worker
             for receiver in cast(list[Connection], wait(running, processes.WATCH_SECONDS)):
-                answer = cast(T | Lost, running[receiver].answer())
+                answer = cast(T | Lost | _Message, running[receiver].receive())
+                if isinstance(answer, _Message):
+                    watcher.hear(running[receiver].piece, answer.content)
+                    continue
                 piece = running.pop(receiver).piece
+                watcher.stopped(piece)
                 if isinstance(answer, Lost) and len(parts := divide(piece)) > 1:
                     waiting.extend(parts)
                 else:
                     yield piece, answer
             for worker in running.values():
                 worker.watch(memory_gib)
+            watcher.wait()
     finally:
         processes.end([each for worker in running.values() for each in worker.family()])
         for worker in running.values():
@@ -74,7 +103,7 @@ class _Sighting:
 
 
 class _Worker(Generic[Work]):
-    def __init__(self, job: Callable[[Work], object], piece: Work) -> None:
+    def __init__(self, job: Callable[[Work, Tell], object], piece: Work) -> None:
         for name in sorted(_used_by_workers - sys.modules.keys()):
             importlib.import_module(name)
         context = multiprocessing.get_context("fork")
@@ -99,16 +128,20 @@ class _Worker(Generic[Work]):
             self._stopped = Lost(f"it took more than {memory_gib:g} GiB of memory; see --memory")
             processes.end(self._last.family)
 
-    def answer(self) -> object:
-        with self.receiver:
-            try:
-                answer: object
-                answer, modules = self.receiver.recv()
-                _used_by_workers.update(modules)
-            except (EOFError, OSError):
-                processes.end(self.family())
-                self.process.join()
-                answer = Lost(f"its worker process was ended (status {self.process.exitcode})")
+    def receive(self) -> object:
+        """A message, or else the answer, after which the worker is gone."""
+        answer: object
+        try:
+            received = self.receiver.recv()
+            if isinstance(received, _Message):
+                return received
+            answer, modules = received
+            _used_by_workers.update(modules)
+        except (EOFError, OSError):
+            processes.end(self.family())
+            self.process.join()
+            answer = Lost(f"its worker process was ended (status {self.process.exitcode})")
+        self.receiver.close()
         self.process.join()
         return self._stopped or answer
 
@@ -117,7 +150,9 @@ class _Worker(Generic[Work]):
         return self.process.pid
 
 
-def _work(job: Callable[[Work], object], piece: Work, sender: Connection, parent: int) -> None:
+def _work(
+    job: Callable[[Work, Tell], object], piece: Work, sender: Connection, parent: int
+) -> None:
     # The parent alone answers Ctrl-C. SIGTERM unwinds the job.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _unwind)
@@ -125,7 +160,7 @@ def _work(job: Callable[[Work], object], piece: Work, sender: Connection, parent
     if os.getppid() != parent:
         return
     try:
-        answer = job(piece)
+        answer = job(piece, lambda content: sender.send(_Message(content)))
     except OSError as error:
         answer = Lost(str(error))
     except Exception as error:

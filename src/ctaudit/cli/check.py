@@ -11,11 +11,11 @@ import typer
 from pydantic import ValidationError
 
 from ctaudit.audit.plan import plan
-from ctaudit.audit.progress import Progress
 from ctaudit.audit.project import configured_project, loose_project
 from ctaudit.audit.run import Audit
 from ctaudit.audit.shards import parse_part
 from ctaudit.cli.outputs import Outputs, with_outputs
+from ctaudit.cli.progress import Log
 from ctaudit.config import suites as config
 from ctaudit.config.suites import Options, Selection, Suite
 from ctaudit.engines import DEFAULT_ENGINES, ENGINES
@@ -97,6 +97,15 @@ def check(
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, help="Jobs at once.  [default: all cores]")
     ] = None,
+    progress: Annotated[
+        float,
+        typer.Option(
+            min=0,
+            metavar="SECONDS",
+            envvar="CTAUDIT_PROGRESS",
+            help="After this long, print findings and progress as the run goes.",
+        ),
+    ] = 5,
 ) -> None:
     """Build harnesses and check their targets. Flags after -- go to the compiler and linker."""
     selection = _selection(
@@ -129,21 +138,21 @@ def check(
     if selection.tunes_power() and "power" not in engines:
         raise UsageError("--order, --model and --traces go with --engine power")
     options = Options(timeout=timeout, seed=seed, inputs=inputs, budget=budget, memory=memory)
-    with _progress() as progress:
+    with _log(progress) as log:
         width = jobs or len(os.sched_getaffinity(0))
-        run = Audit(plans, options, width, progress, accepted, reuse=cache).run(part)
+        run = Audit(plans, options, width, log, accepted, reuse=cache).run(part)
     run.tier, run.narrowed = tier, project.is_narrowed or bool(target)
     run.baseline_file = str(project.baseline)
     outputs.publish(run)
     raise typer.Exit(gate.exit_status(run))
 
 
-def _progress() -> AbstractContextManager[Progress]:
+def _log(quiet_seconds: float) -> AbstractContextManager[Log]:
     if not sys.stderr.isatty():
-        return nullcontext(Progress())
-    from ctaudit.cli.progress import Bars  # It is slow to load.
+        return nullcontext(Log(quiet_seconds))
+    from ctaudit.cli.bars import Bars  # It is slow to load.
 
-    return Bars()
+    return Bars(quiet_seconds)
 
 
 def _selection(**choices: list[str] | int | None) -> Selection:

@@ -74,13 +74,19 @@ def stale_entries(run: Run) -> list[Acceptance]:
     known = {*patterns.matching(*{str(result.target) for result in run.results})}
     # A target that is gone cannot be told from one that was left out, or that did not build.
     is_whole = not run.narrowed and all(result.target for result in run.results)
+    is_cut_short = was_interrupted(run)
     return [
         entry
         for place, entry in enumerate(run.baseline)
         if entry not in used
         and not run.shard
+        and not is_cut_short
         and (place in judged or (is_whole and place not in known))
     ]
+
+
+def was_interrupted(run: Run) -> bool:
+    return any(check.interrupted for result in run.results for check in result.checks)
 
 
 def exit_status(run: Run) -> Status:
@@ -92,6 +98,8 @@ def _faults(run: Run) -> Iterator[Status]:
         yield Status.FOUND
     if not run.results and not run.shard:
         yield Status.BROKEN
+    if was_interrupted(run):
+        yield Status.UNDECIDED
     yield from filter(None, (status_of(run, result) for result in run.results))
 
 
@@ -111,7 +119,7 @@ def doubts(result: Result) -> list[Check]:
     """The checks that leave a result open. A finding that passes must not cover them up."""
     standing = [check for check in result.checks if not check.settled_by]
     if result.verdict is not Verdict.UNKNOWN and (result.control or not result.accepted):
-        standing = [check for check in standing if result.control and check.outside_control]
+        standing = [c for c in standing if result.control and (c.outside_control or c.interrupted)]
     return [check for check in standing if check.verdict is Verdict.UNKNOWN or check.incomplete]
 
 

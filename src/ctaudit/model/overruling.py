@@ -44,7 +44,7 @@ def _settle_by_full_list(rivals: Sequence[Check]) -> None:
 
 
 def _is_doubt(check: Check) -> bool:
-    return check.verdict is Verdict.UNKNOWN and not check.is_internal_fault
+    return check.verdict is Verdict.UNKNOWN and not (check.is_internal_fault or check.interrupted)
 
 
 def _covers(proof: Check, check: Check, finding: Finding) -> bool:

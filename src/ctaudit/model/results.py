@@ -266,6 +266,8 @@ class Check(BaseModel):
     settled_by: str | None = None
     # The engine itself broke down. No other engine's answer settles that.
     is_internal_fault: bool = False
+    # A signal ended the run before this answer was whole.
+    interrupted: bool = False
     # The target is a control, but of another property or kind than this check is about.
     outside_control: bool = False
     # It was skipped, and so was every other engine for a property that the target has.

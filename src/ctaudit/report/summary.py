@@ -109,7 +109,7 @@ def merge_findings(run: Run) -> list[Merged]:
         for check in (c for c in result.checks if c.verdict in FOUND):
             for finding in (f for f in check.findings if not f.dismissed_by):
                 expected = result.control or finding.intended
-                key = finding.kind, _identity(result, finding), expected, finding.accepted
+                key = finding.kind, identity(result, finding), expected, finding.accepted
                 entry = merged.setdefault(key, Merged(finding, result, expected))
                 if finding.witness and not entry.finding.witness:
                     entry.finding, entry.shown_in = finding, result
@@ -121,7 +121,7 @@ def merge_findings(run: Run) -> list[Merged]:
     return sorted(merged.values(), key=lambda m: (m.finding.file or "", m.finding.line or 0))
 
 
-def _identity(result: Result, finding: Finding) -> str:
+def identity(result: Result, finding: Finding) -> str:
     if finding.offset is None:  # A measured leak has no place of its own, only its target's.
         return f"{finding.place()} {result.target}"
     if finding.file is None and finding.function:  # Without lines, a function is one finding.
@@ -197,7 +197,7 @@ def tally(run: Run) -> str:
 
 def headline(run: Run) -> str:
     part = f", for shard {run.shard.number} of {run.shard.count} only" if run.shard else ""
-    return _HEADLINES[gate.exit_status(run)] + part
+    return _HEADLINES[gate.exit_status(run)] + ", interrupted" * gate.was_interrupted(run) + part
 
 
 def acceptances(findings: Iterable[Merged]) -> str | None:
