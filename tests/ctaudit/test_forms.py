@@ -18,6 +18,10 @@ static inline uint8_t leaks_inlined(uint8_t key, int size) {
 INLINE uint8_t leaks_unless_kept(uint8_t key) { return plain[key]; }
 #define LEAKS_OPTIMISED(r, key) \\
     do { int n = 3; r = __builtin_constant_p(n) ? table[key] : key; } while (0)
+INLINE void store(uint8_t *r, uint8_t key) {
+    int n = 3;
+    *r = __builtin_constant_p(n) ? plain[key] : key;
+}
 INLINE uint8_t mix(uint8_t key, uint8_t in) { return (key ^ in) + 1; }
 __attribute__((const)) uint8_t look_up(uint8_t key);
 __attribute__((noinline)) static uint8_t late(uint8_t key) {
@@ -43,6 +47,8 @@ LEAKS = {
     "load": "CT_RUN(out[0] = key[0]; plain[key[1]])",
     "quotient": "CT_RUN(out[0] = key[0]; (void)(key[1] / (in[0] | 1)))",
     "unread": "CT_RUN(out[0] = key[0]; uint8_t r = leaks_inlined(key[1], 1) + plain[0])",
+    "local_array": "CT_RUN(uint8_t r[2]; store(r, key[1]))",
+    "local_word": "CT_RUN({ uint8_t r; store(&r, key[1]); })",
     "unoptimised": "CT_RUN(if (key[0] & 1) out[0] = 1)",
     "half_folded": "ct_secret(in, 1); CT_RUN(out[0] = leaks_inlined(key[0], 1) + mix(*in, *in))",
     "returning": "CT_RUN(if (!out) return; out[0] = leaks_inlined(key[0], 16))",

@@ -93,6 +93,9 @@ def _keeping(tokens: Tokens, region: Region, is_optimised: bool, is_cxx: bool) -
     for name, declaration in region.unread_declared * may_lose_stores:
         end = tokens.offsets(declaration)[1]
         edits.append((end, end, f"; {_KEEP.format(name).removesuffix(';')}"))
+    for name, block in region.outputs * may_lose_stores:
+        end = tokens.offsets(block)[1]
+        edits.append((end, end, f" {_KEEP.format(name)}"))
     return edits
 
 

@@ -20,7 +20,7 @@ _PASSING = {*"()[],.+", "->", "::"}
 _CONSTANT_OPERAND = {"*", "-"}
 _STORING = ("=", "|=", "+=", "^=")
 _AFTER_TYPE = ("*", "&", ">", ")", "::")
-_NO_STORAGE = {"static", "constexpr", "using", "register"}
+_NO_STORAGE = {"static", "constexpr", "using", "register", "typedef", "extern"}
 _COUNTING_LOOP = re.compile(
     r"for \( [\w ]+ = \w+ ; \w+ <=? \w+ ; (\w+ \+\+|\+\+ \w+|\w+ \+= \w+) \)"
 )
@@ -44,6 +44,8 @@ class Region:
     # The code that gives a variable a value which the region does not read.
     unread_assigned: list[range]
     unread_declared: list[tuple[str, range]]
+    # The variables that it declares for a callee to fill, each with the block where it lives.
+    outputs: list[tuple[str, range]]
 
 
 def find_regions(tokens: Tokens, is_cxx: bool, is_lto: bool) -> list[Region]:
@@ -68,7 +70,7 @@ def find_marking_blocks(tokens: Tokens) -> list[Region]:
     blocks = ([p for p in tokens.outwards(at) if _opens_function(tokens, p)] for at in marks)
     bodies = {range(around[-1] + 1, tokens.partner[around[-1]]) for around in blocks if around}
     return [
-        Region(body, None, 0, True, [*_lone_calls(tokens, body)], [], [])
+        Region(body, None, 0, True, [*_lone_calls(tokens, body)], [], [], [])
         for body in sorted(bodies, key=lambda body: body.start)
     ]
 
@@ -123,7 +125,25 @@ def _region(tokens: Tokens, body: range, is_cxx: bool, is_lto: bool) -> Region:
             for part in _operands(tokens, statement)
             if (at := _unread(tokens, part, body)) and not _NO_STORAGE & {*tokens.within(statement)}
         ],
+        outputs=[*_outputs(tokens, body, declarations)],
     )
+
+
+def _outputs(tokens: Tokens, body: range, declarations: list[range]) -> Iterator[tuple[str, range]]:
+    """Arrays, and variables whose address is taken. Those of inner blocks are a macro's own."""
+    is_block = tokens[body.start] == "{" and tokens.after(body.start) == body.stop - 1
+    block = range(body.start + 1, body.stop - 2) if is_block else body
+    outer = {*tokens.outermost(block)}
+    for statement in declarations:
+        if statement.start not in outer or _NO_STORAGE & {*tokens.within(statement)}:
+            continue
+        for part in _operands(tokens, statement):
+            end = next((at for at in tokens.outermost(part) if tokens[at] in "[=({"), part.stop)
+            name = tokens[end - 1]
+            uses = [at for at in tokens.places[name] if statement.stop <= at < block.stop]
+            is_filled = tokens[end] == "[" or any(tokens[at - 1] == "&" for at in uses)
+            if uses and is_filled and is_name(name) and not _NO_EXPRESSION.fullmatch(name):
+                yield name, block
 
 
 def _statements(tokens: Tokens, span: range) -> Iterator[range]:
