@@ -1,7 +1,7 @@
 """The statements of CT_RUN are judged as written and as optimised, and none of them is dropped."""
 
 import pytest
-from support import PRELUDE, check_files, ctaudit, keyed
+from support import PRELUDE, check, check_files, ctaudit, keyed
 
 from ctaudit.toolchain.forms import write_forms
 from ctaudit.toolchain.package import INCLUDE
@@ -167,3 +167,19 @@ def test_a_program_for_another_tool_drops_no_call(tmp_path, cc, suffix):
     files = [name + suffix for name in marks]
     checked = check_files(tmp_path, *files, f"--cc={cc}", "--opt=O2", "--engine=prove")
     assert checked.verdicts() == dict.fromkeys(marks, "leak")
+
+
+def test_a_finding_has_the_callers_and_secrets_of_both_forms(tmp_path):
+    source = """volatile uint8_t table[256];
+    __attribute__((noipa)) void show(uint8_t x) { table[x] = 1; }
+    static inline void late(uint8_t x, int n) {
+        if (__builtin_constant_p(n)) show(x);
+    }
+    CT_TARGET(t) {
+        uint8_t flag, key, copy;
+        ct_secret(&flag, 1), ct_secret(&key, 1);
+        CT_RUN(show(flag); late(key, 1); copy = key);
+    }"""
+    (finding,) = check(tmp_path, source, engine="prove").findings("t")
+    assert finding["secrets"] == ["&flag", "&key"]
+    assert [caller["function"] for caller in finding["reach"]["callers"]] == ["t", "late"]

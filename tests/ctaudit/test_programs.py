@@ -144,7 +144,7 @@ def test_what_happens_outside_main_is_judged_or_refused(tmp_path):
         "draws": "leak",
         "forks": "error",
     }
-    assert "a constructor makes a secret" in run.result(None)["reason"]
+    assert "a constructor marks a secret" in run.result(None)["reason"]
     assert "forks" in run.result("forks")["reason"]
 
 
