@@ -29,6 +29,7 @@ from ctaudit.execution.findings import reread_sources
 from ctaudit.execution.session import CONTROL_PREFIX
 from ctaudit.execution.survey import Survey, survey
 from ctaudit.model import baseline, gate, overruling
+from ctaudit.model.demangling import demangle
 from ctaudit.model.errors import ProgramError
 from ctaudit.model.results import Acceptance, Check, ControlOutcome, Property, Run, Verdict
 from ctaudit.toolchain import processes
@@ -392,6 +393,7 @@ class Audit:
             optimised.absorb(result, case.optimised.result)
         result.verdict = gate.combine(result.checks)
         result.reason = next((c.reason for c in result.checks if c.verdict is result.verdict), None)
+        demangle(result)
         self._baseline.apply(result)
         return apply_controls(result, case.plan.suite.control)
 

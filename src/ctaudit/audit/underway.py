@@ -13,6 +13,7 @@ from ctaudit.audit.second_proof import SECOND_PROOFS
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.execution.findings import distinct
 from ctaudit.model.baseline import Baseline
+from ctaudit.model.demangling import demangle
 from ctaudit.model.results import Check, Finding, Verdict
 
 _TRACKERS = {engine.answers_for for engine in SECOND_PROOFS}
@@ -58,6 +59,7 @@ class Underway:
         decides = ENGINES[engine].decides
         check = Check(engine=engine, decides=decides, verdict=Verdict.LEAK, findings=copies)
         result = case.result.model_copy(update={"checks": [check]})
+        demangle(result)
         self._baseline.apply(result)
         apply_controls(result, case.plan.suite.control)
         is_open = may_be_dismissed(case, engine)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ctaudit.audit.progress import Activity, Progress, Sighting
+from ctaudit.model.demangling import demangled
 from ctaudit.model.results import Kind
 from ctaudit.report import summary, wording
 from ctaudit.report.text import printable, shortened
@@ -79,4 +80,6 @@ def _activity(activity: Activity) -> str:
     text = f"{activity.engine} on {result.target} ({result.build()}) for {seconds:.0f} s"
     if activity.instructions:
         text += f", at instruction {activity.instructions:,}"
-    return text + (f" in {shortened(activity.function, 100)}" if activity.function else "")
+    if activity.function:
+        text += f" in {shortened(demangled(activity.function), 100)}"
+    return text

@@ -68,7 +68,7 @@ class Frame(BaseModel):
     def place(self) -> str:
         if self.file:
             return f"{self.file}:{self.line}" if self.line else self.file
-        return f"{self.object}+{self.offset:#x}" if self.offset is not None else "unknown place"
+        return "unknown place" if self.offset is None else f"{self.object or '?'}+{self.offset:#x}"
 
 
 class Input(BaseModel):

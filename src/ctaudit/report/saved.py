@@ -9,6 +9,7 @@ import pydantic_core
 from pydantic import BaseModel, ValidationError
 
 from ctaudit.config.text import RESULTS_LIMIT, read_text
+from ctaudit.model.demangling import demangle
 from ctaudit.model.errors import UsageError, is_slip
 from ctaudit.model.results import PASSES, SCHEMA, Check, Result, Run, Verdict
 from ctaudit.report.measurements import measured
@@ -39,6 +40,8 @@ def read_run(path: Path) -> Run:
         raise UsageError(f"{path}: {key}: {first['msg']}") from None
     if fault := next(_damage(run, document), None):
         raise UsageError(f"{path}: {fault}")
+    for result in run.results:
+        demangle(result)
     return run
 
 

@@ -176,10 +176,10 @@ def troubles(run: Run, result: Result) -> Iterable[tuple[Verdict, str]]:
             yield check.verdict, f"{check.engine} is {check.reason}{why}"
 
 
-def _doubt(check: Check, findings: str) -> str | None:
+def _doubt(check: Check, findings: str) -> str:
     if check.incomplete:
         return f"more may lie behind {findings}: {check.incomplete}"
-    return check.reason
+    return check.reason or "no reason given"
 
 
 def tally(run: Run) -> str:

@@ -90,9 +90,8 @@ def render_replay(
     title = f"{finding.kind} in {result.target} ({result.build()})"
     yield Line((f"{finding.place()}: ", "bold"), title)
     yield from _source(finding)
-    yield _field(
-        "at", f"{finding.witness.object}+{finding.witness.offset:#x}: {finding.instruction}"
-    )
+    place = f"{finding.witness.object}+{finding.witness.offset:#x}"
+    yield _field("at", f"{place}: {finding.instruction}" if finding.instruction else place)
     first, second = finding.witness.runs
     pairs = list(zip(first.inputs, second.inputs, strict=False))
     for shared in (a for a, b in pairs if a == b and a.name):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ctaudit.model.results import Acceptance, Check, ControlOutcome, Counterexample
+from ctaudit.model.demangling import demangled
+from ctaudit.model.results import Acceptance, Check, ControlOutcome, Counterexample, Frame
 from ctaudit.report import summary
 from ctaudit.report.summary import Merged, Problem
 from ctaudit.report.text import printable, shortened, some
@@ -28,7 +29,7 @@ def facts(merged: Merged) -> Iterator[tuple[str, str]]:
     if finding.detail:
         yield "detail", finding.detail
     if callers := finding.callers():
-        yield "from", " < ".join(f"{c.function} ({c.place()})" for c in callers[:4])
+        yield "from", " < ".join(map(_caller, callers[:4]))
     if exposure := merged.exposure():
         yield "exposes", exposure
     if finding.counterexample:
@@ -47,6 +48,10 @@ def facts(merged: Merged) -> Iterator[tuple[str, str]]:
         if (more := len(merged.uncovered()) - _UNCOVERED_LISTED) > 0:
             yield "baseline", f"nor {more} more"
         yield "fix", merged.fix()
+
+
+def _caller(frame: Frame) -> str:
+    return f"{frame.function} ({frame.place()})" if frame.function else frame.place()
 
 
 def _counterexample(example: Counterexample) -> Iterator[tuple[str, str]]:
@@ -85,8 +90,9 @@ def of_acceptance(entry: Acceptance) -> str:
 
 def of_entry(entry: Acceptance) -> str:
     """What a baseline entry names."""
-    start = entry.function or entry.object
+    function = entry.function and demangled(entry.function)
+    start = function or entry.object or ""
     offset = f"{start}+{entry.offset:#x}" if entry.offset is not None else None
-    inside = f" in {entry.function}" if entry.function else ""
+    inside = f" in {function}" if function else ""
     place = f" at `{entry.source or offset}`" if entry.source or offset else ""
     return f"{entry.target}: {entry.kind}{inside}{place}"

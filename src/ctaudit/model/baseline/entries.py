@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from ctaudit.model.baseline.extent import Extent, tokens
+from ctaudit.model.demangling import demangled
 from ctaudit.model.patterns import Patterns, matches
 from ctaudit.model.results import Acceptance, Finding, Kind, Result
 
@@ -104,6 +105,7 @@ def _widened(entry: Acceptance, extent: Extent) -> Acceptance:
 def identity(place: dict[str, Any]) -> Identity:
     function, source = place.get("function"), place.get("source")
     unnamed_in = None if function or source else place.get("object")
+    function = function and demangled(function)
     return place["kind"], function, source and tokens(source), unnamed_in, place.get("offset")
 
 

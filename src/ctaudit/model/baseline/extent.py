@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from ctaudit.model.demangling import demangled
 from ctaudit.model.results import Acceptance, Caller, Finding, either
 
 _TOKEN = re.compile(r"""//.*|/\*.*?(?:\*/|$)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S)""")
@@ -88,7 +89,7 @@ class Extent:
         elif len(self.secrets) > 1:
             yield f"{len(self.secrets)} secrets, as it lists none"
         if entry.callers is not None:
-            new = (self.callers or Counter()) - Counter(map(tokens, entry.callers))
+            new = (self.callers or Counter()) - Counter(map(_key, entry.callers))
             yield from (f"the caller `{caller}`" for caller in self._spelt(new))
         elif self.chains > 1:
             yield "several chains of calls, as it lists no callers"
@@ -99,11 +100,15 @@ class Extent:
             yield "a leak on several turns of a loop, only one"
 
     def _add_callers(self, spellings: Iterable[str]) -> None:
-        pairs = [(tokens(spelling), spelling) for spelling in spellings]
+        pairs = [(_key(spelling), spelling) for spelling in spellings]
         self.callers, self.spellings = Counter(key for key, _ in pairs), dict(pairs)
 
     def _spelt(self, callers: Counter[str]) -> tuple[str, ...]:
         return tuple(sorted(self.spellings[key] for key in callers.elements()))
+
+
+def _key(spelling: str) -> str:
+    return tokens(demangled(spelling))
 
 
 def _spelling(caller: Caller) -> str:
