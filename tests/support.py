@@ -76,8 +76,11 @@ def check_files(folder, *arguments, env=None, json_in=None):
     return Checked(done.returncode, done.stdout + done.stderr, document, Path(folder))
 
 
-def check(folder, source, *arguments, engine="taint", cc="gcc", opt="O2", files=None, env=None):
-    """Checks C text as harness.c, after PRELUDE. `files` maps more names to their text."""
+def check(folder, source, *arguments, engine="prove", cc="gcc", opt="O2", files=None, env=None):
+    """Checks C text as harness.c, after PRELUDE. `files` maps more names to their text.
+
+    The default engine is the cheapest: Valgrind takes half a second to start on each program.
+    """
     sources = {"harness.c": PRELUDE + source, **(files or {})}
     for name, text in sources.items():
         (Path(folder) / name).write_text(text)

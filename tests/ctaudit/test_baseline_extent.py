@@ -108,9 +108,9 @@ def test_each_engine_sees_an_entry_outgrown(tmp_path, engine, cc):
 
 
 def test_a_known_leak_may_take_more_instructions_but_no_more_callers(tmp_path):
-    gate(tmp_path, 0, ["longer", "caller"])
+    gate(tmp_path, 0, ["longer", "caller"], engine="taint")
     accept(tmp_path, "known-leak")
-    run = gate(tmp_path, 1, ["longer", "caller"])
+    run = gate(tmp_path, 1, ["longer", "caller"], engine="taint")
     assert [result["accepted"] for result in run.results] == [True, False]
 
 
@@ -155,8 +155,8 @@ def test_stored_results_keep_their_status_and_can_still_be_accepted(tmp_path):
     shutil.copy(ROOT / "tests/ctaudit/stored/results-1.json", tmp_path / "result.json")
     assert ctaudit(tmp_path, "report", "result.json", "--html=r.html").returncode == 1
     accept(tmp_path)
-    assert gate(tmp_path, 0, ["caller"]).status == 0
-    assert gate(tmp_path, 1, ["caller"]).status == 1
+    assert gate(tmp_path, 0, ["caller"], engine="taint").status == 0
+    assert gate(tmp_path, 1, ["caller"], engine="taint").status == 1
 
 
 @pytest.mark.parametrize("options", [[], ["--status=public"], ["--update", "--reason=x"]])

@@ -16,7 +16,9 @@ CALLER = "char look_up(unsigned char);\n" + keyed("t", "CT_RUN(out[0] = look_up(
 
 
 def test_one_leak_in_many_builds_is_one_finding(tmp_path):
-    checked = check(tmp_path, CALLER, cc="gcc,clang", opt="O0,-O2,os", files={"s.c": LOOK_UP})
+    checked = check(
+        tmp_path, CALLER, engine="taint", cc="gcc,clang", opt="O0,-O2,os", files={"s.c": LOOK_UP}
+    )
     assert checked.status == 1
     assert checked.document["schema"] == 1
     assert [(r["compiler"], r["opt"]) for r in checked.results] == [
@@ -36,7 +38,7 @@ def test_a_finding_names_only_the_secrets_that_reach_it(tmp_path):
     source = TABLE + "__attribute__((noinline)) static void f(uint8_t a, uint8_t b) {\n"
     source += "(void)table[a];\nif (b) table[0] = 1;\n}\n"
     body = "uint8_t mask; ct_random(&mask, 1); CT_RUN(f(mask, key[0]))"
-    findings = check(tmp_path, source + keyed("t", body)).findings("t")
+    findings = check(tmp_path, source + keyed("t", body), engine="taint").findings("t")
     assert {f["kind"]: f["secrets"] for f in findings} == {"address": ["&mask"], "branch": ["key"]}
 
 
@@ -48,13 +50,13 @@ def test_taint_tries_edge_inputs_both_classes_and_dead_loads(tmp_path):
         "dead_load": "CT_RUN((void)table[key[0]])",
     }
     source = TABLE + "".join(keyed(*item) for item in bodies.items())
-    assert check(tmp_path, source).verdicts() == dict.fromkeys(bodies, "leak")
+    assert check(tmp_path, source, engine="taint").verdicts() == dict.fromkeys(bodies, "leak")
 
 
 def test_memory_faults_are_unknown_not_leaks(tmp_path):
     source = TABLE + keyed("uninit", "uint8_t u[1]; CT_RUN(out[0] = table[u[0]] ^ key[0])")
     source += keyed("overread", "uint8_t *p = calloc(1, 4); CT_RUN(out[0] = p[4] ^ key[0])")
-    checked = check(tmp_path, source)
+    checked = check(tmp_path, source, engine="taint")
     assert checked.verdicts() == {"uninit": "unknown", "overread": "unknown"}
     assert "uninitialised" in checked.result("uninit")["reason"]
     assert checked.status == 3
@@ -77,7 +79,12 @@ def test_a_broken_target_is_an_error_and_the_others_finish(tmp_path):
     source += "".join(keyed(name, body) for name, (body, _) in faults.items())
     source += keyed("prints", 'CT_RUN(printf("%d\\n", in[0]); free(malloc(9)); out[0] = key[0])')
     checked = check(
-        tmp_path, source, "--timeout", "2", files={"bad.c": "#include <ctaudit.h>\nint x = ;"}
+        tmp_path,
+        source,
+        "--timeout",
+        "2",
+        engine="taint",
+        files={"bad.c": "#include <ctaudit.h>\nint x = ;"},
     )
     assert checked.verdicts() == {
         None: "error",
@@ -102,7 +109,7 @@ def test_target_selection_and_exit_statuses(tmp_path):
     source += "#define MAKE(x) CT_TARGET_EACH(x##_n, n, 1, 16)\nMAKE(copy)"
     source += "{ uint8_t k[16], o[16]; ct_secret(k, n); CT_RUN(memcpy(o, k, n)); ct_output(o, n); }"
     passing = check(tmp_path, source, "--target", "fi*,copy_n")
-    assert passing.verdicts() == {"fine": "clean", "copy_n/1": "clean", "copy_n/16": "clean"}
+    assert passing.verdicts() == dict.fromkeys(("fine", "copy_n/1", "copy_n/16"), "proved")
     assert passing.status == 0
     lacking = check(tmp_path, source, "--target", "lacks")
     assert (lacking.status, lacking.engine_check("lacks")["reason"]) == (3, "unavailable")
@@ -116,7 +123,7 @@ def test_an_engine_that_is_missing_is_not_a_pass(tmp_path):
     tools.mkdir()
     for name in ("gcc", "as", "ld", "addr2line"):
         (tools / name).symlink_to(shutil.which(name))
-    checked = check(tmp_path, FINE, env={**os.environ, "PATH": str(tools)})
+    checked = check(tmp_path, FINE, engine="taint", env={**os.environ, "PATH": str(tools)})
     assert (checked.status, checked.verdicts()) == (3, {"fine": "skipped"})
     assert "Valgrind is not installed" in checked.output
 

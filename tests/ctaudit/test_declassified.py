@@ -114,7 +114,7 @@ def test_char2s_mark_is_what_lets_every_engine_pass_a_retry(tmp_path):
 
 
 def test_prove_adds_a_place_that_no_sample_reaches(tmp_path):
-    assert listed(check_sign(tmp_path).result("sign")) == [RETRY]
+    assert listed(check_sign(tmp_path, engine="taint").result("sign")) == [RETRY]
     assert listed(check_sign(tmp_path, engine="prove").result("sign")) == [RETRY, RARE]
 
 
@@ -148,7 +148,7 @@ def test_a_busy_place_is_cheap_and_still_seen_on_both_sides(tmp_path):
 
 def test_too_many_places_give_no_list_rather_than_a_short_one(tmp_path):
     marks = "ctaudit_declassify(out, 1);" * 4097
-    checked = check(tmp_path, keyed("many", f"CT_RUN(out[0] = key[0]); {marks}"))
+    checked = check(tmp_path, keyed("many", f"CT_RUN(out[0] = key[0]); {marks}"), engine="taint")
     assert checked.verdicts() == {"many": "clean"}
     assert checked.result("many")["declassified"] is None
 

@@ -98,7 +98,9 @@ def test_every_way_of_reading_a_secret_counts(tmp_path):
         "only_drawn": "CT_RUN(ct_random(&x, 1); x ^= 1)",
     }
     source += "".join(f"CT_TARGET({name}) {{ uint8_t x; {body}; }}" for name, body in alone.items())
-    checked = check(tmp_path, source + "".join(keyed(*item) for item in bodies.items()))
+    checked = check(
+        tmp_path, source + "".join(keyed(*item) for item in bodies.items()), engine="taint"
+    )
     assert checked.verdicts() == dict.fromkeys(bodies | alone, "clean")
 
 
@@ -110,7 +112,7 @@ def test_taint_lost_in_set_up_is_unknown_until_classified(tmp_path):
     source += keyed("repaired", f"fill(); {lose} ct_classify(&sub, 1); CT_RUN(out[0] = table[sub])")
     source += keyed("fine", f"fill(); {lose} ct_classify(&sub, 1); CT_RUN(out[0] = sub ^ 1)")
     source += keyed("afterwards", "CT_RUN(out[0] = key[0] ^ 1); out[1] = table[out[0]]")
-    checked = check(tmp_path, source)
+    checked = check(tmp_path, source, engine="taint")
     assert checked.verdicts() == {
         "lost": "unknown",
         "repaired": "leak",
@@ -178,7 +180,9 @@ __attribute__((noinline)) static uint8_t wide(uint8_t x) { return x + 1; }
 __attribute__((noinline)) static uint8_t narrow(uint8_t x) { return x + 2; }
 """
     call = '__builtin_cpu_supports("avx512f") ? wide(key[0]) : narrow(key[0])'
-    answer = check(tmp_path, source + keyed("t", f"CT_RUN(out[0] = {call})")).engine_check("t")
+    answer = check(
+        tmp_path, source + keyed("t", f"CT_RUN(out[0] = {call})"), engine="taint"
+    ).engine_check("t")
     assert "ssse3" in answer["cpu_features"]
     assert answer["functions"] == ["wide" if "avx512f" in answer["cpu_features"] else "narrow"]
 
@@ -189,7 +193,9 @@ def test_a_blind_engine_fails_the_run(tmp_path):
     (tools / "valgrind").write_text('#!/bin/sh\nfor last; do :; done\nexec "$last"\n')
     (tools / "valgrind").chmod(0o755)
     env = {**os.environ, "PATH": f"{tools}:{os.environ['PATH']}"}
-    checked = check(tmp_path, TABLE + keyed("t", "CT_RUN(out[0] = table[key[0]])"), env=env)
+    checked = check(
+        tmp_path, TABLE + keyed("t", "CT_RUN(out[0] = table[key[0]])"), engine="taint", env=env
+    )
     assert checked.verdicts() == {"t": "unknown"}
     assert checked.status == 1
     assert "control not seen" in checked.output
@@ -197,7 +203,9 @@ def test_a_blind_engine_fails_the_run(tmp_path):
 
 def test_valgrind_options_of_the_user_cannot_silence_it(tmp_path):
     env = {**os.environ, "VALGRIND_OPTS": "--undef-value-errors=no"}
-    checked = check(tmp_path, TABLE + keyed("t", "CT_RUN(out[0] = table[key[0]])"), env=env)
+    checked = check(
+        tmp_path, TABLE + keyed("t", "CT_RUN(out[0] = table[key[0]])"), engine="taint", env=env
+    )
     assert checked.verdicts() == {"t": "leak"}
 
 

@@ -146,7 +146,6 @@ LIBC = [
 
 
 def prove(folder, cases, *arguments, **options):
-    options.setdefault("engine", "prove")
     return check(folder, COMMON + "".join(cases), *arguments, **options)
 
 

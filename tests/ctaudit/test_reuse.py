@@ -39,11 +39,11 @@ def test_a_changed_header_flag_or_compiler_is_checked_again(tmp_path):
         source = '#include "switch.h"\nint leaks = LEAKS;' + SWITCHED
         return state(check(tmp_path, source, "--", *flags, files={"switch.h": header}, cc=cc))
 
-    assert run("#define LEAKS X", "-DX=0") == ("clean", False)
-    assert run("#define LEAKS X", "-DX=0") == ("clean", True)
+    assert run("#define LEAKS X", "-DX=0") == ("proved", False)
+    assert run("#define LEAKS X", "-DX=0") == ("proved", True)
     assert run("#define LEAKS X", "-DX=1") == ("leak", False)
     assert run("#define LEAKS !X", "-DX=0") == ("leak", False)
-    assert run("#define LEAKS X", "-DX=0", cc="clang") == ("clean", False)
+    assert run("#define LEAKS X", "-DX=0", cc="clang") == ("proved", False)
 
 
 def test_a_library_that_only_the_loader_swaps_is_checked_again(tmp_path):
@@ -60,7 +60,7 @@ def test_a_library_that_only_the_loader_swaps_is_checked_again(tmp_path):
 
     library("link", 0)
     library("run", 0)
-    assert [run(), run()] == [("clean", False), ("clean", True)]
+    assert [run(), run()] == [("proved", False), ("proved", True)]
     shutil.rmtree(tmp_path / "run")
     library("run", 1)
     assert run() == ("leak", False)
@@ -71,8 +71,8 @@ def test_only_the_variables_that_the_code_names_matter(tmp_path):
         source = '#define leaks getenv("SLOW_PATH")\n' + SWITCHED
         return state(check(tmp_path, source, env={**os.environ, **variables}))
 
-    assert run(JOB_NUMBER="1") == ("clean", False)
-    assert run(JOB_NUMBER="2") == ("clean", True)
+    assert run(JOB_NUMBER="1") == ("proved", False)
+    assert run(JOB_NUMBER="2") == ("proved", True)
     assert run(SLOW_PATH="1") == ("leak", False)
 
 
@@ -88,7 +88,7 @@ def test_a_variable_matters_however_the_code_finds_it(tmp_path, looks):
         f"extern char **environ; volatile int key = 1; int look(void) {{ {looks} }}\nint leaks;"
     )
     source += SWITCHED.replace("ct_secret", "leaks = look(); ct_secret")
-    assert state(check(tmp_path, source)) == ("clean", False)
+    assert state(check(tmp_path, source)) == ("proved", False)
     assert state(check(tmp_path, source, env={**os.environ, "SLOW_PATH": "1"})) == ("leak", False)
 
 
@@ -97,7 +97,7 @@ def test_a_program_that_looks_at_a_file_is_never_reused(tmp_path, when):
     look = 'int leaks; __attribute__((ATTRIBUTE)) void look(void) { leaks = !access("slow", 0); }'
     source = "#include <unistd.h>\n" + look.replace("ATTRIBUTE", when.replace("target", "used"))
     source += SWITCHED.replace("ct_secret", "look(); ct_secret") if when == "target" else SWITCHED
-    assert state(check(tmp_path, source)) == ("clean", False)
+    assert state(check(tmp_path, source)) == ("proved", False)
     (tmp_path / "slow").touch()
     assert state(check(tmp_path, source)) == ("leak", False)
 
@@ -110,12 +110,12 @@ def test_another_valgrind_checks_again(tmp_path):
     for version in (1, 2):
         wrapper.write_text(f'#!/bin/sh\n# {version}\nexec {shutil.which("valgrind")} "$@"\n')
         wrapper.chmod(0o755)
-        assert state(check(tmp_path, source, env=env)) == ("clean", False)
+        assert state(check(tmp_path, source, engine="taint", env=env)) == ("clean", False)
 
 
 def test_another_cpu_or_ctaudit_checks_again(tmp_path, monkeypatch):
     def is_cached():
-        suite = Suite(files=["harness.c"], engines=["taint"], cc=["gcc"], opt=["O2"])
+        suite = Suite(files=["harness.c"], engines=["prove"], cc=["gcc"], opt=["O2"])
         run = Audit(plan({None: suite}, tmp_path), Options(), 1, Progress(), reuse=True).run()
         return run.results[0].checks[0].cached
 
