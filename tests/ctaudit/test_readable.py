@@ -67,3 +67,79 @@ def test_mangled_names_in_stored_files_still_match(stripped):
     ctaudit(folder, "accept", "result.json", "--status=known-leak", "--reason=x", "--baseline=b")
     (folder / "b").write_text(mangle(folder / "b"))
     assert check_files(folder, "--baseline=b", *arguments).status == 0
+
+
+BLINDED = """
+#include <unistd.h>
+static volatile uint8_t table[256];
+__attribute__((noinline)) void sign(const uint8_t *key) {
+    uint8_t blind;
+    if (getentropy(&blind, 1)) abort();
+    (void)table[blind];
+    (void)table[blind ^ key[0]];
+    (void)table[key[1]];
+}
+"""
+
+
+def test_findings_on_the_codes_own_randomness_come_apart_and_still_fail(tmp_path):
+    (tmp_path / "harness.c").write_text(PRELUDE + BLINDED + keyed("signs", "CT_RUN(sign(key))"))
+    checked = check_files(tmp_path, "harness.c", *ONE_PROOF, *REPORTS)
+    for name in ("terminal", "markdown", "html"):
+        marked, _, drawn = shown(checked)[name].partition("that the code drew itself")
+        assert re.findall(r"table\[(.*)\];", marked) == ["blind ^ key[0]", "key[1]"], name
+        assert re.findall(r"table\[(.*)\];", drawn) == ["blind"], name
+
+    del checked.findings("signs")[1:]
+    (tmp_path / "drawn.json").write_text(json.dumps(checked.document))
+    alone = ctaudit(tmp_path, "report", "drawn.json")
+    assert alone.stdout.startswith("Findings on randomness")
+    assert alone.returncode == 1
+
+
+LIBRARY = """
+#include <valgrind/memcheck.h>
+int warm_up(int x) { return x + 1; }
+void make_key(int *key) { *key = 7; VALGRIND_MAKE_MEM_UNDEFINED(key, sizeof *key); }
+int internal(int x) { return x * 3; }
+int mix(int x) { return internal(x) ^ 5; }
+void finish(int *x) { *x ^= 9; }
+int unreached(int x) { return x - 1; }
+"""
+PROGRAM = """
+#include <ctaudit.h>
+#include <stdio.h>
+int warm_up(int), mix(int), unreached(int);
+void make_key(int *), finish(int *);
+__attribute__((noinline)) void ends_in_a_jump(int *key) { finish(key); }
+int main(int count, char **words) {
+    int key, other = warm_up(count);
+    make_key(&key);
+    ct_classify(&other, sizeof other);
+    key = mix(key + other);
+    if (count > 5) key = unreached(key);
+    ends_in_a_jump(&key);
+    puts("done");
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("link", ["static", "-fplt", "-fno-plt"])
+def test_a_program_lists_just_the_calls_that_its_proof_covers(tmp_path, link):
+    (tmp_path / "library.c").write_text(LIBRARY)
+    (tmp_path / "program.c").write_text(PROGRAM)
+    library = ["library.c"]
+    if link != "static":
+        build = "gcc", "-O2", "-shared", "-fPIC", "library.c", "-o", "libown.so"
+        subprocess.run(build, cwd=tmp_path, check=True)
+        library = ["--", link, "-L.", "-lown", f"-Wl,-rpath,{tmp_path}"]
+    checked = check_files(tmp_path, "program.c", *ONE_PROOF, *REPORTS, *library)
+    calls = checked.engine_check("program")["calls"]
+    assert [(call["callee"], call["line"]) for call in calls] == [("finish", 6), ("mix", 11)]
+    assert "proved: 2 calls in program (gcc -O2)" in checked.output
+    assert all("program.c:11" in shown(checked)[name] for name in ("markdown", "html"))
+
+    checked.results[0]["verdict"] = "unknown"
+    (tmp_path / "doubted.json").write_text(json.dumps(checked.document))
+    assert "calls" not in ctaudit(tmp_path, "report", "doubted.json").stdout

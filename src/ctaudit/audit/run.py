@@ -25,7 +25,7 @@ from ctaudit.config.suites import Options
 from ctaudit.engines import ENGINES, Engine
 from ctaudit.engines.base import Skip
 from ctaudit.execution.dry_run import DryRun
-from ctaudit.execution.findings import reread_sources
+from ctaudit.execution.findings import reread_sources, source_line
 from ctaudit.execution.session import CONTROL_PREFIX
 from ctaudit.execution.survey import Survey, survey
 from ctaudit.model import baseline, gate, overruling
@@ -281,6 +281,8 @@ class Audit:
         check.declassified = answer.declassified
         for finding in check.findings:
             reread_sources(case.plan.root, finding)
+        for call in check.calls:
+            call.source = source_line(case.plan.root, call)
         case.result.checks.append(check)
         self._underway.announce(case, check.engine, check.findings)
         self._note_control(ENGINES[check.engine].load(), case, seen=True)

@@ -16,6 +16,7 @@ from ctaudit.model.errors import BuildError
 _ELF32, _ELF64 = b"\x7fELF\x01\x01", b"\x7fELF\x02\x01"
 _LOAD, _EXECUTABLE, _WRITABLE = 1, 1, 2
 _SYMBOL_TABLES = (2, 11)  # SHT_SYMTAB, SHT_DYNSYM
+_RELOCATIONS = 4  # SHT_RELA
 _VARIABLE_TYPE = 1  # STT_OBJECT
 _FUNCTION_TYPES = (2, 10)  # STT_FUNC, STT_GNU_IFUNC
 _LOCAL = 0
@@ -32,11 +33,12 @@ class _Layouts(NamedTuple):
     section: str
     symbol: str
     dynamic: str
+    relocation: str
 
 
 _LAYOUTS = {
-    _ELF32: _Layouts("<18xH8xII8xH2xHH", "<III4xIII4x", "<III4xIII12x", "<IIIBxH", "<iI"),
-    _ELF64: _Layouts("<18xH12xQQ8xH2xHH", "<IIQQ8xQQ8x", "<IIQ8xQQI20x", "<IBxHQQ", "<qQ"),
+    _ELF32: _Layouts("<18xH8xII8xH2xHH", "<III4xIII4x", "<III4xIII12x", "<IIIBxH", "<iI", "<II4x"),
+    _ELF64: _Layouts("<18xH12xQQ8xH2xHH", "<IIQQ8xQQ8x", "<IIQ8xQQI20x", "<IBxHQQ", "<qQ", "<QQ8x"),
 }
 
 
@@ -175,6 +177,22 @@ class Elf:
     @property
     def variables(self) -> list[Symbol]:
         return self._symbols.variables
+
+    @functools.cached_property
+    def imports(self) -> dict[int, str]:
+        """The symbol whose address the loader writes at each offset."""
+        found, size = {}, struct.calcsize(self.layouts.symbol)
+        for section in (each for each in self.sections if each.kind == _RELOCATIONS):
+            table = self.sections[section.link]
+            for offset, info in struct.iter_unpack(self.layouts.relocation, self.contents(section)):
+                if number := info >> (32 if self.bits == 64 else 8):
+                    name_offset = self._records(
+                        self.layouts.symbol, table.offset + number * size, 1
+                    )[0][0]
+                    found[offset] = _string(
+                        self.data, self.sections[table.link].offset + name_offset
+                    )
+        return found
 
     def function_at(self, offset: int) -> Symbol | None:
         functions = self.functions

@@ -40,6 +40,9 @@ class Instruction(Protocol):
     def destination(self) -> int | None:
         """Of a direct call or jump."""
 
+    def pointer(self) -> int | None:
+        """The fixed address from which an indirect call or jump reads its destination."""
+
 
 class InstructionSet(ABC):
     # Registers are known by their slots in this list.

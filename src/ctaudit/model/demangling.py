@@ -59,6 +59,7 @@ def _slots(result: Result) -> Iterator[_Slot]:
 def _slots_of_check(check: Check) -> Iterator[_Slot]:
     yield from ((vars(check), key) for key in ("reason", "detail", "incomplete"))
     yield from ((check.functions, index) for index in range(len(check.functions)))
+    yield from ((vars(call), key) for call in check.calls for key in ("function", "callee"))
     for lemma in check.measurements.get("rests_on") or ():
         yield from ((lemma, key) for key in ("function", "specification"))
     for finding in check.findings:

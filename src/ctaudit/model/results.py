@@ -153,6 +153,12 @@ class Caller(Frame):
     source: str | None = None
 
 
+class Call(Caller):
+    """A line that calls a function."""
+
+    callee: str
+
+
 class Reach(BaseModel):
     """All the ways in which one engine saw one line leak."""
 
@@ -258,6 +264,8 @@ class Check(BaseModel):
     incomplete: str | None = None
     cpu_features: list[str] = []
     functions: list[str] = []
+    # For the proof of a program with its own main: the calls of its file that the proof covers.
+    calls: list[Call] = []
     measurements: dict[str, Any] = {}
     seconds: float = 0
     # An earlier run gave this answer for the same binary, in the time above.

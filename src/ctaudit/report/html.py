@@ -13,6 +13,7 @@ from markupsafe import Markup
 from ctaudit.model import gate
 from ctaudit.model.results import Check, Run
 from ctaudit.report import (
+    calls,
     changes,
     charts,
     coverage,
@@ -93,6 +94,7 @@ def render(run: Run) -> str:
         stale=gate.stale_entries(run),
         findings=findings,
         tables=tables,
+        proved_calls=calls.proved(run),
         declassified=declassified.places(run),
         unrecorded=declassified.unrecorded(run),
         builds=list(dict.fromkeys(result.build() for result in run.results)),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctaudit.model import gate
 from ctaudit.model.results import Run
-from ctaudit.report import changes, coverage, declassified, matrix, rerun, summary, wording
+from ctaudit.report import calls, changes, coverage, declassified, matrix, rerun, summary, wording
 from ctaudit.report.matrix import State
 from ctaudit.report.text import markdown_block, markdown_code, markdown_table, shortened, some
 
@@ -24,7 +24,11 @@ def render(run: Run) -> str:
 
 def _blocks(run: Run) -> Iterator[str]:
     findings = summary.merge_findings(run)
-    yield from _section("Findings", [_finding(merged) for merged in findings if merged.fails()])
+    yield from _section(
+        "Findings", [_finding(m) for m in findings if m.fails() and not m.is_drawn()]
+    )
+    drawn = [_finding(merged) for merged in findings if merged.is_drawn()]
+    yield from _section(f"{summary.DRAWN_TITLE}\n\n{summary.DRAWN_MEANING}", drawn)
     if any(merged.fails() and merged.uncovered() for merged in findings):
         command = markdown_code(rerun.update_command(run, Path("results.json")))
         yield f"If what the baseline does not cover may leak, run {command} on this run's JSON."
@@ -40,6 +44,7 @@ def _blocks(run: Run) -> Iterator[str]:
     accepted = [_finding(m) for m in findings if m.finding.accepted and not m.expected]
     yield from _section("Accepted findings", accepted)
     yield from _section("Declassified values", _items([*declassified.lines(run)]))
+    yield from _section("Proved calls", list(map(_calls, calls.proved(run))))
     yield from _section("Checked", [_harnesses(run)] if run.results else [])
     yield from _section("Not checked", _items(coverage.gaps(run)))
     facts = {"ctaudit": run.version, "tier": run.tier, "commit": run.commit, "CPU": run.cpu}
@@ -61,6 +66,11 @@ def _items(lines: list[str]) -> list[str]:
 def _finding(merged: summary.Merged) -> str:
     title = f"**{merged.finding.kind}** at {markdown_code(merged.finding.place())}"
     return f"{title}\n{markdown_block(wording.of_finding(merged))}"
+
+
+def _calls(group: calls.Proved) -> str:
+    lines = "\n".join(f"{call.place()}: {shortened(call.callee, 400)}" for call in group.calls)
+    return f"In {markdown_code(group.title())}\n{markdown_block(lines)}"
 
 
 def _problem(problem: summary.Problem) -> str:

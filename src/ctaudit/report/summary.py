@@ -48,6 +48,16 @@ _HEADLINES = {
 }
 FOUND = (Verdict.LEAK, Verdict.DIFFERS)
 NOTHING_CHECKED = "no target was checked"
+DRAWN_TITLE = "Findings on randomness that the code drew itself"
+DRAWN_MEANING = (
+    "No secret that the harness marks was seen to reach these. The randomness may be blinding, "
+    "but also a new key or a nonce, so they fail the run too."
+)
+# As runtime/core/entropy.c and runtime/arch/traps.c name what the system gives.
+_SYSTEM_RANDOMNESS = {
+    *("getrandom()", "getentropy()", "/dev/urandom", "/dev/random", "rdrand"),
+    *("arc4random()", "arc4random_buf()", "arc4random_uniform()"),
+}
 STATUSES = {"public": "public by design", "known-leak": "known leak"}
 
 
@@ -65,9 +75,16 @@ class Merged:
     engines: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
     sightings: list[Finding] = field(default_factory=list)
+    # Some check that saw it was stopped before it could name every secret.
+    may_lack_secrets: bool = False
 
     def fails(self) -> bool:
         return not self.expected and not self.finding.accepted
+
+    def is_drawn(self) -> bool:
+        """Whether it fails, and only for randomness that the code under test drew itself."""
+        is_named = all(each.secrets for each in self.sightings) and not self.may_lack_secrets
+        return self.fails() and is_named and _SYSTEM_RANDOMNESS.issuperset(self.secrets)
 
     def message(self) -> str:
         symptom = _SYMPTOMS[self.finding.kind]
@@ -114,6 +131,7 @@ def merge_findings(run: Run) -> list[Merged]:
                 if finding.witness and not entry.finding.witness:
                     entry.finding, entry.shown_in = finding, result
                 entry.sightings.append(finding)
+                entry.may_lack_secrets |= check.interrupted or check.is_internal_fault
                 _extend(entry.targets, [str(result.target)])
                 _extend(entry.builds, [result.build()])
                 _extend(entry.engines, [check.engine])

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from ctaudit.model import gate
 from ctaudit.model.results import Finding, Result, Run, Verdict
-from ctaudit.report import changes, declassified, summary, wording
+from ctaudit.report import calls, changes, declassified, summary, wording
 from ctaudit.report.summary import Merged, Problem
-from ctaudit.report.text import Line, some
+from ctaudit.report.text import Line, counted, some
 
 _STYLES = {Verdict.ERROR: "bold red", Verdict.UNKNOWN: "bold yellow", Verdict.SKIPPED: "yellow"}
 _CHANGES_LISTED = 20
@@ -18,8 +18,12 @@ def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterat
         yield from _checks(run)
     findings = summary.merge_findings(run)
     for merged in findings:
-        if verbose or merged.fails():
+        if (verbose or merged.fails()) and not merged.is_drawn():
             yield from _finding(merged)
+    if drawn := [merged for merged in findings if merged.is_drawn()]:
+        yield Line((f"{summary.DRAWN_TITLE} ({len(drawn):,}). ", "bold"), summary.DRAWN_MEANING)
+        yield Line()
+        yield from (line for merged in drawn for line in _finding(merged))
     for problem in [*summary.problems(run), *summary.loose_ends(run, with_controls=verbose)]:
         yield from _problem(problem)
     for control in run.controls:
@@ -35,6 +39,8 @@ def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterat
         yield Line(f"    {update_command}")
     if verbose:
         yield from (Line(("declassified: ", "cyan"), line) for line in declassified.lines(run))
+    for group in calls.proved(run):
+        yield from _calls(group, verbose)
     if accepted := summary.acceptances(findings):
         yield Line(("accepted: ", "cyan"), accepted, "" if verbose else "; -v gives the reasons")
     if cached := summary.reuse(run):
@@ -45,6 +51,15 @@ def render(run: Run, verbose: bool, update_command: str | None = None) -> Iterat
         yield Line(("note: ", "dim"), "`ctaudit merge` judges the whole run")
     style = "bold green" if gate.exit_status(run) is gate.Status.PASSED else "bold red"
     yield Line((f"{summary.headline(run)}: ", style), summary.tally(run))
+
+
+def _calls(group: calls.Proved, verbose: bool) -> Iterator[Line]:
+    count = counted(len(group.calls), "call")
+    yield Line(("proved: ", "green"), f"{count} in {group.title()}")
+    if verbose:
+        yield from (Line(f"    {call.place()}: {call.callee}") for call in group.calls)
+    else:
+        yield from (Line(f"    {callee}") for callee in group.callees())
 
 
 def _problem(problem: Problem) -> Iterator[Line]:

@@ -9,7 +9,8 @@ from ctaudit.engines.prove.attributing import AttributingEngine
 from ctaudit.engines.prove.constant_time import ConstantTime, DoubtError
 from ctaudit.execution.declassified import Use, located
 from ctaudit.execution.findings import distinct
-from ctaudit.execution.session import Target
+from ctaudit.execution.own_calls import own_calls
+from ctaudit.execution.session import Style, Target
 from ctaudit.ir.blocks import Trait
 from ctaudit.ir.words import Word
 from ctaudit.model.errors import ImpreciseError, UndecidedError
@@ -94,7 +95,10 @@ class Prove(AttributingEngine):
         if judge.doubts:
             return judge.doubts[0].with_traceback(None)
         if trouble is None and explorer and judge.has_run():
-            return self._proof(explorer, judge)
+            check = self._proof(explorer, judge)
+            if target.style is Style.WHOLE:
+                check.calls = own_calls(self.session.locator, explorer.executed(only_in_run=True))
+            return check
         trouble = trouble or UndecidedError("no path reaches CT_RUN")
         # What stopped it may lie on a path that terms would show to be impossible.
         if explorer and explorer.blind_forks:

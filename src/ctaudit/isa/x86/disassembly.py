@@ -33,6 +33,12 @@ class Instruction(NamedTuple):
         is_direct = self.steers_control() and self.operands.startswith("0x")
         return int(self.operands, 16) if is_direct else None
 
+    def pointer(self) -> int | None:
+        found = re.fullmatch(r"qword ptr \[rip ([+-]) (\w+)\]", self.operands)
+        if not (found and self.steers_control()):
+            return None
+        return self.offset + self.size + int(found[1] + found[2], 0)
+
     def accesses_memory(self) -> bool:
         implied = self.mnemonic.startswith(("push", "pop", "leave", "xlat", "maskmov", "vmaskmov"))
         return (implied and self.mnemonic != "popcnt") or "[" in self.operands
