@@ -388,5 +388,4 @@ static void drive(void) {
 }
 
 CTAUDIT_MODE(.name = "secret_use", .drive = drive, .fill = fill, .classify = classify,
-             .declassify = declassify, .output = output, .equal = equal, .begin = begin,
-             .end = end)
+             .declassify = declassify, .output = output, .equal = equal, .begin = begin, .end = end)
