@@ -97,10 +97,11 @@ def test_accept_covers_only_the_targets_that_it_was_given(tmp_path):
 
 
 def test_the_prover_goes_far_past_an_accepted_finding(tmp_path):
-    far = (
-        LOOK_UP
-        + "    for (int i = 0; i < 600000; i++) table[1]++;\n    out[1] = 999 / (key[2] | 1);\n"
-    )
+    far = f"""{LOOK_UP}    void ctaudit_public(volatile void *, unsigned long);
+    uint8_t in[300];
+    ctaudit_public(in, sizeof in);
+    for (int i = 0; i < 300; i++) if (in[i]) table[1] = 1;
+    out[1] = 999 / (key[2] | 1);\n"""
     first = gate(tmp_path, far, engine="prove").engine_check("f")
     assert first["incomplete"]
     assert [finding["kind"] for finding in first["findings"]] == ["address"]
