@@ -1,7 +1,7 @@
 """Builds every program of a plan, sharing the objects that several of them need."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from ctaudit.audit.progress import Progress
 from ctaudit.model.errors import BuildError
 from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.link import Linker
+from ctaudit.toolchain.processes import WATCH_SECONDS
 from ctaudit.toolchain.program import Build, Program
 from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.roles import Role, assign_roles
@@ -71,14 +72,18 @@ def build_all(
     built = {key: Built() for key in compiling}
     linking = {}
     for key, (parts, sources) in compiling.items():
-        objects = _successes(sources, built[key], "does not compile")
+        objects = _successes(sources, built[key], "does not compile", progress)
         linking[key] = link_all(*key, objects, tuple(part.result() for part in parts))
     for key, links in linking.items():
-        built[key].programs = _successes(links, built[key], "does not link")
+        built[key].programs = _successes(links, built[key], "does not link", progress)
     return built
 
 
-def _successes(steps: dict[str, Future[Any]], built: Built, failure: str) -> dict[str, Any]:
+def _successes(
+    steps: dict[str, Future[Any]], built: Built, failure: str, progress: Progress
+) -> dict[str, Any]:
+    while wait(steps.values(), WATCH_SECONDS).not_done:
+        progress.waiting(())
     products = {}
     for source, step in steps.items():
         try:

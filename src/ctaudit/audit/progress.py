@@ -41,4 +41,4 @@ class Progress:
         """The same place may be told again, for another target, build or engine."""
 
     def waiting(self, activities: Sequence[Activity]) -> None:
-        """Called at least once a second while workers run."""
+        """Called at least once a second while compilers or workers run."""

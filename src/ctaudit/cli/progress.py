@@ -47,8 +47,9 @@ class Log(Progress):
             self._unprinted.append(sighting)
 
     def waiting(self, activities: Sequence[Activity]) -> None:
-        self._activities = activities
-        self._update()
+        with self._lock:
+            self._activities = activities
+            self._update()
 
     def write(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)
