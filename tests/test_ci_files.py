@@ -98,7 +98,7 @@ def gate_step(folder, **inputs):
     (temp / "ctaudit-venv").symlink_to(sys.prefix)
     env |= {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": ROOT / "ci/action"}
     env |= {"GITHUB_OUTPUT": temp / "output", "GITHUB_STEP_SUMMARY": temp / "summary"}
-    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+    command = ["bash", "-eo", "pipefail", "-c", "echo $$ > step\n" + step["run"]]
     done = subprocess.run(command, cwd=folder, env=os.environ | env, capture_output=True, text=True)
     assert not done.stderr
     outputs = dict(line.split("=", 1) for line in (temp / "output").read_text().splitlines())
@@ -135,6 +135,19 @@ def test_the_action_fails_if_nothing_was_checked(tmp_path, inputs, cause):
     status, outputs, summary, log = gate_step(tmp_path, **inputs)
     assert (status, list(outputs)) == (2, ["status"])
     assert cause in log and "could not run" in summary
+
+
+def test_the_action_passes_a_signal_on_and_keeps_the_reports(tmp_path):
+    (tmp_path / "harness.c").write_text(PRELUDE + keyed("sound", "CT_RUN(out[0] = key[0])"))
+    # This compiler signals the action's script, as a runner does on a time-out.
+    (tmp_path / "late").write_text(
+        '#!/bin/sh\ncase "$*" in *harness.c*) kill $(cat step); sleep 1000;; esac\nexec gcc "$@"\n'
+    )
+    (tmp_path / "late").chmod(0o755)
+    args = "--engine prove --cc ./late --opt O2"
+    status, outputs, summary, _ = gate_step(tmp_path, files="harness.c", args=args)
+    assert (status, list(outputs)) == (143, ["reports", "status"])
+    assert summary.startswith("## ctaudit: undecided, interrupted")
 
 
 def test_neither_accepted_findings_nor_shards_become_alerts(tmp_path):

@@ -67,8 +67,8 @@ runs:
         GATE_ARGS: ${{ inputs.args }}
         CTAUDIT_CACHE: ${{ runner.temp }}/ctaudit-cache
       run: |
-        "$RUNNER_TEMP/ctaudit-venv/bin/python" "$GITHUB_ACTION_PATH/gate.py"
-    - if: ${{ !cancelled() && steps.gate.outputs.reports != '' }}
+        exec "$RUNNER_TEMP/ctaudit-venv/bin/python" "$GITHUB_ACTION_PATH/gate.py"
+    - if: ${{ always() && steps.gate.outputs.reports != '' }}
       uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.name }}

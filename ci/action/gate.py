@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -48,7 +49,11 @@ def run(folder: Path) -> int:
     token = secrets.token_hex(16)
     print(f"::stop-commands::{token}", flush=True)
     try:
-        return subprocess.run(command_line(folder), stderr=subprocess.STDOUT).returncode
+        with subprocess.Popen(command_line(folder), stderr=subprocess.STDOUT) as process:
+            # On a time-out the runner signals only this process, and ctaudit has reports to write.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda received, _: process.send_signal(received))
+            return process.wait()
     except UsageError as error:
         print(f"ctaudit: error: {error}")
         return Status.BROKEN
@@ -58,8 +63,10 @@ def run(folder: Path) -> int:
 
 def open_alerts(folder: Path) -> Path | None:
     """Code scanning ignores suppressions, and would open an alert for each accepted finding."""
-    if json.loads((folder / REPORTS["json"]).read_bytes()).get("shard"):
-        return None  # Sent alone, a shard's results would close the alerts of the others.
+    saved = json.loads((folder / REPORTS["json"]).read_bytes())
+    checks = (check for result in saved["results"] for check in result["checks"])
+    if saved.get("shard") or any(check["interrupted"] for check in checks):
+        return None  # Part of a run would close the alerts of the rest.
     document = json.loads((folder / REPORTS["sarif"]).read_bytes())
     for each in document["runs"]:
         each["results"] = [result for result in each["results"] if "suppressions" not in result]
