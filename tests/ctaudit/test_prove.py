@@ -139,7 +139,7 @@ LIBC = [
     case("leak_printf", 'printf("%d\\n", key[0])'),
     case("leak_printed_length", "look_up(in[0])", 'in[0] = printf("%d\\n", key[0])'),
     case("proved_clock", "", "sink = time(0) + clock()"),
-    case("unknown_clock", "sink = time(0)"),
+    case("unknown_cycles", "sink = __builtin_ia32_rdtsc()"),
     case("proved_once", "static pthread_once_t once; pthread_once(&once, nothing)"),
     case("proved_mlock", "mlock(out, 64); munlock(out, 64)"),
 ]
@@ -231,7 +231,7 @@ def test_what_cannot_be_decided_says_why_and_spares_the_other_targets(tmp_path):
         "unknown_spin": ("if (rare(in)) for (;;) sink++", "instructions is spent"),
         "unknown_count": ("if (rare(in)) for (size_t n = word(in + 8); n; n--) sink++", "is spent"),
         "unknown_x87": ('__asm__ volatile("fldpi; fsin; fstp %st")', "`fldpi` is not modelled"),
-        "unknown_file": ('if (rare(in)) fopen("absent", "r")', "files other than"),
+        "unknown_file": ('if (rare(in)) fopen("absent", "w")', "for more than reading"),
         "unknown_wild": ("if (rare(in)) sink = *(volatile uint8_t *)hide(8)", "unmapped"),
     }
     cases = [case(name, code) for name, (code, _) in causes.items()]

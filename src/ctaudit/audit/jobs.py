@@ -97,6 +97,10 @@ def _timed_check(engine: Engine, target: Target | None) -> Check:
     if target is None:
         return engine.broken(f"the target is missing from the build for {engine.name}")
     started = time.monotonic()
+    engine.consulted.clear()
     check = engine.check(target)
+    check.consults_system = bool(engine.consulted)
+    if check.scope and engine.consulted:
+        check.scope += f"; with what this system gives for {', '.join(sorted(engine.consulted))}"
     check.seconds = round(time.monotonic() - started, 3)
     return check

@@ -35,7 +35,7 @@ class Answer(BaseModel):
 
     @staticmethod
     def lasts(check: Check) -> bool:
-        return check.verdict in _LASTING
+        return check.verdict in _LASTING and not check.consults_system
 
 
 class Reuse:

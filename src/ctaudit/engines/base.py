@@ -34,6 +34,8 @@ class Engine(ABC):
         self.survey = survey
         self.options = options
         self.resources = ExitStack()
+        # The files and the other answers of the system on which the latest check rests.
+        self.consulted: set[str] = set()
 
     def __enter__(self) -> Self:
         with self.resources:

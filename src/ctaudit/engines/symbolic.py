@@ -61,6 +61,7 @@ class SymbolicEngine(Engine):
         try:
             with ExitStack() as processes:
                 evaluator = self.evaluator(processes, target, judge, precision, paths)
+                evaluator.consulted = self.consulted
                 explorer, regions = Explorer(evaluator, paths, budget), {*evaluator.image.regions}
                 explorer.run()
                 if not explorer.ended:

@@ -30,6 +30,8 @@ class DryRun:
     lost_mask: str | None = None
     # It was seen to open no file, so the same program will do the same again.
     is_self_contained: bool = False
+    # What is said of inputs other than the samples rests on a file, or the like.
+    consults_system: bool = False
     cycles: int | None = None
     cycles_interval: tuple[int, int] | None = None
     notes: list[str] = field(default_factory=list)
@@ -44,7 +46,7 @@ def find_self_contained(survey: Survey, dry_runs: list[DryRun], options: Options
         contextlib.suppress(ProgramError),
         Session(survey.program, options.timeout, (), environment) as session,
     ):
-        for dry_run in (r for r in dry_runs if not r.error):
+        for dry_run in (r for r in dry_runs if not r.error and not r.consults_system):
             outcome = session.run(
                 "native", dry_run.target, seed=options.seed, inputs=options.inputs
             )

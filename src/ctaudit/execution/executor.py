@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from ctaudit.execution.harness_calls import Hook
@@ -9,9 +10,8 @@ from ctaudit.execution.process_memory import Region
 from ctaudit.isa.base import Cpu
 
 _MAX_NAME = 200
-
-# The descriptor that stands for the working directory: AT_FDCWD.
-CURRENT_FOLDER = -100
+# The most bytes that one argument of `ask_kernel` can have.
+KERNEL_BUFFER = 4096
 
 
 class Stop(Enum):
@@ -41,8 +41,6 @@ class Landmarks(NamedTuple):
     # stdout and stderr.
     streams: list[int]
     system_calls: dict[int, str]
-    # What fstat says of /dev/urandom.
-    random_device: bytes
 
 
 class Executor(ABC):
@@ -108,8 +106,20 @@ class Executor(ABC):
     def thread_count(self) -> int: ...
 
     @abstractmethod
-    def file_of(self, descriptor: int) -> str:
-        """A path by which the tool can look at one of the target's open files, or its folder."""
+    def ask_kernel(self, name: str, *arguments: int | bytes) -> tuple[int, dict[int, bytes]]:
+        """Makes a system call as the target, which cannot go on afterwards.
+
+        Bytes are passed by address, with a zero after them if there is room. Returns the signed
+        result, and by position what became of those bytes.
+        """
+
+    @abstractmethod
+    def file_of(self, descriptor: int) -> Path:
+        """A link by which the tool can look at one of the target's open files."""
+
+    @abstractmethod
+    def written_files(self) -> list[Path]:
+        """Those that it has open for writing."""
 
     @abstractmethod
     def why_gone(self) -> str: ...

@@ -5,18 +5,22 @@ needs no ptrace, which some sandboxes forbid.
 """
 
 import contextlib
+import ctypes
 import os
 import signal
+import stat
 from collections import defaultdict
 from pathlib import Path
 
-from ctaudit.execution.executor import CURRENT_FOLDER, Executor, Landmarks, Stop, Substitute
+from ctaudit.execution.executor import KERNEL_BUFFER, Executor, Landmarks, Stop, Substitute
 from ctaudit.execution.harness_calls import Hook
 from ctaudit.execution.process_memory import ProcessMemory, Region
 from ctaudit.execution.session import Outcome, Session, Target
 from ctaudit.execution.x86_context import Context
 from ctaudit.isa.x86 import cpuid
 from ctaudit.model.errors import ProgramError, UndecidedError
+
+_KERNEL_ARGUMENTS = ("rdi", "rsi", "rdx", "r10", "r8")
 
 
 class NativeExecutor(Executor):
@@ -30,6 +34,7 @@ class NativeExecutor(Executor):
         if not session.collect(self._outcome, until="dead_ends").first("dead_ends"):
             raise ProgramError(self.why_gone())
         self.landmarks = self._landmarks()
+        self._gate = self._outcome.only("gate")
         self._collect()
         if not self.is_gone:
             try:
@@ -58,7 +63,6 @@ class NativeExecutor(Executor):
             {*listed["allocators"]},
             listed["streams"],
             {**self.cpu.abi.system_calls, **names("system_calls")},
-            bytes.fromhex(self._outcome.only("random_device")["status"]),
         )
 
     def close(self) -> None:
@@ -120,6 +124,24 @@ class NativeExecutor(Executor):
             eax, ebx, ecx, edx = (self.context.get(f"r{name}x") & 0xFFFFFFFF for name in "abcd")
         return eax | edx << 32 | ecx << 64 | ebx << 96
 
+    def ask_kernel(self, name: str, *arguments: int | bytes) -> tuple[int, dict[int, bytes]]:
+        (number,) = (code for code, own in self.landmarks.system_calls.items() if own == name)
+        places = {}
+        for position, argument in enumerate(arguments):
+            place = self._gate["buffers"] + KERNEL_BUFFER * position
+            if isinstance(argument, bytes):
+                self.write(place, (argument + b"\0")[:KERNEL_BUFFER])
+                places[position] = place, len(argument)
+            value = argument if isinstance(argument, int) else place
+            self.context.put(_KERNEL_ARGUMENTS[position], value % (1 << 64))
+        self.context.put("rax", number)
+        self.context.go_to(self._gate["code"], stepping=False)
+        self.resume()
+        if self.stop is not Stop.PLANNED:
+            raise UndecidedError(f"the target did not survive the system call {name}")
+        buffers = {position: self.read(*place) for position, place in places.items()}
+        return ctypes.c_int64(self.context.get("rax")).value, buffers
+
     def read(self, address: int, size: int) -> bytes:
         return self._memory.read(address, size)
 
@@ -132,10 +154,12 @@ class NativeExecutor(Executor):
     def thread_count(self) -> int:
         return sum(1 for _ in Path(f"/proc/{self.pid}/task").iterdir())
 
-    def file_of(self, descriptor: int) -> str:
-        return f"/proc/{self.pid}/" + (
-            "cwd" if descriptor == CURRENT_FOLDER else f"fd/{descriptor}"
-        )
+    def file_of(self, descriptor: int) -> Path:
+        return Path(f"/proc/{self.pid}/fd/{descriptor}")
+
+    def written_files(self) -> list[Path]:
+        links = Path(f"/proc/{self.pid}/fd").iterdir()
+        return [link for link in links if link.lstat().st_mode & stat.S_IWUSR]
 
     def why_gone(self) -> str:
         return f"the target {self._session.explain(self._outcome)}"

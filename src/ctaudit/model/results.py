@@ -282,6 +282,8 @@ class Check(BaseModel):
     leaves_unjudged: bool = False
     # The ranges of offsets that the engine executed in each object.
     executed: dict[str, list[tuple[int, int]]] = Field(default={}, exclude=True)
+    # It rests on a file or another answer of the system, which may be different next time.
+    consults_system: bool = Field(default=False, exclude=True)
     # What the engine came upon; the result lists it.
     declassified: list[Declassification] = Field(default=[], exclude=True)
 

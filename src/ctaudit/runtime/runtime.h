@@ -119,8 +119,6 @@ void ctaudit_classify_early_secrets(void);
 void ctaudit_draw(void *bytes, size_t size, const char *source);
 extern bool ctaudit_is_drawing;
 void ctaudit_watch_random_devices(void);
-/* What fstat says of such a device. */
-void ctaudit_report_random_device(void);
 /* Goes straight to the kernel, and returns its result. */
 long ctaudit_system_call(long number, const long argument[6]);
 

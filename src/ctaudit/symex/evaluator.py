@@ -16,7 +16,7 @@ from ctaudit.symex.interpreter import Watches
 from ctaudit.symex.memory import Image, Memory
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import StackFrame, State
-from ctaudit.symex.system import System
+from ctaudit.symex.system.calls import System
 
 _RUNNING_ON_VALGRIND = 0x1001
 _MAKE_NO_ACCESS = 0x4D430000
@@ -77,7 +77,9 @@ class Evaluator:
         self.judge = judge
         self._paths = paths
         self._accesses = Accesses(self.image, paths)
-        self._system = System(self, self.executor)
+        # The files and the other answers of the system on which the exploration rests.
+        self.consulted: set[str] = set()
+        self._system = System(self)
         if self.executor.begins_run:
             self.run_hook(Hook.BEGIN)
 
@@ -116,8 +118,8 @@ class Evaluator:
 
     def read_clock(self, site: int) -> Value:
         if self.state.in_run:
-            # Two runs see different clocks, and a secret that moves the clock cannot be followed.
-            raise UndecidedError("CT_RUN reads the clock", site)
+            # Its jitter serves as entropy, so it could be a secret that nobody marked.
+            raise UndecidedError("CT_RUN reads the cycle counter", site)
         return self.inputs.unpredictable(64)
 
     def ask_cpu(self, first: Value, second: Value, site: int) -> Value:

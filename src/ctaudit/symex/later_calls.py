@@ -110,7 +110,6 @@ class LaterCalls:
         if self.count <= _FUNDED_CALLS:
             self._explorer.renew_budget()
         state.call_count += 1
-        state.files = ()  # No start covers an offset, so a file that stays open cannot be read.
         state.memory.forget_writes()
         self._evaluator.judge.begin_call(state)
         regions = {*self._image.regions}

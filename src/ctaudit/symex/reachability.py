@@ -54,6 +54,7 @@ class Reach:
     def __init__(self, program: Executable, options: Options, resources: ExitStack) -> None:
         self._program, self._options, self._resources = program, options, resources
         self._session: Session | None = None
+        self.consulted: set[str] = set()
 
     def ask(self, target: Target, goal: Goal, secret: Secret | None = None) -> bool | str:
         """Whether some input may get there, or else why that is not known."""
@@ -82,6 +83,7 @@ class Reach:
         with take_snapshot(session, target) as executor:
             snapshot = Snapshot(executor, self._code, Image(executor))
             evaluator = _Searcher(snapshot, Precision(True, secret_terms), paths, goal, secret)
+            evaluator.consulted = self.consulted
             try:
                 Explorer(evaluator, paths, budget).run()
             except _Reached:

@@ -35,7 +35,7 @@ class State:
     # How many CT_RUNs it has entered.
     run_count = 0
     heap_end = 0
-    # The regular files that this call has opened (files.py).
+    # The files that it has open (system/files.py).
     files: tuple[Hashable, ...] = ()
     # How often a replay must call the target to get here.
     call_count = 1

@@ -47,10 +47,12 @@ def validate(session: Session, target: Target, options: Options) -> DryRun:
             dry_run.cycles_interval = timed["least"], timed["most"]
     try:
         with contextlib.ExitStack() as resources:
-            coverage = examine(session, Reach(session.program, options, resources), target, seen)
+            reach = Reach(session.program, options, resources)
+            coverage = examine(session, reach, target, seen)
     except VacuousError as error:
         dry_run.error = str(error)
         return dry_run
+    dry_run.consults_system = bool(reach.consulted)
     dry_run.has_run, dry_run.has_claims = coverage.has_run, coverage.has_claims
     dry_run.unsampled, dry_run.notes = coverage.unsampled, coverage.notes
     dry_run.lost, dry_run.lost_mask = coverage.lost, coverage.lost_mask

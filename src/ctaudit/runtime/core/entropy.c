@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -135,15 +134,4 @@ void libc_pread(void) __asm__("__pread64");
 void ctaudit_watch_random_devices(void) {
     ctaudit_divert((uintptr_t)libc_read, (uintptr_t)read_or_draw);
     ctaudit_divert((uintptr_t)libc_pread, (uintptr_t)pread_or_draw);
-}
-
-void ctaudit_report_random_device(void) {
-    struct stat status;
-    memset(&status, 0, sizeof status);
-    status.st_mode = S_IFCHR | 0666;
-    status.st_rdev = makedev(MEMORY_DEVICES, DEV_URANDOM);
-    status.st_blksize = 4096;
-    ctaudit_event_begin("random_device");
-    ctaudit_event_hex("status", &status, sizeof status);
-    ctaudit_event_end();
 }

@@ -121,26 +121,17 @@ static int print_nothing(void) {
     return length;
 }
 
-/* The real clocks lie in memory that the kernel changes. To the provers, this is any number. */
-static long any_time(void) {
-    return (long)__builtin_ia32_rdtsc();
+/* The C library reads the clocks from memory that the kernel changes. A system call has a model. */
+static long ask_time(long now) {
+    return ctaudit_system_call(SYS_time, (const long[6]){now});
 }
 
-static time_t any_seconds(time_t *copy) {
-    time_t now = any_time();
-    if (copy) *copy = now;
-    return now;
+static long ask_clock_gettime(long clock, long now) {
+    return ctaudit_system_call(SYS_clock_gettime, (const long[6]){clock, now});
 }
 
-static int any_nanoseconds(clockid_t clock, struct timespec *now) {
-    (void)clock;
-    *now = (struct timespec){any_time(), any_time()};
-    return 0;
-}
-
-static int any_microseconds(struct timeval *now) {
-    if (now) *now = (struct timeval){any_time(), any_time()};
-    return 0;
+static long ask_gettimeofday(long now, long zone) {
+    return ctaudit_system_call(SYS_gettimeofday, (const long[6]){now, zone});
 }
 
 static void report_substitute(uintptr_t original, uintptr_t substitute, const char *prints) {
@@ -164,9 +155,9 @@ static void report_substitutes(void) {
         SUBSTITUTE(aligned_alloc, memalign_told);
         SUBSTITUTE(posix_memalign, posix_memalign_told);
     }
-    SUBSTITUTE(time, any_seconds);
-    SUBSTITUTE(clock_gettime, any_nanoseconds);
-    SUBSTITUTE(gettimeofday, any_microseconds);
+    SUBSTITUTE(time, ask_time);
+    SUBSTITUTE(clock_gettime, ask_clock_gettime);
+    SUBSTITUTE(gettimeofday, ask_gettimeofday);
     PRINTER(printf, "f");
     PRINTER(__printf_chk, "-f");
     PRINTER(fprintf, "of");
@@ -176,14 +167,30 @@ static void report_substitutes(void) {
 }
 
 static void report_system_calls(void) {
-#define MODELLED(X) \
-    X(mremap)       \
-    X(mlock)        \
-    X(munlock)      \
-    X(madvise) X(futex) X(open) X(close) X(fstat) X(newfstatat) X(lseek) X(ioctl) X(fcntl) X(poll)
+    // clang-format off
+#define MODELLED(X)                                                                              \
+    X(mremap) X(mlock) X(mlock2) X(munlock) X(madvise)                                           \
+    X(open) X(close) X(pread64) X(lseek) X(ioctl) X(fcntl) X(poll) X(readlink) X(getcwd)         \
+    X(stat) X(lstat) X(fstat) X(newfstatat) X(statx) X(access) X(faccessat)                      \
+    X(getuid) X(geteuid) X(getgid) X(getegid) X(getppid) X(uname) X(sysinfo) X(prctl) X(futex)   \
+    X(sched_getaffinity) X(sched_yield) X(time) X(clock_gettime) X(gettimeofday)                 \
+    X(prlimit64) X(rt_sigaction) X(rt_sigprocmask)
+    // clang-format on
 #define REPORT_NUMBER(name) ctaudit_event_int(#name, SYS_##name);
     ctaudit_event_begin("system_calls");
     MODELLED(REPORT_NUMBER)
+    ctaudit_event_end();
+}
+
+/* The tool makes a system call of its own here, with a page for each argument to point at. */
+__asm__(".pushsection .text; .globl ctaudit_gate; ctaudit_gate: syscall; int3; .popsection");
+void ctaudit_gate(void);
+
+static void report_gate(void) {
+    static char buffers[5][CTAUDIT_PAGE];
+    ctaudit_event_begin("gate");
+    ctaudit_event_int("code", (int64_t)(uintptr_t)ctaudit_gate);
+    ctaudit_event_int("buffers", (int64_t)(uintptr_t)buffers);
     ctaudit_event_end();
 }
 
@@ -225,7 +232,7 @@ static void drive(void) {
     ctaudit_event_end();
     if (is_snapshot) report_substitutes();
     report_system_calls();
-    ctaudit_report_random_device();
+    report_gate();
     const uintptr_t allocators[] = {
         (uintptr_t)malloc,         (uintptr_t)calloc,        (uintptr_t)realloc,
         (uintptr_t)free,           (uintptr_t)aligned_alloc, (uintptr_t)memalign,

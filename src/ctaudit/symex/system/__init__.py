@@ -1,0 +1,1 @@
+"""The system calls that a target may make after its first mark."""
