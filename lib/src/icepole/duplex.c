@@ -137,8 +137,11 @@ void char2_icepole_duplex_write_tag(const duplex *d, uint8_t tag[TAG_BYTES]) {
     store_le64(tag + 8, d->state[1]);
 }
 
+CHAR2_INLINE uint64_t mask_if_zero(uint64_t word) {
+    CHAR2_BARRIER(word);
+    return mask_from_bit(~word & (word - 1), 63);
+}
+
 uint64_t char2_icepole_duplex_check_tag(const duplex *d, const uint8_t tag[TAG_BYTES]) {
-    uint64_t difference = (d->state[0] ^ load_le64(tag)) | (d->state[1] ^ load_le64(tag + 8));
-    CHAR2_BARRIER(difference);
-    return mask_from_bit(~difference & (difference - 1), 63);
+    return mask_if_zero((d->state[0] ^ load_le64(tag)) | (d->state[1] ^ load_le64(tag + 8)));
 }
