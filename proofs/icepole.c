@@ -21,7 +21,7 @@ CT_STAND_IN(permute_interleaved, spec_icepole_permute_four, 2, 0)
 static uint64_t state[20];
 
 #define PERMUTATION(suffix, streams, cpu)                                  \
-    CT_TARGET_EACH(icepole_permute##suffix, rounds, 6, 12) {               \
+    CT_TARGET_EACH(icepole_permute##suffix, rounds, 1, 6, 12) {            \
         static uint64_t fast[20][streams], expected[20][streams];          \
         NEEDS_##cpu;                                                       \
         ct_secret(fast, sizeof fast);                                      \
@@ -69,13 +69,10 @@ static void spec_seal(const spec_icepole_variant *variant, int streams, size_t s
 
 /* Adds an arbitrary error to a tag. Returns whether that changed it. */
 static int corrupt(uint8_t tag[TAG]) {
-    uint8_t error[TAG], any = 0;
+    uint64_t error[TAG / 8];
     ct_public(error, sizeof error);
-    for (size_t i = 0; i < TAG; i++) {
-        tag[i] ^= error[i];
-        any |= error[i];
-    }
-    return any != 0;
+    for (size_t i = 0; i < TAG; i++) tag[i] ^= (uint8_t)(error[i / 8] >> 8 * (i % 8));
+    return !spec_is_zero(error[0] | error[1]);
 }
 
 static void claim_encrypt(char2_icepole_encrypt_fn *encrypt, size_t size) {

@@ -8,8 +8,12 @@ static uint64_t bit_of(const uint64_t *a, size_t i) {
 
 /* a = a * x, modulo x^(64 words). */
 static void shift_up(uint64_t *a, size_t words) {
-    for (size_t i = words - 1; i > 0; i--) a[i] = a[i] << 1 | a[i - 1] >> 63;
-    a[0] <<= 1;
+    uint64_t carry = 0;
+    for (size_t i = 0; i < words; i++) {
+        const uint64_t word = a[i];
+        a[i] = word << 1 | carry;
+        carry = word >> 63;
+    }
 }
 
 static void add_if(uint64_t bit, uint64_t *sum, const uint64_t *a, size_t words) {

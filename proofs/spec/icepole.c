@@ -109,3 +109,7 @@ void spec_icepole_encrypt_parallel(const spec_icepole_variant *variant, uint8_t 
     spec_icepole_permute(states[0], 12);
     write_tag(out + input->message_size, states[0]);
 }
+
+bool spec_is_zero(uint64_t word) {
+    return word == 0;
+}

@@ -5,10 +5,12 @@
 #ifndef SPEC_ICEPOLE_H
 #define SPEC_ICEPOLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* state[x + 4 * y] is S[x][y]. At most 12 rounds. */
+void spec_icepole_round(uint64_t state[20], uint64_t constant);
 void spec_icepole_permute(uint64_t state[20], unsigned rounds);
 void spec_icepole_permute_four(uint64_t states[4][20], unsigned rounds);
 
@@ -36,5 +38,8 @@ void spec_icepole_encrypt(const spec_icepole_variant *variant, uint8_t *out,
 void spec_icepole_encrypt_parallel(const spec_icepole_variant *variant, uint8_t *out,
                                    const spec_icepole_segment *input, const uint8_t *nonce,
                                    const uint8_t *key);
+
+/* A function, so that a proof can leave it uninterpreted: its normal form has 2^64 terms. */
+bool spec_is_zero(uint64_t word);
 
 #endif

@@ -45,18 +45,23 @@ static uint64_t next_constant(uint64_t c) {
     return c >> 1 | ((c ^ c >> 1 ^ c >> 3 ^ c >> 4) & 1) << 31;
 }
 
-void spec_icepole_permute(uint64_t state[20], unsigned rounds) {
-    uint64_t s[4][5], moved[4][5], constant = 0x0123456789ABCDEF;
+void spec_icepole_round(uint64_t state[20], uint64_t constant) {
+    uint64_t s[4][5], moved[4][5];
     for (int i = 0; i < 20; i++) s[i % 4][i / 4] = state[i];
-    for (unsigned round = 0; round < rounds; round++) {
-        mu(s);
-        rho(s);
-        pi(moved, s);
-        for (int x = 0; x < 4; x++) psi(s[x], moved[x]);
-        constant = next_constant(constant);
-        s[0][0] ^= constant;
-    }
+    mu(s);
+    rho(s);
+    pi(moved, s);
+    for (int x = 0; x < 4; x++) psi(s[x], moved[x]);
+    s[0][0] ^= constant;
     for (int i = 0; i < 20; i++) state[i] = s[i % 4][i / 4];
+}
+
+void spec_icepole_permute(uint64_t state[20], unsigned rounds) {
+    uint64_t constant = 0x0123456789ABCDEF;
+    for (unsigned round = 0; round < rounds; round++) {
+        constant = next_constant(constant);
+        spec_icepole_round(state, constant);
+    }
 }
 
 void spec_icepole_permute_four(uint64_t states[4][20], unsigned rounds) {

@@ -7,6 +7,10 @@
 uint8_t spec_aes_sbox(uint8_t x);
 uint8_t spec_aes_inverse_sbox(uint8_t x);
 
+/* Of the low nibble. */
+uint8_t spec_present_sbox(uint8_t x);
+uint8_t spec_present_inverse_sbox(uint8_t x);
+
 typedef struct {
     int block_size;            /* 8 or 16 bytes */
     int rounds;                /* 6 or 8 */
