@@ -1,5 +1,6 @@
-"""How long `equiv` takes on typical kernels, beside the same engine with Bitwuzla alone."""
+"""How long `equiv` takes on typical kernels, beside SAW and beside Bitwuzla alone."""
 
+import os
 import signal
 import time
 from collections.abc import Sequence
@@ -13,19 +14,21 @@ from ctaudit.config import suites as config
 from ctaudit.config.suites import Options, Selection, Suite
 from ctaudit.engines import ENGINES
 from ctaudit.engines.equiv.engine import Equiv
+from ctaudit.engines.saw.engine import Saw
 from ctaudit.execution.session import Target
 from ctaudit.model.results import Check, Verdict
 
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE = 20
+# Each is a suite for `equiv`, one for SAW, and a claim.
 CLAIMS = (
-    ("proofs/diffusion", "diffusion128_broadcast_avx2"),
-    ("proofs/diffusion", "diffusion128_shuffle_avx2"),
-    ("proofs/small-fields", "gf4096_mul_bitsliced64"),
-    ("proofs/diffusion", "aes_sbox_shuffle_avx2"),
-    ("karatsuba", "karatsuba/256"),
-    ("karatsuba", "karatsuba/576"),
-    ("proofs/icepole", "icepole_permute_avx2/6"),
+    ("proofs/diffusion", "saw/products", "diffusion128_broadcast_avx2"),
+    ("proofs/diffusion", "saw/products", "diffusion128_shuffle_avx2"),
+    ("proofs/small-fields", "saw/small-fields", "gf4096_mul_bitsliced64"),
+    ("proofs/diffusion", "saw/products", "aes_sbox_shuffle_avx2"),
+    ("karatsuba", "karatsuba", "karatsuba/256"),
+    ("karatsuba", "karatsuba", "karatsuba/576"),
+    ("proofs/icepole", "saw/icepole", "icepole_permute_avx2/6"),
 )
 
 
@@ -50,8 +53,19 @@ class BitwuzlaAlone(Timed):
         return super().check(target)
 
 
-def timed(suite: Suite, claim: str, budget: float) -> Check:
-    chosen = Selection(engines=["equiv"], cc=["gcc"], opt=["O2"], targets=[claim])
+class TimedSaw(Saw):
+    """CPU time covers every process: those of the lemmas, and those that lost their turn."""
+
+    def check(self, target: Target) -> Check:
+        started = sum(os.times()[:4])
+        check = super().check(target)
+        check.measurements["cpu"] = sum(os.times()[:4]) - started
+        return check
+
+
+def timed(engine: str, variant: type, suite: Suite, claim: str, budget: float = 1) -> Check:
+    ENGINES[engine] = ENGINES[engine]._replace(place=f"__main__:{variant.__name__}")
+    chosen = Selection(engines=[engine], cc=["clang-19"], opt=["O2"], targets=[claim])
     plans = plan({None: suite.narrowed(chosen)}, ROOT)
     return Audit(plans, Options(budget=budget), 1, Progress()).run().results[0].checks[0]
 
@@ -71,15 +85,16 @@ def methods(check: Check) -> str:
 
 def main() -> None:
     suites = load_suites(ROOT / config.FILE_NAME, ["proofs"])
+    suites |= load_suites(ROOT / config.FILE_NAME, [name for _, name, _ in CLAIMS if "/" in name])
     suites["karatsuba"] = Suite(files=["bench/karatsuba.c"])
-    print("\nequiv, CPU seconds for one claim from cold, gcc -O2")
-    print(f"{'claim':<30}{'equiv':>8}{'Bitwuzla alone':>16}  method")
-    for name, claim in CLAIMS:
-        ENGINES["equiv"] = ENGINES["equiv"]._replace(place="__main__:Timed")
-        ours = timed(suites[name], claim, 1)
-        ENGINES["equiv"] = ENGINES["equiv"]._replace(place="__main__:BitwuzlaAlone")
-        alone = timed(suites[name], claim, 1000)
-        print(f"{claim:<30}{outcome(ours):>8}{outcome(alone):>16}  {methods(ours)}", flush=True)
+    print("\nequiv, CPU seconds for one claim from cold, clang-19 -O2")
+    print(f"{'claim':<30}{'equiv':>8}{'SAW':>9}{'Bitwuzla alone':>16}  method")
+    for name, for_saw, claim in CLAIMS:
+        ours = timed("equiv", Timed, suites[name], claim)
+        saw = timed("saw", TimedSaw, suites[for_saw], claim)
+        alone = timed("equiv", BitwuzlaAlone, suites[name], claim, 1000)
+        figures = f"{outcome(ours):>8}{outcome(saw):>9}{outcome(alone):>16}"
+        print(f"{claim:<30}{figures}  {methods(ours)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,14 @@
-# Runs proofs/saw/ with Galois's own release of SAW. Copy it to .github/workflows/.
+# Runs char2's proofs with a release of SAW. Copy it to .github/workflows/.
 name: SAW
 on:
   workflow_dispatch:
-  schedule:
-    - cron: "17 3 * * 1"
+    inputs:
+      version:
+        # Through 1.5.1, rme takes a signed < for <=. ctaudit then refuses that tactic, and z3 alone
+        # finishes few of these proofs.
+        description: A release of SAW after 1.5.1, without the v
+        type: string
+        required: true
 
 permissions:
   contents: read
@@ -15,20 +20,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - only: "spec_*"
-            flags: --seconds 120
-          # Without lemmas, SAW is not expected to finish the deep claims. The log names them.
-          - only: "gf*:*"
-            flags: --seconds 60 --allow-late
-          - only: "products:*"
-            flags: --seconds 30 --allow-late
-          - only: "*:shark*"
-            flags: --seconds 30 --allow-late
-          - only: "icepole:*"
-            flags: --seconds 60 --allow-late
+        goal: [saw, saw-full, saw-faults]
     env:
-      SAW_VERSION: "1.6"
+      SAW_VERSION: ${{ inputs.version }}
     steps:
       - uses: actions/checkout@v4
       - name: Install SAW and its solvers
@@ -42,5 +36,5 @@ jobs:
           echo "$RUNNER_TEMP/saw/bin" >> "$GITHUB_PATH"
       - name: Prove
         env:
-          SAW_FLAGS: --only '${{ matrix.only }}' ${{ matrix.flags }}
-        run: make saw
+          GOAL: ${{ matrix.goal }}
+        run: make "$GOAL"

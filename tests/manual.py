@@ -36,7 +36,11 @@ NOT_RUN = {
     "make audit": "takes minutes",
     "make test": "runs these tests",
     "make saw": "needs SAW",
-    "ctaudit check harness.c compress.c --engine saw --cc clang-19": "needs SAW",
+    "make saw-full": "needs SAW",
+    "make saw-faults": "needs SAW",
+    "ctaudit check harness.c compress.c --engine saw --cc clang-19 --target multiply": (
+        "needs SAW; test_saw_real.py runs it"
+    ),
     "ctaudit doctor": "tries every engine; test_getting_started.py runs it",
     "make BUILD=m4 CC=arm-none-eabi-gcc AR=arm-none-eabi-ar "
     "CFLAGS='-Os -mcpu=cortex-m4 -mthumb' m4/libchar2.a": "test_masked_layers.py makes this build",

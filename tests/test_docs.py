@@ -61,7 +61,7 @@ def declared_options(script):
 
 @cache
 def every_option():
-    scripts = ["src/ctaudit/pytest_plugin.py", "proofs/saw/run.py", "dudect/calibrate.py"]
+    scripts = ["src/ctaudit/pytest_plugin.py", "dudect/calibrate.py"]
     return {"--help"}.union(*map(options_of, COMMANDS), *map(declared_options, scripts))
 
 
@@ -300,13 +300,7 @@ def test_the_manual_has_every_engine_harness_call_and_input_of_the_action():
     assert listed(doc("ci.md").sections()["GitHub"]) == set(action["inputs"])
 
 
-@pytest.mark.parametrize(
-    ("page", "heading", "script"),
-    [
-        ("ci.md", "pytest", "src/ctaudit/pytest_plugin.py"),
-        ("engines/saw.md", "proofs/saw/", "proofs/saw/run.py"),
-    ],
-)
-def test_the_manual_has_the_options_of_other_programs(page, heading, script):
-    names = listed(doc(page).sections()[heading])
-    assert {name for name in names if name.startswith("--")} == declared_options(script)
+def test_the_manual_has_the_options_of_the_pytest_plugin():
+    names = listed(doc("ci.md").sections()["pytest"])
+    declared = declared_options("src/ctaudit/pytest_plugin.py")
+    assert {name for name in names if name.startswith("--")} == declared

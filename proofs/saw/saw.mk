@@ -1,12 +1,10 @@
-# The proofs for SAW; docs/engines/saw.md lists what SAW_FLAGS takes.
-.PHONY: saw saw-bitcode saw-scripts
+# The proofs by SAW. SAW_FLAGS takes more options for `ctaudit check`.
+.PHONY: saw saw-full saw-faults
 
-saw: saw-bitcode
-	$(BIN)/python proofs/saw/run.py $(BUILD)/saw $(SAW_FLAGS)
+saw saw-full: setup
+	$(BIN)/python proofs/saw/specifications.py
+	@mkdir -p $(BUILD)/report
+	$(CHECK) --suite saw --tier $@ --html $(BUILD)/report/$@.html --json $(BUILD)/report/$@.json $(SAW_FLAGS)
 
-saw-bitcode: setup
-	@rm -rf $(BUILD)/saw
-	$(BIN)/python proofs/saw/generate.py $(BUILD)/saw
-
-saw-scripts: setup
-	$(BIN)/python proofs/saw/generate.py
+saw-faults: setup
+	$(BIN)/python proofs/saw/faults.py

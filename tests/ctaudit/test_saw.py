@@ -1,194 +1,109 @@
-"""The saw engine. SAW does not run here: a stand-in prints what SAW's source says it prints."""
+"""What the saw engine does with SAW's output and its process. test_saw_real.py runs SAW itself.
+
+saw_transcripts/ holds what SAW 1.5.0.99 printed for that file's harnesses, and for a script with
+a mistyped command and one with arguments in the wrong order.
+"""
 
 import os
 import shutil
-import time
+import sys
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
-from saw_support import needs, with_stand_in
-from support import check, keyed
+from saw_support import CLANG, TRUE, claim, needs
+from support import check
 
-from ctaudit.engines.saw.process import Ending, read_answer, run_saw
+from ctaudit.engines.saw.process import Ending, Limits, Run, read_answer, run_saw
 
-CLANG = "clang-19"
-pytestmark = needs(CLANG)
-
-
-def claim(name, left, before=""):
-    return f"""
-CT_TARGET({name}) {{
-    uint8_t a, b;
-    ct_secret(&a, 1);
-    ct_declassify(&a, 1);
-    ct_public(&b, 1);
-    {before};
-    uint8_t left = {left}, right = a ^ b;
-    ct_equal(&left, &right, 1);
-}}
-"""
+LEMMA = ["deep_plain", "deep_fast"]
 
 
-TRUE = "(a | b) - (a & b)"
-RARE = "a ^ b ^ (a == 7 && b == 9)"
-HARNESS = "".join(
+def transcript(name):
+    return (Path(__file__).parent / "saw_transcripts" / f"{name}.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("status", "name", "functions", "ending"),
     [
-        "uint8_t in_assembly(uint8_t);\nstatic int calls;\n",
-        '__attribute__((target("sse4.2"))) int crc(int x) {',
-        "return __builtin_ia32_crc32qi(0, x); }\n",
-        "__attribute__((weak)) int replaceable(int x) { return x; }\n",
-        *(claim(name, TRUE) for name in ("holds", "spurious", "broken", "silent", "other")),
-        claim("second_tactic", TRUE),
-        claim("rare", RARE),
-        claim("rare_in_class", "a ^ b ^ (ct_class() && a == 7 && b == 0)"),
-        claim("plainly_false", "~(a ^ b)"),
-        claim("inline_assembly", TRUE, '__asm__ volatile("nop")'),
-        claim("assembly_file", "in_assembly(a ^ b)"),
-        claim("library", TRUE, "(void)getenv((char[]){65, 0})"),
-        claim("exits", TRUE, "if (a == 7 && b == 9) exit(0)"),
-        claim("intrinsic", TRUE, "crc(a)"),
-        claim("weak", "replaceable(a ^ b)"),
-        claim("start_up", TRUE, "calls++"),
-        "CT_TARGET(constant) { int a = 1, b = 1; ct_equal(&a, &b, sizeof a); }\n",
-        keyed("no_claim", "CT_RUN(out[0] = key[0] ^ 1)"),
-    ]
+        (0, "lemma", LEMMA, Ending.PROVED),
+        (0, "lemma", [*LEMMA, "deep_fast"], Ending.BROKEN),
+        (0, "lemma", ["deep"], Ending.BROKEN),
+        (2, "lemma", LEMMA, Ending.BROKEN),
+        (-9, "lemma", LEMMA, Ending.BROKEN),
+        (0, "no_override", ["wrong_if_aliased_plain"], Ending.REFUTED),
+        (2, "cryptol_error", ["wrong_stand_in_plain"], Ending.BROKEN),
+    ],
 )
-ASSEMBLY = """\
-.globl in_assembly
-in_assembly: mov %edi, %eax; ret
-.section .note.GNU-stack, "", @progbits
-"""
-REPLIES = {
-    "rare": "refute(input=[7, 9])",
-    "rare_in_class": "refute(input=[7], class_bit=255)",
-    "spurious": "refute(input=[7, 9])",
-    "broken": "sys.exit('proof.saw:3:1: Unbound variable: llvm_verity')",
-    "silent": "pass",
-    "other": "print('Proof succeeded!', entry + '2')",
-    "second_tactic": "sys.exit('no') if 'tactic = rme' in script else succeed()",
-}
+def test_only_a_reported_proof_of_every_function_is_a_proof(status, name, functions, ending):
+    assert read_answer(status, transcript(name), functions).ending is ending
 
 
-def check_saw(folder, source, env, *arguments, cc=CLANG, files=None):
-    return check(folder, source, *arguments, engine="saw", cc=cc, env=env, files=files)
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("counterexample", {"input": [7, 0], "class_bit": [1]}), ("poison", {})],
+)
+def test_counterexamples_are_read(name, values):
+    answer = read_answer(2, transcript(name), ["f"])
+    assert (answer.ending, answer.values) == (Ending.REFUTED, values)
 
 
-def test_each_reply_and_obstacle_gets_its_verdict(tmp_path):
-    env = with_stand_in(tmp_path, REPLIES)
-    checked = check_saw(tmp_path, HARNESS, env, files={"other.s": ASSEMBLY})
-    expected = {
-        "holds": ("proved", None),
-        "second_tactic": ("proved", None),
-        "rare": ("differs", None),
-        "rare_in_class": ("differs", None),
-        "plainly_false": ("differs", None),
-        "spurious": ("unknown", "the two sides agree on its counterexample"),
-        "broken": ("unknown", "script error: proof.saw:3:1: Unbound variable"),
-        "silent": ("unknown", "without reporting a proof"),
-        "other": ("unknown", "without reporting a proof"),
-        "inline_assembly": ("unknown", "holds inline assembly"),
-        "assembly_file": ("unknown", "`in_assembly` is defined in other.s"),
-        "library": ("unknown", "`getenv` has no bitcode"),
-        "exits": ("unknown", "`exit` has no bitcode"),
-        "intrinsic": ("unknown", "model of the intrinsic `llvm.x86.sse42.crc32"),
-        "weak": ("unknown", "`replaceable` is weak"),
-        "start_up": ("unknown", "may set `calls` at start-up"),
-        "constant": ("error", "depend on no input"),
-        "no_claim": ("skipped", "inapplicable"),
-    }
-    assert checked.verdicts() == {name: verdict for name, (verdict, _) in expected.items()}
-    for name, (_, reason) in expected.items():
-        assert (reason or "") in (checked.engine_check(name)["reason"] or ""), name
-    assert checked.status == 1
-
-    (finding,) = checked.findings("rare")
-    assert [given["bytes"] for given in finding["counterexample"]["inputs"]] == ["07", "09"]
-    assert "before SAW ran" in checked.engine_check("plainly_false")["detail"]
-    proof = checked.engine_check("holds")
-    assert "not in the machine code" in proof["scope"]
-    assert '"ctaudit_saw_holds" 2 1 [];' in Path(proof["measurements"]["script"]).read_text()
-    assert checked.engine_check("second_tactic")["measurements"]["tactic"] != "rme"
+@pytest.mark.parametrize(
+    ("name", "cause", "culprit"),
+    [
+        ("counterexample", "a result is wrong", ""),
+        ("abort", "in `ctaudit_target_aborts`: Call to abort", ""),
+        ("poison", "in `low_bits`: Undefined behavior encountered: Poison value", "low_bits"),
+        ("stray_pointer", "in `at`: Undefined behavior encountered: Addition of an offset", "at"),
+        ("no_override", "No override specification applies for wrong_if_aliased_plain", ""),
+        ("cryptol_error", "Type mismatch: Expected type: 64", ""),
+        ("script_error", "llvm_excute_func", ""),
+    ],
+)
+def test_a_failure_has_its_cause_in_one_line(name, cause, culprit):
+    answer = read_answer(2, transcript(name), ["f"])
+    assert cause in answer.message
+    assert not any(noise in answer.message for noise in ("\n", "Loading", "Stack", "Verifying"))
+    assert answer.culprit == culprit
 
 
-def test_a_saw_that_proves_everything_proves_nothing(tmp_path):
-    checked = check_saw(tmp_path, claim("rare", RARE), with_stand_in(tmp_path, {}, control=False))
-    assert checked.verdicts() == {"rare": "unknown"}
-    assert "missed its built-in control" in checked.result("rare")["reason"]
-    assert checked.status == 1
-
-
-def test_a_claim_that_ignores_its_input_is_not_passed_to_saw(tmp_path):
-    source = "CT_TARGET(t) { int x, a = 1, b = 1; ct_secret(&x, 4); ct_equal(&a, &b, 4); }"
-    checked = check_saw(tmp_path, source, with_stand_in(tmp_path, {}))
-    assert (checked.status, checked.verdicts()) == (3, {"t": "unknown"})
-    assert "same bytes" in checked.output
-
-
-def test_a_linker_flag_that_swaps_code_is_refused(tmp_path):
-    env = with_stand_in(tmp_path, {})
-    checked = check_saw(tmp_path, claim("holds", TRUE), env, "--", "-Wl,--wrap=f")
-    assert checked.verdicts() == {"holds": "unknown"}
-    assert "--wrap=f" in checked.result("holds")["reason"]
-
-
+@needs(CLANG)
 def test_without_saw_or_clang_it_is_skipped(tmp_path):
     folders = [folder for folder in os.get_exec_path() if not shutil.which("saw", path=folder)]
     env = {**os.environ, "PATH": os.pathsep.join(folders)}
-    checked = check_saw(tmp_path, claim("holds", TRUE), env, cc=f"gcc,{CLANG}")
+    checked = check(tmp_path, claim("holds", TRUE), engine="saw", cc=f"gcc,{CLANG}", env=env)
     assert checked.verdicts() == {"holds": "skipped"}
     reasons = {result["compiler"]: result["reason"] for result in checked.results}
     assert reasons == {"gcc": "inapplicable", CLANG: "unavailable"}
     assert checked.status == 3
 
 
-def test_the_time_limit_ends_the_solvers_too(tmp_path, monkeypatch):
-    (tmp_path / "saw").write_text("#!/bin/sh\nsleep 600 &\necho $! > solver\nwait\n")
+@pytest.mark.parametrize(
+    ("solver", "limits", "message"),
+    [
+        ("while True: pass", Limits(0.3, 8), "over 0.3 s"),
+        ("held = b'1' * 2**28; time.sleep(600)", Limits(600, 0.125), "over 0.125 GiB"),
+    ],
+)
+def test_the_limits_count_the_solver_and_end_it(tmp_path, monkeypatch, solver, limits, message):
+    (tmp_path / "solver.py").write_text(f"import time\n{solver}\n")
+    (tmp_path / "saw").write_text(f"#!/bin/sh\n{sys.executable} solver.py &\necho $! > id\nwait\n")
     (tmp_path / "saw").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    assert run_saw(tmp_path / "proof.saw", ["f"], 2).ending is Ending.LATE
-    command = Path("/proc", (tmp_path / "solver").read_text().strip(), "cwd")
-    deadline = time.monotonic() + 30
-    while command.exists() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert not command.exists()
+    answer = run_saw(tmp_path / "proof.saw", ["f"], limits)
+    assert (answer.ending, answer.message) == (Ending.LATE, message)
+    number = int((tmp_path / "id").read_text())
+    alive = [p for p in psutil.process_iter(["status"]) if p.info["status"] != "zombie"]
+    assert number not in {process.pid for process in alive}
 
 
-FAILED = """\
-[03:08:30.001] Checking proof obligations f...
-[03:08:30.007] Subgoal failed: f safety assertion:
-Undefined behavior encountered
-[03:08:30.007] SolverStats {solverStatsSolvers = fromList ["W4 ->z3"], solverStatsGoalSize = 382}
-[03:08:30.007] ----------Counterexample----------
-%s
-[03:08:30.007] ----------------------------------
-Proof failed.
-"""
-
-
-@pytest.mark.parametrize(
-    ("lines", "values"),
-    [
-        ("[03:08:30.007]   input: [1,\n 22,\n 3]\n  class_bit: 4", [[1, 22, 3], [4]]),
-        ("<<All settings of the symbolic variables constitute a counterexample>>", []),
-    ],
-)
-def test_counterexamples_are_read(lines, values):
-    answer = read_answer(2, FAILED % lines, ["f"])
-    assert (answer.ending, list(answer.values.values())) == (Ending.REFUTED, values)
-    assert answer.message == "f safety assertion: Undefined behavior encountered"
-
-
-@pytest.mark.parametrize(
-    ("status", "output", "functions", "ending"),
-    [
-        (0, "[01:33:31.738] Proof succeeded! f\n", ["f"], Ending.PROVED),
-        (0, "Proof succeeded! f\n", ["f", "f"], Ending.BROKEN),
-        (2, "Proof succeeded! f\n", ["f"], Ending.BROKEN),
-        (-9, "", ["f"], Ending.BROKEN),
-        (0, 'print "Proof succeeded! f\n', ["f"], Ending.BROKEN),
-        (0, "Subgoal failed: f\nProof succeeded! f\n", ["f"], Ending.BROKEN),
-        (2, "Subgoal failed: f\nProof failed 1 goals remaining.\n", ["f"], Ending.BROKEN),
-    ],
-)
-def test_only_a_reported_proof_is_a_proof(status, output, functions, ending):
-    assert read_answer(status, output, functions).ending is ending
+def test_a_run_is_suspended_after_its_turn_and_then_goes_on(tmp_path, monkeypatch):
+    (tmp_path / "saw").write_text("#!/bin/sh\nwhile [ ! -e go ]; do :; done\ncat lemma.txt\n")
+    (tmp_path / "saw").chmod(0o755)
+    (tmp_path / "lemma.txt").write_text(transcript("lemma"))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with closing(Run(tmp_path / "proof.saw", LEMMA, Limits(600, 8))) as run:
+        assert run.advance(0.1) is None
+        (tmp_path / "go").touch()
+        assert run.advance(600).ending is Ending.PROVED

@@ -1,20 +1,19 @@
-"""The bitcode and scripts that SAW would be given: run natively, parsed, and held to each other."""
+"""The bitcode that SAW is given, run natively; and what keeps a target from getting that far."""
 
+import random
 import re
 from pathlib import Path
 
 import pytest
-from saw_support import disassemble, misfits, native, needs, run, script_errors, syntax_errors
+from saw_support import CLANG, TRUE, bitcode_of, claim, for_this_cpu, needs, run
+from support import PRELUDE
 
-from ctaudit.engines.saw.bitcode import build_bitcode, entry_point, host_cpu_words
-from ctaudit.engines.saw.models import MODELS, model_of
+from ctaudit.engines.saw.bitcode import entry_point
 from ctaudit.engines.saw.module import Module
-from ctaudit.engines.saw.script import Goal, write_script
-from ctaudit.toolchain.arguments import sort_arguments
-from ctaudit.toolchain.cache import Cache, default_folder
-from ctaudit.toolchain.compilers import find_compiler
-from ctaudit.toolchain.program import Build
+from ctaudit.engines.saw.rewrite import rewrite
+from ctaudit.model.errors import BuildError
 
+pytestmark = needs(CLANG)
 BUILDS = [("clang-14", "O2"), ("clang-19", "O0"), ("clang-22", "O2")]
 HAS_AVX2 = " avx2" in Path("/proc/cpuinfo").read_text()
 KERNELS = r"""
@@ -91,27 +90,34 @@ CT_TARGET(dispatched) {
     ct_needs(__builtin_cpu_supports("avx2"), "AVX2");
 }
 """
-GOALS = [
-    Goal("reversed/0", 16, 2),
-    Goal("reversed/1", 16, 2),
-    Goal("rewritten", 12, 1),
-    Goal("guarded", 1, 1),
-    Goal("dispatched", 1, 0),
-]
+TARGETS = ["reversed/0", "reversed/1", "rewritten", "guarded", "dispatched"]
+DRIVER = r"""
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    char name[200];
+    size_t size, claims;
+    uint8_t class_bit;
+    while (scanf("%199s %zu %zu %hhu", name, &size, &claims, &class_bit) == 4) {
+        uint8_t *input = malloc(size);
+        for (size_t i = 0; i < size; i++) scanf("%2hhx", &input[i]);
+        int (*entry)(const uint8_t *, size_t, size_t, uint8_t) = dlsym(dlopen(0, RTLD_NOW), name);
+        printf("%d\n", entry(input, size, claims, class_bit));
+    }
+}
+"""
 
 
-def build(folder, clang, opt="O2", harness="harness.c", cpu=None):
+def listing_for_saw(folder, clang, opt="O2", harness="harness.c", cpu=None):
+    """Read back from the file, since the assembler undoes some edits."""
     files = {harness: HARNESS, "kernels.c": KERNELS, "second.c": HARNESS}
-    for name, text in files.items():
-        (folder / name).write_text(text)
-    compiler = find_compiler(clang)
-    how = Build(compiler, opt, None, sort_arguments(folder, list(files), []))
-    targets = [goal.target for goal in GOALS]
-    cpu = cpu or host_cpu_words(compiler)
-    return build_bitcode(Cache(default_folder()), how, harness, targets, cpu)
+    path = bitcode_of(folder, files, TARGETS, clang, opt, cpu).assemble(*map(entry_point, TARGETS))
+    return run(clang, "-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", path, "-o", "-")
 
 
-def assert_entry_points_decide(clang, bitcode, folder, has_avx2=HAS_AVX2):
+def assert_entry_points_decide(clang, listing, folder, has_avx2=HAS_AVX2):
     pill, other = b"a poison pill...", bytes(range(200, 216))
     cases = [
         (1, "reversed/0", pill, 2, 0),
@@ -126,28 +132,103 @@ def assert_entry_points_decide(clang, bitcode, folder, has_avx2=HAS_AVX2):
         (0, "guarded", b"\3", 1, 1),
         (has_avx2, "dispatched", b"\0", 0, 0),
     ]
-    results = native(clang, bitcode.path, folder)
-    assert results(*((entry_point(c[1]), *c[2:]) for c in cases)) == [c[0] for c in cases]
+    (folder / "driver.c").write_text(DRIVER)
+    (folder / "module.ll").write_text(for_this_cpu(listing))
+    run(clang, "-w", "-march=native", "-rdynamic", "driver.c", "module.ll", "-ldl", cwd=folder)
+    lines = [f"{entry_point(t)} {len(data)} {n} {bit} {data.hex()}" for _, t, data, n, bit in cases]
+    results = run(folder / "a.out", input="\n".join(lines)).split()
+    assert [*map(int, results)] == [case[0] for case in cases]
 
 
 @pytest.mark.parametrize(("clang", "opt"), [pytest.param(*b, marks=needs(b[0])) for b in BUILDS])
 def test_the_bitcode_suits_saw_and_means_the_claims(tmp_path, clang, opt):
-    bitcode = build(tmp_path, clang, opt)
-    assert_entry_points_decide(clang, bitcode, tmp_path)
-    text = disassemble(clang, bitcode.path)
-    assert not re.search(r"\b(poison|asm)\b", re.sub(r'"[^"]*"', "", text))
-    module = Module(text)
-    reach = module.reach(*(entry_point(goal.target) for goal in GOALS))
-    assert reach.obstacles == []
-    assert reach.variables == ["calls"]
-    assert list(reach.intrinsics) == ["llvm.x86.ssse3.pshuf.b.128"]
-    assert misfits(write_script(bitcode.module, "module.bc", GOALS), module) == []
+    listing = listing_for_saw(tmp_path, clang, opt)
+    assert_entry_points_decide(clang, listing, tmp_path)
+    assert not re.search(r"\b(poison|asm|llvm\.x86)\b", re.sub(r'"[^"]*"', "", listing))
+    reach = Module(listing).reach(*map(entry_point, TARGETS))
+    assert (reach.obstacles, reach.variables) == ([], ["calls"])
 
 
-@needs("clang-19", "g++")
+@needs("g++")
 def test_a_harness_in_cxx_on_another_cpu(tmp_path):
-    bitcode = build(tmp_path, "clang-19", harness="harness.cpp", cpu=[0] * 7)
-    assert_entry_points_decide("clang-19", bitcode, tmp_path, has_avx2=False)
+    listing = listing_for_saw(tmp_path, CLANG, harness="harness.cpp", cpu=[0] * 7)
+    assert_entry_points_decide(CLANG, listing, tmp_path, has_avx2=False)
+
+
+REWRITTEN = r"""
+#include <stdio.h>
+static uint32_t total;
+static uint32_t *const near = &total;
+uint32_t *const *const far = &near;
+
+__attribute__((noinline)) uint32_t mask_of(uint32_t x, uint32_t place) {
+    return 0 - (x >> place & 1);
+}
+
+int main(void) {
+    uint32_t a, b, c;
+    while (scanf("%u %u %u", &a, &b, &c) == 3) {
+        uint32_t *const *volatile chosen = far;
+        **chosen += c + mask_of(b, a % 32) + (0 - (b & 3));
+        printf("%u %u %u\n", through_barriers(a, b, c), with_holes(a), total);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize(("clang", "opt"), [pytest.param(*b, marks=needs(b[0])) for b in BUILDS])
+def test_code_computes_the_same_before_and_after_each_rewrite(tmp_path, clang, opt):
+    (tmp_path / "code.c").write_text(KERNELS + REWRITTEN)
+    before = run(clang, f"-{opt}", "-S", "-emit-llvm", "code.c", "-o", "-", cwd=tmp_path)
+    before = before.replace("@with_holes", "@through_barriers.1")
+    after = rewrite(before)
+    edited = [r" asm ", r"@(near|far) = [a-z_ ]*constant", r"shufflevector.*i32 (undef|poison)"]
+    edited = edited if opt == "O0" else [*edited[:2], r"call void @llvm\.lifetime"]
+    edited += [r"@through_barriers\.", r"and i32 \S+, 1\n.* = sub (nsw )?i32 0,"]
+    assert all(re.search(pattern, before) for pattern in edited)
+    assert not any(re.search(pattern, after) for pattern in edited)
+    draw = random.Random(1).getrandbits
+    inputs = " ".join(str(draw(32)) for _ in range(600))
+    outputs = []
+    for text in (before, after):
+        (tmp_path / "code.ll").write_text(text)
+        run(clang, "-w", "code.ll", cwd=tmp_path)
+        outputs.append(run(tmp_path / "a.out", input=inputs).splitlines())
+    assert outputs[0] == outputs[1]
+    assert len(set(outputs[0])) == 200
+
+
+OBSTACLES = {
+    "inline_assembly": ('__asm__ volatile("nop")', "holds inline assembly"),
+    "assembly_file": ("in_assembly()", "`in_assembly` is defined in other.s"),
+    "library": ("(void)getenv((char[]){65, 0})", "`getenv` has no bitcode"),
+    "exits": ("if (a == 7 && b == 9) exit(0)", "`exit` has no bitcode"),
+    "intrinsic": ("crc(a)", "model of the intrinsic `llvm.x86.sse42.crc32"),
+    "weak": ("replaceable(a)", "`replaceable` is weak"),
+    "start_up": ("calls++", "may set `calls` at start-up"),
+}
+OUT_OF_REACH = """
+void in_assembly(void);
+static int calls;
+__attribute__((target("sse4.2"))) int crc(int x) { return __builtin_ia32_crc32qi(0, x); }
+__attribute__((weak)) int replaceable(int x) { return x; }
+"""
+ASSEMBLY = '.globl in_assembly\nin_assembly: ret\n.section .note.GNU-stack, "", @progbits\n'
+
+
+def test_each_obstacle_is_named(tmp_path):
+    claims = (claim(name, TRUE, statement) for name, (statement, _) in OBSTACLES.items())
+    source = "".join([PRELUDE, OUT_OF_REACH, *claims, claim("holds", TRUE)])
+    files = {"harness.c": source, "other.s": ASSEMBLY}
+    module = bitcode_of(tmp_path, files, [*OBSTACLES, "holds"]).module
+    assert module.reach(entry_point("holds")).obstacles == []
+    for name, (_, words) in OBSTACLES.items():
+        assert words in module.reach(entry_point(name)).obstacles[0]
+
+
+def test_a_linker_flag_that_swaps_code_is_refused(tmp_path):
+    with pytest.raises(BuildError, match="--wrap=f"):
+        bitcode_of(tmp_path, {"harness.c": PRELUDE}, [], flags=["-Wl,--wrap=f"])
 
 
 def test_a_constructor_puts_variables_in_doubt():
@@ -160,85 +241,3 @@ define i32 @entry() {
 """
     assert Module(text % "ctaudit_register_a").reach("entry").obstacles == []
     assert "`state`" in Module(text % "prepare").reach("entry").obstacles[0]
-
-
-def ir_type(lanes):
-    words = lanes.split()
-    return f"<{len(words)} x i{4 * len(words[0])}>" if words[1:] else f"i{4 * len(lanes)}"
-
-
-def ir_value(lanes):
-    words = [f"i{4 * len(word)} {int(word, 16)}" for word in lanes.split()]
-    return f"{ir_type(lanes)} <{', '.join(words)}>" if words[1:] else words[0]
-
-
-def example_module():
-    """Its main returns the number of an example that the real instruction contradicts."""
-    declarations, body = [], ["%fault0 = add i32 0, 0"]
-    for n, (name, arguments, result) in enumerate((model.example for model in MODELS), 1):
-        type_, bits = ir_type(result), 4 * len(result.replace(" ", ""))
-        declarations.append(f"declare {type_} @{name}({', '.join(map(ir_type, arguments))})")
-        body += [
-            f"%real{n} = call {type_} @{name}({', '.join(map(ir_value, arguments))})",
-            f"%left{n} = bitcast {type_} %real{n} to i{bits}",
-            f"%right{n} = bitcast {ir_value(result)} to i{bits}",
-            f"%same{n} = icmp eq i{bits} %left{n}, %right{n}",
-            f"%fault{n} = select i1 %same{n}, i32 %fault{n - 1}, i32 {n}",
-        ]
-    body.append(f"ret i32 %fault{len(MODELS)}")
-    return "\n".join([*declarations, 'define i32 @main() "target-features"="+avx2" {', *body, "}"])
-
-
-@needs("clang-19")
-@pytest.mark.skipif(not HAS_AVX2, reason="needs AVX2")
-def test_the_examples_of_the_models_are_what_the_cpu_does(tmp_path):
-    assert [model_of(model.example.intrinsic) for model in MODELS] == list(MODELS)
-    (tmp_path / "examples.ll").write_text(example_module())
-    run("clang-19", "-w", "examples.ll", "-o", "examples", cwd=tmp_path)
-    run(tmp_path / "examples")
-
-
-def script_with_every_model():
-    text = example_module().replace(
-        "@main()", "@ctaudit_saw_all(ptr %input, i64 %size, i64 %claims, i8 %class)"
-    )
-    module = Module(f"\n@ctaudit_run = global i8 0\n{text}")
-    return write_script(module, "module.bc", [Goal("all", 1, 1)]), module
-
-
-def test_a_script_with_every_model_parses_and_fits():
-    script, module = script_with_every_model()
-    assert script.count("llvm_unsafe_assume_spec") == len(MODELS)
-    assert misfits(script, module) == []
-    assert script_errors(script) == []
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("llvm_array 32", "llvm_array 16"),
-        ("`size : [64]", "`size : [32]"),
-        ("1 : [32]", "1 : [8]"),
-        ('"llvm.fshl.v4i32"', '"llvm.fshl.v2i64"'),
-        ('"ctaudit_saw_all"', '"ctaudit_saw_none"'),
-        ("1 1 [];", '1 1 ["absent"];'),
-    ],
-)
-def test_a_misfit_is_seen(old, new):
-    script, module = script_with_every_model()
-    assert misfits(script.replace(old, new), module)
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("= do {", "= do"),
-        ("llvm_return", "llvm_retrun"),
-        (" then 0 ", " 0 "),
-        ("[64] }}", "[64 }}"),
-    ],
-)
-def test_a_syntax_error_is_seen(old, new):
-    script, _ = script_with_every_model()
-    assert script_errors(script.replace(old, new))
-    assert syntax_errors("cryptol", "f x = [ x | ]\n")

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctaudit.binary.elf import read_elf
+from ctaudit.engines.saw.intrinsics import MODEL_FLAGS, RUNTIME, write_models
 from ctaudit.engines.saw.module import Module, Outside
 from ctaudit.engines.saw.rewrite import rewrite
 from ctaudit.model.errors import BuildError
@@ -19,13 +20,18 @@ from ctaudit.toolchain.arguments import ASSEMBLY_SUFFIXES
 from ctaudit.toolchain.build import Builder
 from ctaudit.toolchain.cache import Cache
 from ctaudit.toolchain.compilers import Compiler
-from ctaudit.toolchain.package import INCLUDE, RUNTIME
+from ctaudit.toolchain.package import INCLUDE
 from ctaudit.toolchain.program import Build
 from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.tools import run_tool
 
-_RUNTIME = Path(__file__).resolve().parent / "runtime"
 _NO_PASSES = ("-w", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+_LIBRARY = ("claims.c", "library.c")
+_NOINLINE = ("remove-attribute={}:alwaysinline", "attribute={}:noinline")
+_OPTNONE = (
+    *_NOINLINE,
+    *("remove-attribute={}:optsize", "remove-attribute={}:minsize", "attribute={}:optnone"),
+)
 _HARMLESS_LINK_FLAGS = re.compile(r"-l(m|dl|pthread)|-(no-)?pie|-rdynamic|-static")
 _REBINDS_SYMBOLS = re.compile(r"-(wrap|defsym)\b")
 
@@ -45,12 +51,6 @@ class _BitcodeRecipe(Recipe):
         self.compile(compiler, [*self.runtime_flags, f"-I{INCLUDE}"], str(source), output, RUNTIME)
 
 
-@dataclass(frozen=True)
-class Bitcode:
-    path: Path
-    module: Module
-
-
 def entry_point(target: str) -> str:
     """The name of the target's `int (const uint8_t *input, size_t size, size_t claims,
     uint8_t class_bit)`. No C name starts with a digit, so two targets never share one."""
@@ -60,33 +60,92 @@ def entry_point(target: str) -> str:
 
 def host_cpu_words(clang: Compiler) -> list[int]:
     with tempfile.TemporaryDirectory() as scratch:
-        run_tool([clang.path, _RUNTIME / "cpu_words.c", "-o", Path(scratch, "probe")])
+        run_tool([clang.path, RUNTIME / "cpu_words.c", "-o", Path(scratch, "probe")])
         return [int(word) for word in run_tool([Path(scratch, "probe")]).split()]
 
 
-def build_bitcode(
-    cache: Cache, build: Build, harness: str | None, targets: Sequence[str], cpu: Sequence[int]
-) -> Bitcode:
-    """`cpu` holds the seven words that __builtin_cpu_supports is to read."""
-    builder, recipe, clang = Builder(cache), _BitcodeRecipe(), build.compiler
-    sources, outside = _sort_sources(builder, build, harness)
-    parts = [builder.compile(recipe, build, source) for source in sources]
-    parts += [builder.compile_controls(recipe, clang)]
-    parts += [
-        builder.compile_runtime(recipe, clang, _RUNTIME / n) for n in ("claims.c", "library.c")
-    ]
-    text = rewrite(_bind_targets(_link(clang, _entry_points(targets, cpu), parts)))
-    if "\nmodule asm " in text:
-        outside = outside._replace(exists=True)
+class Bitcode:
+    """A harness's program as one module, from which each script gets the part that it needs."""
 
-    def assemble(output: Path) -> list[Path]:
-        listing = output.parent.parent / "module.ll"
-        listing.write_text(text, "latin-1")
-        run_tool([clang.path, *_NO_PASSES, "-c", listing, "-o", output])
-        return []
+    def __init__(
+        self,
+        cache: Cache,
+        build: Build,
+        harness: str | None,
+        targets: Sequence[str],
+        cpu: Sequence[int],
+    ) -> None:
+        """`cpu` holds the seven words that __builtin_cpu_supports is to read."""
+        self.clang = build.compiler
+        self._cache, self._builder, self._build = cache, Builder(cache), build
+        self._sources, self._outside = _sort_sources(self._builder, build, harness)
+        self._entry_points = _entry_points(targets, cpu)
+        # The functions that are kept out of line, and those that are not optimised at all.
+        self.out_of_line: set[str] = set()
+        self.unoptimised: set[str] = set()
+        self.module = self._link()
+        if stand_ins := self.module.stand_ins:
+            self.out_of_line = {source_name(name) for each in stand_ins for name in each[:2]}
+            self.module = self._link()
 
-    path = cache.fetch([clang.identity, text], "module.bc", assemble)
-    return Bitcode(path, Module(text, outside))
+    def leave_unoptimised(self, function: str) -> None:
+        self.unoptimised.add(source_name(function))
+        self.module = self._link()
+
+    def assemble(self, *roots: str) -> Path:
+        """A file for SAW, which takes time over every constant whether it is used or not."""
+        text = self.module.modelled_part(*roots)
+
+        def make(output: Path) -> list[Path]:
+            listing = output.parent.parent / "module.ll"
+            listing.write_text(text, "latin-1")
+            run_tool([self.clang.path, *_NO_PASSES, "-c", listing, "-o", output])
+            return []
+
+        return self._cache.fetch([self.clang.identity, text], "module.bc", make)
+
+    def _link(self) -> Module:
+        builder, recipe, clang = self._builder, _BitcodeRecipe(), self.clang
+        parts = [*map(self._compile, self._sources), builder.compile_controls(recipe, clang)]
+        parts += [builder.compile_runtime(recipe, clang, RUNTIME / name) for name in _LIBRARY]
+        text = _link(clang, self._entry_points, parts)
+        parts.append(self._models(write_models(Module(text).intrinsics())))
+        text = rewrite(_bind_targets(_link(clang, self._entry_points, parts)))
+        has_assembly = self._outside.exists or "\nmodule asm " in text
+        return Module(text, self._outside._replace(exists=has_assembly))
+
+    def _compile(self, source: str) -> Path:
+        """Only a file that has such a function gets flags for it. Those may uncover another."""
+        flags: list[str] = []
+        while True:
+            options = (word for flag in flags for word in ("-mllvm", flag))
+            path = self._builder.compile(_BitcodeRecipe(), self._build, source, *options)
+            content = path.read_bytes()
+            wanted = dict.fromkeys(
+                f"-force-{change.format(name)}"
+                for names, changes in ((self.out_of_line, _NOINLINE), (self.unoptimised, _OPTNONE))
+                for name in sorted(names)
+                for change in changes
+                if name.encode() in content
+            )
+            if not (more := [flag for flag in wanted if flag not in flags]):
+                return path
+            flags += more
+
+    def _models(self, source: str) -> Path:
+        def make(output: Path) -> list[Path]:
+            draft = output.parent.parent / "models.c"
+            draft.write_text(source)
+            _BitcodeRecipe().compile(self.clang, MODEL_FLAGS, str(draft), output, draft.parent)
+            return [RUNTIME / "intrinsics.h"]
+
+        key = [self.clang.identity, MODEL_FLAGS, source]
+        return self._cache.fetch(key, "models.bc", make, is_ours=True)
+
+
+def source_name(function: str) -> str:
+    """Linking adds a number to a static function's name, if another file has it too."""
+    return function.partition("-")[0]
 
 
 def _sort_sources(builder: Builder, build: Build, harness: str | None) -> tuple[list[str], Outside]:
@@ -133,7 +192,7 @@ def _link(clang: Compiler, entry_points: str, parts: Sequence[Path]) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "entries.c").write_text(entry_points)
-        command = [clang.path, *_NO_PASSES, *linking, f"-I{_RUNTIME}", "-S", "entries.c"]
+        command = [clang.path, *_NO_PASSES, *linking, f"-I{RUNTIME}", "-S", "entries.c"]
         run_tool([*command, "-o", "linked.ll"], folder)
         return (folder / "linked.ll").read_text("latin-1")
 

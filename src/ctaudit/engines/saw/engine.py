@@ -2,16 +2,15 @@
 
 import io
 import shutil
-import tempfile
 from functools import partial
-from pathlib import Path
 
 from ctaudit.config.suites import Options
 from ctaudit.engines.base import Engine, Skip
-from ctaudit.engines.saw.bitcode import build_bitcode, entry_point, host_cpu_words
+from ctaudit.engines.saw.bitcode import Bitcode, entry_point, host_cpu_words, source_name
 from ctaudit.engines.saw.module import Reach
-from ctaudit.engines.saw.process import Answer, Ending, prove
-from ctaudit.engines.saw.script import Goal, write_script
+from ctaudit.engines.saw.process import Answer, Ending, Limits, saw_version
+from ctaudit.engines.saw.prover import Attempt, Prover
+from ctaudit.engines.saw.script import Goal
 from ctaudit.execution import mismatch
 from ctaudit.execution.dry_run import DryRun
 from ctaudit.execution.inputs import Request, Supplier
@@ -19,11 +18,12 @@ from ctaudit.execution.session import CONTROL_PREFIX, Session, Target
 from ctaudit.model.errors import BuildError, ProgramError, UndecidedError
 from ctaudit.model.results import Check, Finding, Kind, Verdict
 from ctaudit.symex.validation import validate
-from ctaudit.toolchain.cache import digest_of
 from ctaudit.toolchain.compilers import Compiler
 
 # For each tactic. SAW counts no steps, so --budget multiplies a time here.
 _SECONDS = 120
+# The share of --memory at which a tactic gives way, well before the whole check would be ended.
+_MEMORY_SHARE = 0.5
 # What SAW 1.5 documents.
 _NEWEST_LLVM = 20
 
@@ -67,16 +67,18 @@ class Saw(Engine):
         names = [*(target.name for target in self.survey.targets), CONTROL_PREFIX + self.control[0]]
         try:
             cpu = host_cpu_words(program.build.compiler)
-            cache = program.cache
-            self._bitcode = build_bitcode(cache, program.build, program.harness, names, cpu)
+            self._bitcode = Bitcode(program.cache, program.build, program.harness, names, cpu)
+            self._version = saw_version()
         except BuildError as error:
-            raise ProgramError(f"the bitcode cannot be built: {error}") from None
+            raise ProgramError(f"SAW cannot be given this program: {error}") from None
+        limits = Limits(_SECONDS * self.options.budget, _MEMORY_SHARE * self.options.memory)
+        self._prover = Prover(self._bitcode, limits)
         return super().start()
 
     def check(self, target: Target) -> Check:
         try:
             check = self._decide(target)
-        except UndecidedError as trouble:
+        except (UndecidedError, BuildError) as trouble:
             check = self.unknown(str(trouble))
         check.cpu_features = self.session.cpu_features
         return check
@@ -95,50 +97,95 @@ class Saw(Engine):
             )
         if doubt := mismatch.fails_on_dirty_memory(self.session, target, self.options):
             return self.unknown(doubt)
-        entry = entry_point(target.name)
-        reach = self._bitcode.module.reach(entry)
-        if reach.obstacles:
-            return self.unknown("; ".join(reach.obstacles[:3]))
-        seconds, is_control = _SECONDS * self.options.budget, target.name.startswith(CONTROL_PREFIX)
-        answer = prove(partial(self._script, goal), entry, seconds, is_false=is_control)
-        check = self._interpret(target, reach, answer)
-        check.measurements = {
-            "tactic": answer.tactic,
+        if obstacles := self._bitcode.module.reach(entry_point(target.name)).obstacles:
+            return self.unknown("; ".join(obstacles[:3]))
+        findings: list[Finding] = []
+
+        def is_real(answer: Answer) -> bool:
+            timing_class = sum(answer.values.get("class_bit", [])) & 1
+            supplier = _in_order(answer.values.get("input", []))
+            if finding := mismatch.confirm(self.session, target, supplier, timing_class):
+                findings.append(finding)
+            return bool(findings)
+
+        # The control is false on one input, which has no short normal form.
+        tactics = ["z3"] if target.name.startswith(CONTROL_PREFIX) else []
+        attempt = self._prover.decide(goal, is_real, *tactics)
+        if findings:
+            check = self._differs(findings[0], f"SAW found this input with {attempt.tactic}")
+        elif attempt.answer.ending is Ending.PROVED:
+            check = self._proved(target, attempt)
+        else:
+            check = self.unknown(self._why_undecided(attempt))
+        check.measurements |= {
+            "version": self._version,
+            "tactic": attempt.tactic,
             "input_bytes": goal.size,
-            "script": str(self._script(goal, answer.tactic)),
+            "script": str(attempt.script),
         }
         return check
 
-    def _script(self, goal: Goal, tactic: str) -> Path:
-        """It stays in the cache beside the bitcode, for the user to read or to tune."""
-        folder = self._bitcode.path.parent
-        text = write_script(self._bitcode.module, self._bitcode.path.name, [goal], tactic)
-        # Other workers may be running the same control's script.
-        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-            draft.write(text)
-        return Path(draft.name).replace(folder / f"{digest_of(text)}.saw")
-
-    def _interpret(self, target: Target, reach: Reach, answer: Answer) -> Check:
-        if answer.ending is Ending.PROVED:
-            functions = [name for name in reach.functions if "ctaudit_" not in name]
-            scope = _scope(reach, answer.tactic)
-            return Check(engine=self.name, verdict=Verdict.PROVED, scope=scope, functions=functions)
-        if answer.ending is Ending.LATE:
-            return self.unknown(f"SAW gave {answer.message} with each tactic; raise --budget")
-        if answer.ending is Ending.BROKEN:
-            reason = f"SAW stopped with a script error: {answer.message}"
-            if self.survey.compiled.build.compiler.major > _NEWEST_LLVM:
-                reason += f"\nit may not read bitcode that is newer than Clang {_NEWEST_LLVM}'s"
-            return self.unknown(reason)
-        timing_class = sum(answer.values.get("class_bit", [])) & 1
-        supplier = _in_order(answer.values.get("input", []))
-        if finding := mismatch.confirm(self.session, target, supplier, timing_class):
-            return self._differs(finding, f"SAW found this input with {answer.tactic}")
-        return self.unknown(
-            "SAW's proof failed, but the two sides agree on its counterexample in the real binary; "
-            "the input may skip a claim, fail a ct_require or reach undefined behaviour "
-            f"({answer.message})"
+    def _proved(self, target: Target, attempt: Attempt) -> Check:
+        lemmas = self._prover.lemmas_of(attempt)
+        pairs = [(each.stand_in.fast, each.stand_in.specification) for each in lemmas]
+        names = [name for pair in pairs for name in pair]
+        reach = self._bitcode.module.reach(entry_point(target.name), *names)
+        functions = {source_name(name) for name in reach.functions if "ctaudit_" not in name}
+        rests_on = [
+            {
+                "function": source_name(fast),
+                "specification": source_name(specification),
+                "method": proof.tactic,
+                "script": str(proof.script),
+            }
+            for (fast, specification), proof in zip(pairs, lemmas.values(), strict=True)
+        ]
+        return Check(
+            engine=self.name,
+            verdict=Verdict.PROVED,
+            scope=self._scope(reach, attempt, sorted({source_name(fast) for fast, _ in pairs})),
+            functions=sorted(functions),
+            measurements={"rests_on": rests_on},
         )
+
+    def _scope(self, reach: Reach, attempt: Attempt, stand_ins: list[str]) -> str:
+        reached = set(map(source_name, reach.functions))
+        lists = {
+            "not inlined: {}": sorted(reached & self._bitcode.out_of_line),
+            "not optimised: {}": sorted(reached & self._bitcode.unoptimised),
+            "by lemmas on {}, whose buffers SAW takes to lie apart": stand_ins,
+            "trusts ctaudit's models of {}": reach.intrinsics,
+        }
+        parts = [
+            f"SAW {self._version} ({attempt.tactic}): every claim holds for every input at these "
+            "lengths, in Clang's bitcode without auto-vectorisation, not in the machine code",
+            "dispatch as on this CPU",
+            "empty assembly is a copy, poison is any value, and lifetimes are not checked",
+            *(["mutable globals start at their initial values"] if reach.variables else []),
+            *(["allocation never fails"] if reach.allocates else []),
+            *(text.format(", ".join(names)) for text, names in lists.items() if names),
+        ]
+        return "; ".join(parts)
+
+    def _why_undecided(self, attempt: Attempt) -> str:
+        answer = attempt.answer
+        tried = "; ".join([*attempt.earlier, f"{attempt.tactic}: {answer.message}"])
+        if answer.ending is Ending.LATE:
+            lines = [f"no tactic of SAW finished ({tried}); raise --budget or --memory"]
+        elif answer.ending is Ending.REFUTED:
+            lines = [
+                f"SAW's proof failed ({answer.message}), "
+                "but the two sides agree on its counterexample in the real binary"
+            ]
+        else:
+            lines = [f"SAW stopped: {answer.message}"]
+            if self.survey.compiled.build.compiler.major > _NEWEST_LLVM:
+                lines.append(f"it may not read bitcode that is newer than Clang {_NEWEST_LLVM}'s")
+        lines += {
+            f"`{source_name(lemma.stand_in.fast)}` could not stand in: {proof.answer.message}": 0
+            for lemma, proof in self._prover.unproved.items()
+        }
+        return "\n".join(lines)
 
     def _differs(self, finding: Finding, detail: str) -> Check:
         return Check(engine=self.name, verdict=Verdict.DIFFERS, findings=[finding], detail=detail)
@@ -147,17 +194,3 @@ class Saw(Engine):
 def _in_order(values: list[int]) -> Supplier:
     stream = io.BytesIO(bytes(value & 0xFF for value in values))
     return lambda request: stream.read(size := len(request.present)).ljust(size, b"\0")
-
-
-def _scope(reach: Reach, tactic: str) -> str:
-    parts = [
-        f"SAW ({tactic}): every claim holds for every input at these lengths, in Clang's bitcode "
-        "without auto-vectorisation, not in the machine code",
-        "dispatch as on this CPU",
-        "empty assembly is a copy, and poison any value",
-    ]
-    if reach.variables:
-        parts.append("mutable globals start at their initial values")
-    if reach.intrinsics:
-        parts.append(f"trusts ctaudit's Cryptol models of {', '.join(reach.intrinsics)}")
-    return "; ".join(parts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctaudit.engines.saw.models import is_built_in, model_of
+from ctaudit.engines.saw.intrinsics import Signature, is_built_in, model_name
 from ctaudit.toolchain.llvm_ir import parse, split, value_of
 
 _NAME = r'@([-\w.$]+|"[^"]*")'
@@ -14,16 +14,22 @@ _SYMBOL = re.compile(
 )
 _REFERENCE = re.compile(rf'{_NAME}|"[^"]*"')
 _VARIABLE = re.compile(rf"{_NAME} = ((?:[a-z_]+(?:\(\w+\))? )*?)(global|constant|alias|ifunc) ")
+_STAND_IN = re.compile(r"call void @ctaudit_stand_in\(.*?@([-\w.$]+).*?@([-\w.$]+).* (\d+)\)")
+# Metadata, such as the optimiser's guess at the targets of a call, may name any symbol.
+_NOTE_ON_SYMBOLS = re.compile(r'^(!\d+ = )(?:distinct )?!\{[^"\n]*@.*', re.M)
 _OUR_CONSTRUCTOR = re.compile(r"ctaudit_(register|stand_in)_")
 # The one mutable global of runtime/.
 STATE = "ctaudit_run"
+_MOST_ARGUMENTS = 6
 
 
-class Signature(NamedTuple):
-    """As the IR writes types: i32, <16 x i8>, ptr."""
+class StandIn(NamedTuple):
+    """A CT_STAND_IN."""
 
-    parameters: tuple[str, ...]
-    result: str
+    fast: str
+    specification: str
+    # Whether the two must return the same.
+    has_result: bool
 
 
 @dataclass
@@ -31,8 +37,9 @@ class Reach:
     functions: list[str] = field(default_factory=list)
     # The mutable globals, but for STATE.
     variables: list[str] = field(default_factory=list)
-    # The intrinsics that need a model.
-    intrinsics: dict[str, Signature] = field(default_factory=dict)
+    # The intrinsics for which a model runs.
+    intrinsics: list[str] = field(default_factory=list)
+    allocates: bool = False
     # Why SAW's answer would be missing, or would not hold for the real program.
     obstacles: list[str] = field(default_factory=list)
 
@@ -55,6 +62,13 @@ class Module:
         self._references = {
             name: set(_REFERENCE.findall(body)) - {""} for name, body in self._symbols.items()
         }
+        for name, references in self._references.items():
+            if name.startswith("llvm.") and model_name(name) in self._symbols:
+                references.add(model_name(name))
+        self.stand_ins = [
+            StandIn(fast, specification, size != "0")
+            for fast, specification, size in _STAND_IN.findall(text)
+        ]
         constructors = self._references.get("llvm.global_ctors", set()) - {"llvm.global_ctors"}
         self._has_start_up_code = (
             self._outside.exists
@@ -68,10 +82,66 @@ class Module:
         parameters = split(split(after, " ")[0][1:-1], ",")
         return Signature(tuple(value_of(p).type for p in parameters), split(before, " ")[-1])
 
+    def intrinsics(self) -> dict[str, Signature]:
+        declared = (name for name, body in self._symbols.items() if body.startswith("declare "))
+        return {name: self.signature(name) for name in declared if name.startswith("llvm.")}
+
+    def is_constant(self, name: str) -> bool:
+        found = _VARIABLE.match(self._symbols.get(name, ""))
+        return found is not None and found[3] == "constant"
+
+    def stand_ins_for(self, entry: str) -> list[StandIn]:
+        """Those that may serve an entry point. No function stands in twice, or has both roles."""
+        taken, usable = {each.specification for each in self.stand_ins}, []
+        for each in self.stand_ins:
+            if each.fast not in taken and self._has_contract(each):
+                taken.add(each.fast)
+                usable.append(each)
+        roots: set[str] = set()
+        more = {entry}
+        while not more <= roots:
+            roots |= more
+            reached = self.closure(*roots)
+            serving = [each for each in usable if reached & {each.fast, each.specification}]
+            more = {each.specification for each in serving}
+        return serving
+
+    def _has_contract(self, stand_in: StandIn) -> bool:
+        """Whether all that the two functions depend on and change is in their arguments."""
+        names = stand_in.fast, stand_in.specification
+        reach = self.reach(*names)
+        if reach.obstacles or reach.variables or STATE in self.closure(*names):
+            return False
+        if not set(names) <= set(reach.functions):
+            return False
+        fast, plain = ([re.sub(r".*\*", "ptr", t) for t in (*s.parameters, s.result)]
+                       for s in map(self.signature, names))  # fmt: skip
+        return (
+            len(fast) <= _MOST_ARGUMENTS + 1
+            and fast[:-1] == plain[:-1]
+            and (not stand_in.has_result or fast[-1] == plain[-1] != "void")
+            and all(re.fullmatch(r"ptr|i(1|8|16|32|64)", type_) for type_ in fast[:-1])
+            and all(re.fullmatch(r"void|i\d+", each[-1]) for each in (fast, plain))
+        )
+
+    def part(self, *roots: str) -> str:
+        """The module without the symbols that these do not refer to."""
+        kept = self.closure(*roots)
+        text = _SYMBOL.sub(lambda s: s[0] if (s[1] or s[2] or s[3]) in kept else "", self.text)
+        return _NOTE_ON_SYMBOLS.sub(r"\1!{}", re.sub(r", !callees !\d+", "", text))
+
+    def modelled_part(self, *roots: str) -> str:
+        """The same, with calls of the models in the place of their intrinsics."""
+        text = self.part(*roots)
+        for intrinsic in self.reach(*roots).intrinsics:
+            text = text.replace(self._symbols[intrinsic], "")
+            text = text.replace(f"@{intrinsic}(", f"@{model_name(intrinsic)}(")
+        return text
+
     def reach(self, *roots: str) -> Reach:
         """Judged by references, so it includes code that dispatch would pass over."""
         reach = Reach()
-        for name in sorted(self._closure(roots)):
+        for name in sorted(self.closure(*roots)):
             body = self._symbols[name]
             if name in self._outside.symbols:
                 file = self._outside.symbols[name]
@@ -87,7 +157,7 @@ class Module:
                 reach.obstacles.append(f"`{name}` is weak, and code without bitcode may replace it")
         return reach
 
-    def _closure(self, roots: tuple[str, ...]) -> set[str]:
+    def closure(self, *roots: str) -> set[str]:
         seen, pending = set(roots), list(roots)
         while pending:
             found = self._references[pending.pop()] - seen
@@ -96,8 +166,9 @@ class Module:
         return seen
 
     def _add_declaration(self, reach: Reach, name: str) -> None:
-        if model_of(name):
-            reach.intrinsics[name] = self.signature(name)
+        reach.allocates |= name.endswith(("alloc", "memalign"))
+        if name.startswith("llvm.") and model_name(name) in self._symbols:
+            reach.intrinsics.append(name)
         elif not is_built_in(name):
             reach.obstacles.append(
                 f"neither SAW nor ctaudit has a model of the intrinsic `{name}`"

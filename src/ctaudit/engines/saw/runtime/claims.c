@@ -26,10 +26,10 @@ static void draw(const volatile void *bytes, size_t size) {
     uint8_t *out = (uint8_t *)bytes;
     if (size > ctaudit_run.size) {
         ctaudit_run.faults = 1;
-        for (size_t i = 0; i < size; i++) out[i] = 0;
+        __builtin_memset(out, 0, size);
         return;
     }
-    for (size_t i = 0; i < size; i++) out[i] = ctaudit_run.input[i];
+    if (size) __builtin_memcpy(out, ctaudit_run.input, size);
     ctaudit_run.input += size;
     ctaudit_run.size -= size;
 }
