@@ -3,19 +3,18 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from ctaudit.audit import interruption, optimised, shards
+from ctaudit.audit.batches import Batch, Follower, G, Group, by_program, split
 from ctaudit.audit.cases import Case, find_cases, unbuilt_cases
 from ctaudit.audit.controls import apply_controls
 from ctaudit.audit.declassified import Justifier
-from ctaudit.audit.jobs import News, check_targets, validate_targets
+from ctaudit.audit.jobs import check_targets, validate_targets
 from ctaudit.audit.plan import SuitePlan
 from ctaudit.audit.programs import Built, build_all
 from ctaudit.audit.progress import Progress
 from ctaudit.audit.provenance import empty_run
-from ctaudit.audit.result_store import ResultStore
 from ctaudit.audit.reuse import Answer, Reuse
 from ctaudit.audit.second_proof import SECOND_PROOFS
 from ctaudit.audit.threads import thread_pool
@@ -39,45 +38,6 @@ from ctaudit.toolchain.program import Build, Program
 from ctaudit.toolchain.recipe import Recipe
 
 T = TypeVar("T")
-# Enough targets to repay the start of Valgrind, and few enough to keep every core busy.
-_BATCH = 48
-
-
-@dataclass
-class _Group:
-    """Cases of one program, which go to one worker."""
-
-    survey: Survey
-    cases: list[Case]
-
-    def singly(self) -> list[Self]:
-        return [dataclasses.replace(self, cases=[case]) for case in self.cases]
-
-
-@dataclass
-class _Batch(_Group):
-    engine: type[Engine]
-    store: ResultStore[Answer] | None
-
-
-G = TypeVar("G", bound=_Group)
-
-
-class _Follower(Watcher[G]):
-    def __init__(self, underway: Underway) -> None:
-        self._underway = underway
-
-    def hear(self, piece: G, message: tuple[str, News]) -> None:
-        assert isinstance(piece, _Batch)
-        case = next(case for case in piece.cases if _name(case) == message[0])
-        self._underway.hear(case, piece.engine.name, message[1])
-
-    def stopped(self, piece: G) -> None:
-        if isinstance(piece, _Batch):
-            self._underway.stopped(piece.cases, piece.engine.name)
-
-    def wait(self) -> None:
-        self._underway.wait()
 
 
 class Audit:
@@ -155,7 +115,7 @@ class Audit:
                 cases.append(case.optimised)
         batches = [
             batch
-            for plain, own in _by_program(c for c in cases if c in self._dry_runs).items()
+            for plain, own in by_program(c for c in cases if c in self._dry_runs).items()
             for engine in own[0].engines()
             for batch in self._batches(plain, own, engine)
         ]
@@ -191,17 +151,17 @@ class Audit:
         return self._blank.model_copy(update={"results": results, "controls": controls})
 
     def _validate(self, cases: Sequence[Case]) -> None:
-        work: list[_Group] = []
-        for plain, own in _by_program(cases).items():
+        work: list[Group] = []
+        for plain, own in by_program(cases).items():
             # Beside a measurement, the cycles should be of the same moment.
             is_timed = any(engine.exclusive for engine in own[0].engines())
             known = self._reuse.dry_runs(plain).read() if self._reuse and not is_timed else {}
             for case in (case for case in own if _name(case) in known):
                 self._adopt(case, known[_name(case)])
             pending = [case for case in own if _name(case) not in known]
-            work += [_Group(plain, part) for part in _split(pending)]
+            work += [Group(plain, part) for part in split(pending)]
 
-        def job(group: _Group, _: Tell) -> list[DryRun]:
+        def job(group: Group, _: Tell) -> list[DryRun]:
             targets = [case.target for case in group.cases if case.target]
             return validate_targets(
                 group.survey, targets, self._options, with_seccomp=bool(self._reuse)
@@ -221,7 +181,7 @@ class Audit:
     def _run_jobs(
         self, job: Callable[[G, Tell], T], work: Sequence[G], width: int
     ) -> Iterator[tuple[G, T | Lost]]:
-        follower: Watcher[G] = _Follower(self._underway)
+        follower: Watcher[G] = Follower(self._underway)
         return run_jobs(
             job, work, lambda group: group.singly(), width, self._options.memory, follower
         )
@@ -234,7 +194,7 @@ class Audit:
         else:
             self._dry_runs[case] = dry_run
 
-    def _batches(self, plain: Survey, cases: list[Case], engine: type[Engine]) -> list[_Batch]:
+    def _batches(self, plain: Survey, cases: list[Case], engine: type[Engine]) -> list[Batch]:
         build = cases[0].build
         unusable = engine.cannot_use(build.compiler if build else None)
         pending = []
@@ -256,7 +216,7 @@ class Audit:
         store = self._reuse.answers(engine, plain, own) if self._reuse and engine.repeats else None
         known = store.read() if store else {}
         pending = [case for case in pending if not self._recall(case, known.get(_name(case)))]
-        return [_Batch(own, part, engine, store) for part in _split(pending)]
+        return [Batch(own, part, engine, store) for part in split(pending)]
 
     def _survey_for(self, engine: type[Engine], plain: Survey) -> Survey:
         if engine.recipe == Recipe():
@@ -288,7 +248,7 @@ class Audit:
         self._note_control(ENGINES[check.engine].load(), case, seen=True)
         return True
 
-    def _check(self, batches: list[_Batch], width: int) -> None:
+    def _check(self, batches: list[Batch], width: int) -> None:
         for batch, seen, checks in self._answers(batches, width):
             for case, check in zip(batch.cases, checks, strict=True):
                 case.result.checks.append(check)
@@ -299,7 +259,7 @@ class Audit:
         for engine in SECOND_PROOFS:
             tracker, batches = engine.answers_for, []
             contested = (c for c in cases if overruling.contested(c.result.checks, tracker))
-            for plain, own in _by_program(contested).items():
+            for plain, own in by_program(contested).items():
                 store = self._reuse.answers(engine, plain, plain) if self._reuse else None
                 known = store.read() if store else {}
                 for case in own:
@@ -309,18 +269,18 @@ class Audit:
                         answer.check.executed = answer.executed
                         self._second_proofs[case][tracker] = answer.check
                 pending = [case for case in own if tracker not in self._second_proofs[case]]
-                batches += [_Batch(plain, part, engine, store) for part in _split(pending)]
+                batches += [Batch(plain, part, engine, store) for part in split(pending)]
             self._progress.expect("checking", sum(len(batch.cases) for batch in batches))
             for batch, _, checks in self._answers(batches, self._jobs):
                 for case, check in zip(batch.cases, checks, strict=True):
                     self._second_proofs[case][tracker] = check
 
     def _answers(
-        self, batches: list[_Batch], width: int
-    ) -> Iterator[tuple[_Batch, bool | None, list[Check]]]:
+        self, batches: list[Batch], width: int
+    ) -> Iterator[tuple[Batch, bool | None, list[Check]]]:
         """Each batch as it ends, with whether the engine saw its control, and its checks."""
 
-        def job(batch: _Batch, tell: Tell) -> tuple[bool | None, list[Check]]:
+        def job(batch: Batch, tell: Tell) -> tuple[bool | None, list[Check]]:
             names, power = [*map(_name, batch.cases)], batch.cases[0].plan.suite.power_test()
             options = dataclasses.replace(self._options, power=power)
             return check_targets(
@@ -402,16 +362,3 @@ class Audit:
 
 def _name(case: Case) -> str:
     return str(case.result.target)
-
-
-def _by_program(cases: Iterable[Case]) -> dict[Survey, list[Case]]:
-    groups: dict[Survey, list[Case]] = defaultdict(list)
-    for case in cases:
-        if case.survey:
-            groups[case.survey].append(case)
-    return groups
-
-
-def _split(items: list[T]) -> list[list[T]]:
-    count = -(-len(items) // _BATCH)
-    return [items[first::count] for first in range(count)]
