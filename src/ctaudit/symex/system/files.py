@@ -80,8 +80,10 @@ class Files:
         if real not in self._contents:
             try:
                 self._contents[real] = self._load(real)
-            except PermissionError as error:
-                return -(error.errno or errno.EACCES)
+            except PermissionError:
+                return -errno.EACCES
+            except OSError as error:
+                raise UndecidedError(f"cannot read {os.fsdecode(name)}: {error.strerror}") from None
         slot = (*state.files, None).index(None)
         self._keep(call, slot, _Open(real, state.call_count))
         return _FIRST_DESCRIPTOR + slot
