@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum { FIRST_WINDOW = 256, LAST_WINDOW = 1 << 16, MAX_STATE_WORDS = 512, MAX_NAMES = 256 };
-enum { UNSTEPPED = 0, MAX_LOCALS = 1 << 16 };
+enum { UNSTEPPED = 0, MAX_VARIABLES = 1 << 22, STEPS_FOR_A_SEARCH = 2 * LAST_WINDOW };
 enum { TRAP_FLAG = 0x100, STATUS_FLAGS = 0x8d5 };
 
 static struct record {
@@ -39,8 +39,9 @@ static struct record {
     /* Set if a secret could have moved unseen: past the window, or from memory to memory. */
     bool partial;
     bool finished, differs;
-    /* The target's own variables, before and after its first CT_RUN. */
-    uint8_t before[MAX_LOCALS], after[MAX_LOCALS];
+    /* The program's variables: before the first CT_RUN of each kind of child, and after it. */
+    uint8_t own_before[MAX_VARIABLES], before[MAX_VARIABLES], after[MAX_VARIABLES];
+    long steps_left;
     uint8_t declassified[1 << 24];
 } *record;
 
@@ -136,6 +137,7 @@ static void on_step(int number, siginfo_t *info, void *context) {
         report_difference();
     }
     step_count++;
+    record->steps_left--;
 }
 
 /* The hooks below behave differently in each child, so they are not stepped. */
@@ -150,23 +152,38 @@ static void resume_stepping(bool wanted) {
         ctaudit_start_stepping(__builtin_cpu_supports("avx"), __builtin_cpu_supports("avx512f"));
 }
 
-static const uint8_t *locals;
-static uint8_t locals_before[MAX_LOCALS];
-static size_t locals_size;
+/* The target's locals, and the program's static variables. */
+static struct {
+    const uint8_t *start;
+    size_t size;
+} variables[2];
 
-static void remember_locals(void) {
-    locals = ctaudit_run_frame;
-    size_t size = locals ? ctaudit_stack_top - (uintptr_t)locals : 0;
-    /* On another stack than the target's, there may be nothing above the frame. */
-    if (size && size <= MAX_LOCALS) memcpy(locals_before, locals, locals_size = size);
+static void remember_variables(void) {
+    extern const uint8_t data_start[], data_end[] __asm__("_end");
+    const uint8_t *starts[] = {ctaudit_run_frame, data_start};
+    const uintptr_t ends[] = {ctaudit_stack_top, (uintptr_t)data_end};
+    uint8_t *kept = is_recorder ? record->before : record->own_before;
+    outputs = claims = 0;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        /* On another stack than the target's, there may be nothing above the frame. */
+        size_t size = ends[i] - (uintptr_t)starts[i];
+        if (!starts[i] || size > MAX_VARIABLES / COUNT_OF(variables)) continue;
+        variables[i].start = starts[i], variables[i].size = size;
+        kept = mempcpy(kept, starts[i], size);
+    }
 }
 
 /* A byte that CT_RUN has changed in both children, and to different values, shows a use. */
-static _Noreturn void compare_locals(void) {
-    for (size_t i = 0; i < locals_size; i++) {
-        if (is_recorder) record->before[i] = locals_before[i], record->after[i] = locals[i];
-        bool both_changed = locals[i] != locals_before[i] && record->after[i] != record->before[i];
-        if (both_changed && locals[i] != record->after[i]) report_difference();
+static _Noreturn void compare_variables(void) {
+    outputs = claims = 0; /* To hand a secret to the harness is not to use it. */
+    for (size_t i = 0, at = 0; i < COUNT_OF(variables); i++) {
+        for (size_t n = 0; n < variables[i].size; n++, at++) {
+            uint8_t now = variables[i].start[n];
+            if (is_recorder) record->after[at] = now;
+            if (now != record->after[at] && now != record->own_before[at] &&
+                record->after[at] != record->before[at])
+                report_difference();
+        }
     }
     record->finished = true;
     _exit(0);
@@ -174,12 +191,12 @@ static _Noreturn void compare_locals(void) {
 
 static void end(void) {
     ctaudit_stop_stepping();
-    if (window == UNSTEPPED) compare_locals();
+    if (window == UNSTEPPED) compare_variables();
 }
 
 static void begin(void) {
     if (window == UNSTEPPED)
-        remember_locals();
+        remember_variables();
     else if (ctaudit_trapped_registers)
         ctaudit_trapped_registers[REG_EFL] |= TRAP_FLAG;
     else
@@ -342,8 +359,9 @@ static bool holds_without_steps(bool (*holds_with)(ctaudit_input), ctaudit_input
     return holds;
 }
 
-/* Tries several public inputs, and steps ever further into CT_RUN. */
+/* Tries several public inputs, and steps ever further into CT_RUN for as long as it can afford. */
 static bool holds_for_some_input(bool (*holds_with)(ctaudit_input)) {
+    record->steps_left = STEPS_FOR_A_SEARCH;
     for (int attempt = 0; attempt < 8; attempt++) {
         ctaudit_input input = {.public_pattern = (ctaudit_pattern)(attempt / 2),
                                .public_seed = ~(uint64_t)attempt,
@@ -352,6 +370,7 @@ static bool holds_for_some_input(bool (*holds_with)(ctaudit_input)) {
             if (holds_with(input)) return true;
             if (record->step_count < window) break;
             if (window == FIRST_WINDOW && holds_without_steps(holds_with, input)) return true;
+            if (record->steps_left < 0) break;
         }
         if (ctaudit_target_style() == CTAUDIT_WHOLE) break; /* It chooses its own inputs. */
     }
