@@ -88,7 +88,8 @@ bool derive(uint32_t op, uint32_t width, uint32_t lowest_bit, uint32_t count, co
 const uint32_t *terms_array(void);
 size_t terms_size(void);
 size_t terms_count(void);
-/* A leaf that stands for a term of the caller's. It counts as listed. */
+/* A leaf that stands for a term of the caller's. It counts as listed. A variable that the core has
+ * made itself has its word as its operands. */
 uint32_t terms_variable(uint32_t width);
 /* Lists the terms under the root that no earlier call has listed, each after its operands. Returns
  * their number; or, listing none, a number above the limit. */
@@ -120,6 +121,21 @@ void cells_supply_word(cells *base, uint64_t address, const void *value, bool gu
 bool cells_load(cells *memory, uint64_t address, uint32_t size, bool is_peek, void *result,
                 uint64_t *missing);
 bool cells_store(cells *memory, uint64_t address, const void *value, uint64_t *missing);
+
+/* Addresses at equal distances, of which the input chooses one. */
+typedef struct {
+    uint64_t first, stride, count;
+    bool is_secret;
+    /* How many have been dealt with, so that an access can go on once the base has a missing cell.
+     */
+    uint64_t done;
+} span;
+
+/* The result stands for each place's value. A store leaves each place with its old value or this.
+ */
+bool cells_load_any(cells *memory, span *places, uint32_t size, void *result, uint64_t *missing);
+bool cells_store_any(cells *memory, span *places, const void *value, uint64_t *missing);
+
 /* Lists up to `limit` cells: all of a path's memory, or those of a base that were read. Returns how
  * many there are. */
 size_t cells_list(const cells *memory, cell_summary *listed, size_t limit);
@@ -158,14 +174,16 @@ typedef struct {
     uint64_t address;
     const block *code;
     uint64_t turns;
-    bool in_company, is_allocator, ran_in_run;
+    /* In company, a path goes on into this block only if this is below the run's `waiting_rank`. */
+    uint32_t rank;
+    /* From a focus until its function returns, each word gets a term before it is used. */
+    bool in_company, is_allocator, is_focus, ran_in_run;
 } directory_entry;
 
 directory *directory_new(void);
 void directory_free(directory *d);
-void directory_add(directory *d, uint64_t address, bool in_company, const block *code,
-                   bool is_allocator);
-const directory_entry *directory_find(const directory *d, uint64_t address, bool in_company);
+void directory_add(directory *d, directory_entry entry);
+directory_entry *directory_find(const directory *d, uint64_t address, bool in_company);
 
 /* ---- Paths ---- */
 
@@ -186,6 +204,8 @@ typedef struct {
     uint32_t depth, call_capacity;
     /* The depth of the allocator's outermost call, or 0. What it reads does not count. */
     uint32_t allocator_depth;
+    /* Likewise of the outermost focus. */
+    uint32_t naming_depth;
     machine *owner;
     cells *memory;
     void *registers;
@@ -202,6 +222,13 @@ void path_push_call(path *p, call entered);
 uint64_t path_follow(path *p, const block *from);
 /* Makes a path stand for another too. It keeps its own values where the condition is 1. */
 void path_absorb(path *p, const path *other, const void *condition);
+/* A hash of the constants in the registers, and in the memory from `first` up to `end`. */
+uint64_t path_constants(const path *p, uint64_t first, uint64_t end);
+/* Whether all that can follow from `narrow` can follow from `wide`, which is at the same address.
+ */
+bool path_covers(const path *wide, const path *narrow);
+/* Makes a path cover an earlier one too, in steps so large that a loop soon adds nothing. */
+void path_widen(path *p, const path *earlier);
 
 /* Why a run stopped. After the first three it can be resumed. */
 enum {
@@ -215,6 +242,8 @@ enum {
     NEEDS_BLOCK,
     /* The block's condition or target, operands 0 and 1, depends on the input. */
     FORKS,
+    /* In a run that refines, the condition does. The path has yet to take a side. */
+    DECIDES,
     /* Other paths wait at this depth. This one came from the instruction at `address`. */
     WAITS,
     TRAPS,
@@ -226,7 +255,9 @@ typedef struct {
     directory *blocks;
     uint64_t instructions, pause_at;
     /* A path at this depth of calls, or less, is in company. */
-    uint32_t company_depth;
+    uint32_t company_depth, waiting_rank;
+    /* Whether words are narrowed by the conditions under which they arise. */
+    bool refines;
     /* Which effects go to the caller, besides those on words that depend on the input: accesses
      * that touch this inclusive range, loads of secrets inside CT_RUN, possible faults, or all. */
     uint64_t watched_first, watched_last;
@@ -246,6 +277,9 @@ const block_outline *outline_of(const block *b);
 /* Runs from the path's address or, if one is given, from this block. */
 int run_path(run *r, path *p, const block *first);
 int resume_path(run *r, path *p);
+/* After DECIDES, finishes the block on the path or a copy of it, for this value of the condition.
+ * Returns false, and changes nothing, if the condition cannot have it. */
+bool path_take_side(const run *r, path *p, bool side);
 
 /* ---- Deciders ---- */
 

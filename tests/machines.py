@@ -52,7 +52,7 @@ class Machine:
         memory = world.memory if isinstance(world, Unattended) else self._no_memory
         state = State(self.code, registers, memory, [StackFrame(block.start)])
         interpreter = Interpreter(self.code, world)
-        halt = interpreter.advance(state, company_depth=9, until=1 << 60, first=block)
+        halt = interpreter.advance(state, company=(9, 0), until=1 << 60, first=block)
         registers[:] = map(state.register, range(len(registers)))
         if halt is not Halt.FORKS:
             return state.address

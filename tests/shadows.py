@@ -3,8 +3,9 @@
 import os
 
 from ctaudit.ir import words
+from ctaudit.ir.abstract import abstract
 from ctaudit.ir.models import Model
-from ctaudit.ir.primitives import ones
+from ctaudit.ir.primitives import Op, ones
 
 EFFORT = int(os.environ.get("CTAUDIT_TEST_EFFORT", "1"))
 
@@ -48,3 +49,25 @@ class Shadows:
             assert not self._as_terms or self._model.value(found) == value, "the term is wrong"
         else:
             assert found == value, f"{found:#x} is not {value:#x}"
+
+
+def operand(rng, width):
+    """A word with the tightest abstract value of a few pairs of runs, and those pairs."""
+    base = edgy(rng, width)
+    free = rng.choice((0, ones(width), edgy(rng, width), edgy(rng, width)))
+    hidden = free & rng.choice((0, -1, edgy(rng, width)))
+    firsts = [base ^ edgy(rng, width) & free for _ in range(3)]
+    pairs = [(first, first ^ edgy(rng, width) & hidden) for first in firsts]
+    seen = [value for pair in pairs for value in pair]
+    unknown = secret = 0
+    for first, second in pairs:
+        unknown |= first ^ seen[0] | first ^ second
+        secret |= first ^ second
+    known = abstract(width, seen[0] & ~unknown, unknown, secret, min(seen), max(seen))
+    return words.Word(Op.OPAQUE if unknown else Op.CONSTANT, width, known), pairs
+
+
+def assert_holds_in_both_runs(word, first, second):
+    assert_allows(word, first)
+    assert_allows(word, second)
+    assert not (first ^ second) & ~word.secret, f"{word} hides a secret"

@@ -1,4 +1,4 @@
-/* Loads, stores and merges of memory. */
+/* Loads and stores. */
 #include "cells.h"
 
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 enum { FEW_PAGES = 16, MAX_CELLS = MAX_LIMBS + 1 };
 
 static uint64_t last_stamp;
+static const limb ANY_HALF = {0, UINT32_MAX, 0, 0, UINT32_MAX};
 
 cells *cells_new(cells *base) {
     cells *memory = allocate(1, sizeof *memory);
@@ -63,7 +64,7 @@ INLINE page *own_page(cells *memory, uint64_t address) {
 void cells_supply_word(cells *base, uint64_t address, const void *value, bool guarded) {
     page *p = own_page(base, address);
     uint32_t index = address / 8 % PAGE_CELLS;
-    copy_word(WORD_IN(p->words[index]), value);
+    copy_word(WORD_IN(p->cells[index].content), value);
     p->present |= 1U << index;
     p->guarded |= (uint32_t)guarded << index;
 }
@@ -72,10 +73,10 @@ void cells_supply_bytes(cells *base, uint64_t address, const void *bytes, size_t
                         bool guarded) {
     for (size_t done = 0; done + 8 <= size; done += 8) {
         uint64_t number;
-        narrow_room cell;
+        narrow_room room;
         memcpy(&number, (const uint8_t *)bytes + done, sizeof number);
-        set_narrow(WORD_IN(cell), 64, limb_exactly(number));
-        cells_supply_word(base, address + done, &cell, guarded);
+        set_narrow(WORD_IN(room), 64, limb_exactly(number));
+        cells_supply_word(base, address + done, &room, guarded);
     }
 }
 
@@ -105,63 +106,111 @@ bool cells_load(cells *memory, uint64_t address, uint32_t size, bool is_peek, vo
     for (uint32_t done = 0, step = 0; done < size; done += step, count++) {
         uint64_t at = address + done;
         step = bytes_in_cell(at, size - done);
-        const word *cell = read_cell(memory, at, is_peek ? 0 : byte_mask(at, step));
-        if (!cell) return *missing = at - at % 8, false;
+        const cell *c = read_cell(memory, at, is_peek ? 0 : byte_mask(at, step));
+        if (!c) return *missing = at - at % 8, false;
         word *part = step == size ? result : WORD_IN(rooms[count]);
         if (step == 8)
-            copy_word(part, cell);
+            copy_word(part, WORD_IN(c->content));
         else
-            extract_word(cell, 8 * (at % 8), 8 * step, part);
+            extract_word(WORD_IN(c->content), 8 * (at % 8), 8 * step, part);
+        if (step == 4 && at % 4 == 0 && !is_constant(part)) {
+            part->limbs[0] = half_of(c, at % 8 / 4);
+            if (is_constant(part)) part->term = 0;
+        }
         parts[count] = part;
     }
     if (count > 1) apply(OP_CONCAT, 8 * size, 0, count, parts, result);
     return true;
 }
 
-static void replace_bytes(word *cell, uint32_t low, const word *part) {
+static void replace_bytes(cell *c, uint32_t low, const word *part) {
     narrow_room below, above, whole;
-    const word *parts[3];
+    const word *parts[3], *old = WORD_IN(c->content);
     uint32_t count = 0, end = low + part->width;
-    if (low) extract_word(cell, 0, low, WORD_IN(below)), parts[count++] = WORD_IN(below);
+    if (low) extract_word(old, 0, low, WORD_IN(below)), parts[count++] = WORD_IN(below);
     parts[count++] = part;
-    if (end < 64)
-        extract_word(cell, end, 64 - end, WORD_IN(above)), parts[count++] = WORD_IN(above);
+    if (end < 64) extract_word(old, end, 64 - end, WORD_IN(above)), parts[count++] = WORD_IN(above);
     apply(OP_CONCAT, 64, 0, count, parts, WORD_IN(whole));
-    *(narrow_room *)cell = whole;
+    c->content = whole;
+    for (uint32_t half = low / 32; half <= (end - 1) / 32; half++)
+        bound_half(c, half, part->width == 32 && low % 32 == 0 ? part->limbs[0] : ANY_HALF);
 }
 
-/* The path's own copy of a cell, or null if the base lacks it: a store needs it to be mapped. */
-INLINE word *own_cell(cells *memory, uint64_t address, uint8_t bytes) {
+/* The path's own page with a copy of the cell, or null if the base lacks it: a store needs it to be
+ * mapped. */
+INLINE page *page_with_own(cells *memory, uint64_t address) {
     page *p = own_page(memory, address);
     uint32_t index = address / 8 % PAGE_CELLS;
     if (!(p->present >> index & 1)) {
         const page *below = page_with(memory->base, address);
         if (!below) return NULL;
-        p->words[index] = below->words[index];
+        p->cells[index] = below->cells[index];
         p->present |= 1U << index;
     }
-    p->touched[index] |= bytes;
-    if (bytes) p->stamps[index] = ++last_stamp;
-    return WORD_IN(p->words[index]);
+    return p;
 }
 
 /* A store that fails part of the way can be made again. */
-bool cells_store(cells *memory, uint64_t address, const void *value, uint64_t *missing) {
-    uint32_t size = ((const word *)value)->width / 8;
+INLINE bool put(cells *memory, uint64_t address, const word *value, bool is_written,
+                uint64_t *missing) {
+    uint32_t size = value->width / 8;
     for (uint32_t done = 0, step = 0; done < size; done += step) {
         uint64_t at = address + done;
         step = bytes_in_cell(at, size - done);
-        word *cell = own_cell(memory, at, byte_mask(at, step));
-        if (!cell) return *missing = at - at % 8, false;
+        page *p = page_with_own(memory, at);
+        if (!p) return *missing = at - at % 8, false;
+        uint32_t index = at / 8 % PAGE_CELLS;
+        if (is_written) p->touched[index] |= byte_mask(at, step);
+        p->stamps[index] = ++last_stamp;
         narrow_room room;
         const word *part = step == size ? value : WORD_IN(room);
         if (step != size) extract_word(value, 8 * done, 8 * step, WORD_IN(room));
         if (step == 8)
-            copy_word(cell, part);
+            p->cells[index] = (cell){.content = *(const narrow_room *)part};
         else
-            replace_bytes(cell, 8 * (at % 8), part);
+            replace_bytes(&p->cells[index], 8 * (at % 8), part);
     }
     return true;
+}
+
+bool cells_store(cells *memory, uint64_t address, const void *value, uint64_t *missing) {
+    return put(memory, address, value, true, missing);
+}
+
+void restate(cells *memory, uint64_t address, const word *value) {
+    uint64_t missing;
+    if (!put(memory, address, value, false, &missing)) abort();
+}
+
+cell cell_at(const cells *memory, uint64_t address) {
+    const cell *found = read_cell(memory, address, 0);
+    if (!found) abort();
+    return *found;
+}
+
+uint8_t touched_at(const cells *memory, uint64_t address) {
+    const page *p = page_with(memory, address);
+    return p ? p->touched[address / 8 % PAGE_CELLS] : 0;
+}
+
+void merge_cell(cells *memory, const cells *other, uint64_t address, const cell *both) {
+    page *p = page_with_own(memory, address);
+    if (!p) abort();
+    uint32_t index = address / 8 % PAGE_CELLS;
+    p->cells[index] = *both;
+    p->stamps[index] = ++last_stamp;
+    p->touched[index] &= touched_at(other, address);
+}
+
+void name_cells(cells *memory, uint64_t address, uint32_t size) {
+    for (uint32_t done = 0; done < address % 8 + size; done += 8) {
+        const cell *c = read_cell(memory, address + done, 0);
+        if (!c || WORD_IN(c->content)->term || is_constant(WORD_IN(c->content))) continue;
+        page *p = page_with_own(memory, address + done);
+        uint32_t index = (address + done) / 8 % PAGE_CELLS;
+        name_word(WORD_IN(p->cells[index].content));
+        p->stamps[index] = ++last_stamp;
+    }
 }
 
 size_t cells_list(const cells *memory, cell_summary *listed, size_t limit) {
@@ -170,7 +219,7 @@ size_t cells_list(const cells *memory, cell_summary *listed, size_t limit) {
         for (uint32_t i = 0; *slot && i < PAGE_CELLS; i++) {
             const page *p = *slot;
             if (memory->base ? !(p->present >> i & 1) : !p->touched[i]) continue;
-            bool varies = !is_constant(WORD_IN(p->words[i]));
+            bool varies = !is_constant(WORD_IN(p->cells[i].content));
             if (count < limit)
                 listed[count] =
                     (cell_summary){p->number * PAGE_BYTES + 8 * i, p->touched[i], varies};
@@ -183,42 +232,4 @@ size_t cells_list(const cells *memory, cell_summary *listed, size_t limit) {
 void cells_untouch(cells *memory) {
     for (page **slot = memory->pages; slot < memory->pages + memory->size; slot++)
         if (*slot) memset(unshared(slot)->touched, 0, PAGE_CELLS);
-}
-
-void absorb_word(word *own, const word *other, const word *condition) {
-    /* Two words without terms may differ although they look alike, which matters if a secret
-     * chooses between them. */
-    if (own->term && own->term == other->term) return;
-    bool is_alike = !memcmp(own, other, word_size(own->width));
-    if (is_alike && (is_constant(own) || !is_secret(condition))) return;
-    wide_room chosen;
-    apply(OP_SELECT, own->width, 0, 3, (const word *[]){condition, other, own}, WORD_IN(chosen));
-    copy_word(own, WORD_IN(chosen));
-}
-
-static void absorb_page(cells *memory, const cells *other, uint64_t number, const word *condition) {
-    const page *theirs = *page_slot(other, number);
-    page *own = own_page(memory, number * PAGE_BYTES);
-    uint32_t their_cells = theirs ? theirs->present : 0;
-    for (uint32_t i = 0; i < PAGE_CELLS; i++) {
-        if (!((own->present | their_cells) >> i & 1)) continue;
-        uint64_t address = number * PAGE_BYTES + 8 * i;
-        const word *their_word = read_cell(other, address, 0);
-        word *own_word = own_cell(memory, address, 0);
-        if (!own_word || !their_word) abort();
-        /* What neither path wrote since they parted is one value, whatever chose the path. */
-        if (!theirs || own->stamps[i] != theirs->stamps[i])
-            absorb_word(own_word, their_word, condition), own->stamps[i] = ++last_stamp;
-        own->touched[i] &= theirs ? theirs->touched[i] : 0;
-    }
-}
-
-void absorb_cells(cells *memory, const cells *other, const word *condition) {
-    for (page **slot = other->pages; slot < other->pages + other->size; slot++)
-        if (*slot && *slot != *page_slot(memory, (*slot)->number))
-            absorb_page(memory, other, (*slot)->number, condition);
-    /* The table cannot grow here, as it has each of these pages already. */
-    for (page **slot = memory->pages; slot < memory->pages + memory->size; slot++)
-        if (*slot && !*page_slot(other, (*slot)->number))
-            absorb_page(memory, other, (*slot)->number, condition);
 }

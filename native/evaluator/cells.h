@@ -2,9 +2,18 @@
 #ifndef CELLS_H
 #define CELLS_H
 
-#include "words.h"
+#include "lattice.h"
 
 enum { PAGE_CELLS = 32, PAGE_BYTES = 8 * PAGE_CELLS };
+
+/* A cell often holds two variables of 32 bits, whose bounds its word cannot keep apart. So it says
+ * of each half how far it stays above 0 and below the greatest number. */
+typedef struct {
+    narrow_room content;
+    struct {
+        uint32_t above_least, below_greatest;
+    } halves[2];
+} cell;
 
 typedef struct {
     uint64_t number;
@@ -15,7 +24,7 @@ typedef struct {
     uint8_t touched[PAGE_CELLS];
     /* Each write gives a cell a new stamp, and 0 means that it is the base's. */
     uint64_t stamps[PAGE_CELLS];
-    narrow_room words[PAGE_CELLS];
+    cell cells[PAGE_CELLS];
 } page;
 
 struct cells {
@@ -40,18 +49,48 @@ INLINE page *page_with(const cells *memory, uint64_t address) {
 }
 
 /* Null if the base lacks the cell. `bytes` has a bit for each byte that counts as read. */
-INLINE const word *read_cell(const cells *memory, uint64_t address, uint8_t bytes) {
+INLINE const cell *read_cell(const cells *memory, uint64_t address, uint8_t bytes) {
     size_t index = address / 8 % PAGE_CELLS;
     page *own = page_with(memory, address);
     if (own) bytes &= (uint8_t)~own->touched[index];
-    if (own && !bytes) return WORD_IN(own->words[index]);
+    if (own && !bytes) return &own->cells[index];
     page *below = page_with(memory->base, address);
     if (!below) return NULL;
     below->touched[index] |= bytes;
-    return WORD_IN((own ? own : below)->words[index]);
+    return &(own ? own : below)->cells[index];
 }
 
+INLINE limb half_of(const cell *c, uint32_t half) {
+    limb v = limb_extract(WORD_IN(c->content)->limbs[0], 32 * half, UINT32_MAX);
+    if (!v.unknown) return v;
+    uint32_t low = c->halves[half].above_least, high = ~c->halves[half].below_greatest;
+    limb_meet(&v, (limb){0, UINT32_MAX, 0, low, high}, UINT32_MAX);
+    return v;
+}
+
+INLINE void bound_half(cell *c, uint32_t half, limb bounds) {
+    c->halves[half].above_least = (uint32_t)bounds.low;
+    c->halves[half].below_greatest = ~(uint32_t)bounds.high;
+}
+
+/* cells.c */
+
 bool is_guarded(const cells *memory, uint64_t address, uint32_t size);
+/* The base must have the cell at each address that is given to these. */
+cell cell_at(const cells *memory, uint64_t address);
+uint8_t touched_at(const cells *memory, uint64_t address);
+/* Stores a value that the program need not have written, so the bytes do not count as written. */
+void restate(cells *memory, uint64_t address, const word *value);
+/* Stores a cell that stands for that of both memories. */
+void merge_cell(cells *memory, const cells *other, uint64_t address, const cell *both);
+/* Gives a term to each of these cells that lacks one, and that the base has. */
+void name_cells(cells *memory, uint64_t address, uint32_t size);
+
+/* merge.c */
+
+typedef bool cell_visitor(cells *memory, const cells *other, uint64_t address);
+/* Visits each cell that either has changed since they parted, until a visit returns false. */
+bool each_differing_cell(cells *memory, const cells *other, cell_visitor *visit);
 /* Where the condition is 0, each cell takes the other memory's value. */
 void absorb_cells(cells *memory, const cells *other, const word *condition);
 void absorb_word(word *own, const word *other, const word *condition);

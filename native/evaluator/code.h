@@ -11,6 +11,10 @@ enum {
     STEP_APPLY = OP_END + 1,
     STEP_ZERO_EXTEND,
     STEP_COPY,
+    /* A block's choice between two words of one limb. */
+    STEP_CHOOSE,
+    /* It stands before a block writes its registers, and has the block's condition as `a`. */
+    STEP_DECIDE,
 };
 
 enum { MAX_ARGUMENTS = 8, MEMO_SLOTS = 256 };
@@ -74,5 +78,10 @@ INLINE directory_entry *directory_slot(const directory *d, uint64_t address, boo
 /* path.c */
 
 uint64_t follow(path *p, const block_outline *from, const word *stack_pointer);
+
+/* refine.c */
+
+/* Narrows the result of a choice, as each entry is chosen only under its own condition. */
+void refine_choice(const step *first, const step *choice);
 
 #endif

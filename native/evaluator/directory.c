@@ -16,8 +16,7 @@ void directory_free(directory *d) {
     free(d);
 }
 
-void directory_add(directory *d, uint64_t address, bool in_company, const block *code,
-                   bool is_allocator) {
+void directory_add(directory *d, directory_entry entry) {
     if (4 * ++d->count > d->size) {
         directory old = *d;
         d->entries = allocate(d->size *= 4, sizeof *d->entries);
@@ -25,11 +24,10 @@ void directory_add(directory *d, uint64_t address, bool in_company, const block 
             if (e->code) *directory_slot(d, e->address, e->in_company) = *e;
         free(old.entries);
     }
-    *directory_slot(d, address, in_company) = (directory_entry){
-        .address = address, .code = code, .in_company = in_company, .is_allocator = is_allocator};
+    *directory_slot(d, entry.address, entry.in_company) = entry;
 }
 
-const directory_entry *directory_find(const directory *d, uint64_t address, bool in_company) {
-    const directory_entry *entry = directory_slot(d, address, in_company);
+directory_entry *directory_find(const directory *d, uint64_t address, bool in_company) {
+    directory_entry *entry = directory_slot(d, address, in_company);
     return entry->code ? entry : NULL;
 }

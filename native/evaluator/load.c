@@ -53,7 +53,7 @@ typedef struct {
     const uint32_t *code;
     size_t length, instruction_count, operand_count, constants_size, results_size;
     result *results;
-    step *steps, *next;
+    step *steps, *next, *decision;
     const word **operands;
     uint8_t *constants, *frame;
     bool has_put;
@@ -170,9 +170,15 @@ static bool choose_primitive(step *s, const uint32_t *widths, bool ends_in_zeros
 }
 
 static bool choose_step(loader *l, step *s, const uint32_t *widths, const result *last) {
+    if (s->op == OP_SELECT && !l->own && s->count == 3 && widths[0] == 1 && s->width <= 64)
+        return s->code = STEP_CHOOSE, true;
     if (s->op <= OP_SIGN_EXTEND) return choose_primitive(s, widths, last->is_zero);
     if (l->own) return s->op == OP_END && s->count == 1 && (l->own->result_width = widths[0]);
-    if (s->op == OP_END) return s->count == 2 && widths[0] == 1 && widths[1] == 64;
+    if (s->op == OP_END) {
+        *l->decision = *s;
+        l->decision->code = STEP_DECIDE;
+        return s->count == 2 && widths[0] == 1 && widths[1] == 64;
+    }
     if (s->op == OP_PUT) {
         s->code = STEP_COPY;
         return (s->result = register_at(l->owner, s->parameter, widths[0]));
@@ -185,6 +191,10 @@ static bool choose_step(loader *l, step *s, const uint32_t *widths, const result
 
 static bool load_step(loader *l, const uint32_t *instruction, result *made, uint32_t *widths) {
     if (instruction[CODE] > OP_END || instruction[CODE] == OP_GOAL) return false;
+    bool is_closing = !l->own && (instruction[CODE] == OP_PUT || instruction[CODE] == OP_END);
+    /* The writes of registers come last, and together. */
+    if (l->decision && !is_closing) return false;
+    if (is_closing && !l->decision) l->decision = l->next++;
     step *s = l->next++;
     *s = (step){.code = (uint8_t)instruction[CODE],
                 .op = (uint8_t)instruction[CODE],
@@ -212,7 +222,7 @@ static bool load_step(loader *l, const uint32_t *instruction, result *made, uint
 static bool load(loader *l) {
     if (!measure(l) || (!l->own && l->results_size > FRAME_SIZE)) return false;
     machine *m = l->owner;
-    l->steps = l->next = keep(m, l->instruction_count, sizeof *l->steps);
+    l->steps = l->next = keep(m, l->instruction_count + 1, sizeof *l->steps);
     l->operands = (const word **)keep(m, l->operand_count, sizeof *l->operands);
     l->constants = keep(m, l->constants_size, 1);
     l->frame = l->own ? l->own->arguments = keep(m, l->results_size, 1) : m->frame;

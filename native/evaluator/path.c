@@ -15,7 +15,7 @@ path *path_new(machine *m, cells *memory) {
 path *path_copy(const path *p, cells *memory) {
     path *copy = path_new(p->owner, memory);
     copy->address = p->address, copy->in_run = p->in_run;
-    copy->allocator_depth = p->allocator_depth;
+    copy->allocator_depth = p->allocator_depth, copy->naming_depth = p->naming_depth;
     memcpy(copy->registers, p->registers, p->owner->registers_size);
     for (uint32_t i = 0; i < p->depth; i++) path_push_call(copy, p->calls[i]);
     return copy;
@@ -51,6 +51,7 @@ uint64_t follow(path *p, const block_outline *from, const word *stack_pointer) {
         if (!top->stack_pointer || stack <= top->stack_pointer) break;
     }
     if (p->depth < p->allocator_depth) p->allocator_depth = 0;
+    if (p->depth < p->naming_depth) p->naming_depth = 0;
     /* It has jumped, or returned from the function in which the snapshot was taken. */
     if (!site || from->ending == ENDS_IN_JUMP) {
         p->calls[p->depth - 1].entry = p->address;

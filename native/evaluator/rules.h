@@ -80,6 +80,10 @@ INLINE VALUE RULE(or)(VALUE a, VALUE b, NUMBER full) {
 INLINE VALUE RULE (xor)(VALUE a, VALUE b, NUMBER full) {
     if (!a.high || !b.high) return a.high ? a : b;
     VALUE v = {a.value ^ b.value, a.unknown | b.unknown, a.secret | b.secret, 0, full};
+    /* A constant that flips none or all of the bits that vary keeps or reverses the order. */
+    NUMBER varying = RULE(ones)(RULE(length)(a.low ^ a.high)), flipped = b.value & varying;
+    if (!b.unknown && !flipped) v.low = a.low ^ b.value, v.high = a.high ^ b.value;
+    if (!b.unknown && flipped == varying) v.low = a.high ^ b.value, v.high = a.low ^ b.value;
     return RULE(tightened)(v, full);
 }
 

@@ -112,10 +112,11 @@ INLINE int load(run *r, const path *p, const word *address, const step *s) {
     if (!is_plain_access(r, address, size)) return NEEDS_EFFECT;
     uint64_t at = address->limbs[0].value;
     bool is_peek = p->allocator_depth;
-    const word *cell =
+    if (p->naming_depth) name_cells(p->memory, at, size);
+    const cell *whole =
         size == 8 && at % 8 == 0 ? read_cell(p->memory, at, is_peek ? 0 : 0xff) : NULL;
-    if (cell)
-        *(narrow_room *)s->result = *(const narrow_room *)cell;
+    if (whole)
+        *(narrow_room *)s->result = whole->content;
     else if (!cells_load(p->memory, at, size, is_peek, s->result, &r->address))
         return NEEDS_CELL;
     return r->watches_secret_loads && p->in_run && is_secret(s->result) ? NEEDS_EFFECT : GOES_ON;
@@ -125,6 +126,7 @@ INLINE int store(run *r, const path *p, const word *address, const word *value) 
     uint32_t size = value->width / 8;
     if (!is_plain_access(r, address, size)) return NEEDS_EFFECT;
     uint64_t at = address->limbs[0].value;
+    if (p->naming_depth && value->term && (at | size) % 8) name_cells(p->memory, at, size);
     /* A guard can only be seen once its cell is in the base, which the store makes sure of. */
     if (!cells_store(p->memory, at, value, &r->address)) return NEEDS_CELL;
     return r->watches_faults && is_guarded(p->memory, at, size) ? NEEDS_EFFECT : GOES_ON;
@@ -140,6 +142,13 @@ static int guarded_access(run *r, const path *p, const step *s) {
     return GOES_ON;
 }
 
+INLINE int choose(const run *r, const step *s) {
+    apply_step(s);
+    if (r->refines && s->a->limbs[0].unknown && !is_secret(s->a))
+        refine_choice(r->current->steps, s);
+    return GOES_ON;
+}
+
 /* Runs a block from this step on. Returns FORKS at its end, whatever it goes to. */
 INLINE int run_steps(run *r, path *p, const step **next) {
     for (const step *s = *next;; s++) {
@@ -149,6 +158,10 @@ INLINE int run_steps(run *r, path *p, const step **next) {
             stop = load(r, p, s->a, s);
         else if (s->code == OP_STORE)
             stop = store(r, p, s->a, s->b);
+        else if (s->code == STEP_DECIDE)
+            stop = r->refines && s->a->limbs[0].unknown ? DECIDES : GOES_ON;
+        else if (s->code == STEP_CHOOSE)
+            stop = choose(r, s);
         else if (s->code == OP_END)
             stop = FORKS;
         else if (s->code == OP_CALL)
@@ -171,26 +184,43 @@ static int describe(run *r, const step *s, int stop) {
     return stop;
 }
 
+static void name_registers(const machine *m) {
+    for (uint32_t i = 0; i < m->register_count; i++)
+        name_word((word *)(m->registers + m->register_offsets[i]));
+}
+
+/* Whether a path that has just left this block is still behind all that wait. */
+INLINE bool is_first_in_line(const run *r, const path *p, const block_outline *from) {
+    if (p->depth > r->company_depth) return true;
+    if (p->depth < r->company_depth || (from->is_indirect && from->ending != ENDS_IN_RETURN))
+        return false;
+    const directory_entry *next = directory_slot(r->blocks, p->address, true);
+    return next->code && next->rank < r->waiting_rank;
+}
+
 /* Goes from block to block. `s` is a step of the current one, or null to look one up. */
 static int run_blocks(run *r, path *p, const step *s) {
     const machine *m = p->owner;
     const word *stack_pointer = (word *)(m->registers + m->register_offsets[m->stack_pointer]);
     for (;; s = NULL) {
-        bool in_company = p->depth <= r->company_depth;
         if (!s) {
+            bool in_company = p->depth <= r->company_depth;
             if (r->instructions >= r->pause_at) return PAUSES;
             directory_entry *entry = directory_slot(r->blocks, p->address, in_company);
             if (!entry->code) return NEEDS_BLOCK;
             entry->turns++;
             entry->ran_in_run |= p->in_run;
             if (entry->is_allocator && !p->allocator_depth) p->allocator_depth = p->depth;
+            if (entry->is_focus && !p->naming_depth) p->naming_depth = p->depth;
+            if (p->naming_depth) name_registers(m);
             r->current = entry->code;
             s = entry->code->steps;
         }
         int stop = run_steps(r, p, &s);
+        const block_outline *outline = &r->current->outline;
+        if (stop == DECIDES) r->instructions += outline->instruction_count;
         if (stop != FORKS) return describe(r, s, stop);
 
-        const block_outline *outline = &r->current->outline;
         const limb *condition = s->a->limbs, *target = s->b->limbs;
         r->instructions += outline->instruction_count;
         if (condition->unknown || (!condition->value && target->unknown))
@@ -198,7 +228,7 @@ static int run_blocks(run *r, path *p, const step *s) {
         p->address = condition->value ? outline->taken : target->value;
         if (outline->ending == ENDS_IN_TRAP) return TRAPS;
         r->address = follow(p, outline, stack_pointer);
-        if (in_company || p->depth <= r->company_depth) return WAITS;
+        if (!is_first_in_line(r, p, outline)) return WAITS;
     }
 }
 

@@ -92,6 +92,13 @@ uint32_t terms_variable(uint32_t width) {
     return append_draft(true);
 }
 
+void name_word(word *w) {
+    if (w->term || is_constant(w)) return;
+    size_t bytes = word_size(w->width);
+    memcpy(draft(OP_VARIABLE, w->width, 0, (uint32_t)bytes / 4) + OPERANDS, w, bytes);
+    w->term = append_draft(false);
+}
+
 static uint32_t constant_term(const word *w) {
     uint32_t *term = draft(OP_CONSTANT, w->width, 0, (w->width + 31) / 32);
     for (uint32_t i = 0; i < term[COUNT]; i++)
@@ -151,7 +158,7 @@ size_t terms_list(uint32_t root, size_t limit, const uint32_t **terms) {
     size_t found = list_one(root, 0);
     for (size_t next = 0; next < found && found <= limit; next++) {
         const uint32_t *term = array + listed[next];
-        for (uint32_t i = 0; term[CODE] != OP_CONSTANT && i < term[COUNT]; i++)
+        for (uint32_t i = 0; term[CODE] > OP_VARIABLE && i < term[COUNT]; i++)
             found = list_one(term[OPERANDS + i], found);
     }
     for (size_t i = 0; found > limit && i < found; i++) *listed_flag(listed[i]) = false;

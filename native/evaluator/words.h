@@ -34,8 +34,10 @@ typedef struct {
 #define BINARY_RULES(X)                                                                           \
     X(OP_AND, and)                                                                                \
     X(OP_OR, or)                                                                                  \
-    X(OP_XOR, xor) X(OP_ADD, add) X(OP_SUB, sub) X(OP_MUL, mul) X(OP_CLMUL, clmul) X(OP_DIV, div) \
-        X(OP_REM, rem) X(OP_SHL, shl) X(OP_SHR, shr) X(OP_SAR, sar) X(OP_EQ, eq) X(OP_LESS, less)
+    X(OP_XOR, xor)                                                                                \
+    X(OP_ADD, add)                                                                                \
+    X(OP_SUB, sub) X(OP_MUL, mul) X(OP_CLMUL, clmul) X(OP_DIV, div) X(OP_REM, rem) X(OP_SHL, shl) \
+        X(OP_SHR, shr) X(OP_SAR, sar) X(OP_EQ, eq) X(OP_LESS, less)
 
 enum { MAX_LIMBS = MAX_WIDTH / 64 };
 
@@ -97,6 +99,8 @@ void extract_word(const word *from, uint32_t lowest_bit, uint32_t width, word *r
 extern uint32_t terms_epoch;
 uint32_t term_of(uint32_t op, uint32_t width, uint32_t lowest_bit, uint32_t count,
                  const word *const *operands);
+/* Makes a word that has no term a variable of its own, unless it is constant. */
+void name_word(word *w);
 
 /* allocate.c: these end the process if memory runs out, which costs one worker's answers. */
 

@@ -103,8 +103,8 @@ def test_the_prover_goes_far_past_an_accepted_finding(tmp_path):
     for (int i = 0; i < 300; i++) if (in[i]) table[1] = 1;
     out[1] = 999 / (key[2] | 1);\n"""
     first = gate(tmp_path, far, engine="prove").engine_check("f")
-    assert first["incomplete"]
-    assert [finding["kind"] for finding in first["findings"]] == ["address"]
+    assert not first.get("incomplete")
+    assert [finding["kind"] for finding in first["findings"]] == ["address", "division"]
     (tmp_path / BASELINE).write_text(ENTRY)
     run = gate(tmp_path, far, engine="prove")
     assert run.status == 1

@@ -103,7 +103,7 @@ PROVED = {
 }
 SEVERAL = {
     "two_differ": "SAME(x + (y == RARE), x);\nSAME(x + (y == RARE + 1), x);\nSAME(x, x)",
-    "then_unmodelled": "SAME(x + (y == RARE), x);\nSAME((uint64_t)(x * 1.5), (uint64_t)(x * 1.5))",
+    "then_unmodelled": "SAME(x + (y == RARE), x);\nSAME((uint64_t)(x * 1.5L), x)",
 }
 
 

@@ -14,6 +14,7 @@ from ctaudit.solve.exhaustion import Exhaustion
 STEPS = (
     *(lambda a, b: a & b, lambda a, b: a | b, lambda a, b: a ^ b, lambda a, b: a + b),
     *(lambda a, b: a - b, lambda a, b: a * b, lambda a, b: a << b, lambda a, b: a >> b),
+    *(lambda a, b: a // b, lambda a, b: a % b, lambda a, b: a.sar(b)),
     lambda a, b: ite(a.less(b), a, b),
     lambda a, b: a.bits(1, 5).sext(a.width),
     lambda a, b: a.replaced(3, b.bits(0, 4)),
@@ -39,6 +40,28 @@ def test_exhaustion_finds_exactly_the_possible_values(width):
                 assert bool(found) == (wanted in values)
                 assert all(Model(values).value(word) == wanted for values in found)
                 answers.add(bool(found))
+    assert answers == {False, True}
+
+
+def test_exhaustion_finds_two_runs_exactly_when_they_exist():
+    rng, exhaustion, answers = random.Random(5), Exhaustion(), set()
+    secret, public = variable("s", 64, True).bits(9, 3), variable("p", 3, False)
+    for _ in range(200):
+        pool = [secret.zext(8), public.zext(8), constant(rng.getrandbits(8), 8)]
+        for _ in range(4):
+            pool.append(rng.choice(STEPS)(*rng.sample(pool, 2)))
+        word, condition = pool[-1] * pool[1] >> rng.randrange(8), pool[-2].less(pool[-3])
+        found = exhaustion.solutions([condition], word)
+        if found is None:
+            continue
+        runs = [[Model({"s": s << 9, "p": p}) for s in range(8)] for p in range(8)]
+        seen = [{run.value(word) for run in row if run.value(condition)} for row in runs]
+        assert bool(found) == any(len(values) > 1 for values in seen)
+        if found:
+            assert len({Model(run).value(word) for run in found}) == 2
+            assert all(Model(run).value(condition) for run in found)
+            assert found[0].get("p") == found[1].get("p")
+        answers.add(bool(found))
     assert answers == {False, True}
 
 

@@ -149,6 +149,23 @@ sink = c->seed;
 """
 
 
+class LoopWriter(Writer):
+    """Its loops end only when a generator says so, and pass values along from turn to turn."""
+
+    def statement(self, depth):
+        if depth < 3:
+            forms = ["c->cells[q % 7 + 1] = c->cells[q % 7];", "t = q, q = p;", "q = c->cells[K];"]
+            return self.fill(forms, 1) if self.random.random() < 0.1 else super().statement(depth)
+        toss = "(g = g * 1103515245 + 12345) >> 29"
+        forms = [
+            f"for (unsigned g = P; {toss} > 2;) {{ B B }}",
+            f"for (unsigned g = P, n = 0; {toss} > 1; n++) {{ if (n > K) {{ B }} }}",
+            f"for (unsigned g = P, n = 0; n < 5;) if ({toss} > K % 4) c->cells[n++] = S;",
+            f"for (unsigned g = P;;) {{ B if ({toss} < 3) break; B }}",
+        ]
+        return self.fill(forms, depth) if self.random.random() < 0.6 else super().statement(depth)
+
+
 def target(n):
     return f"""
 void set_up_{n}(state *, unsigned, unsigned), run_{n}(state *);
@@ -198,9 +215,9 @@ def native_verdicts(folder, library):
     return {f"program_{n}": verdict for n, verdict in enumerate(lines.split())}
 
 
-@pytest.mark.parametrize(("cc", "opt"), BUILDS)
-def test_verdicts_agree_with_native_traces(tmp_path, cc, opt):
-    programs = (Writer(f"{SEED} {cc} {opt} {n}").program(n) for n in range(PROGRAMS))
+def verdicts(tmp_path, writer, cc, opt, *options):
+    """Those of the native traces, and those of `prove`."""
+    programs = (writer(f"{SEED} {cc} {opt} {n}").program(n) for n in range(PROGRAMS))
     (tmp_path / "programs.c").write_text(STATE + LIBRARY + "".join(programs))
     library = tmp_path / "libprograms.so"
     flags = [f"-{opt}", "-w", "-fno-builtin", "-fPIC", "-shared"]
@@ -210,4 +227,18 @@ def test_verdicts_agree_with_native_traces(tmp_path, cc, opt):
     assert set(truth.values()) == {"leak", "proved"}
 
     harness = STATE + "".join(map(target, range(PROGRAMS)))
-    assert check(tmp_path, harness, "--", library, engine="prove").verdicts() == truth
+    return truth, check(tmp_path, harness, *options, "--", library, engine="prove").verdicts()
+
+
+@pytest.mark.parametrize(("cc", "opt"), BUILDS)
+def test_verdicts_agree_with_native_traces(tmp_path, cc, opt):
+    truth, found = verdicts(tmp_path, Writer, cc, opt)
+    assert found == truth
+
+
+@pytest.mark.parametrize(("cc", "opt"), BUILDS)
+def test_no_verdict_on_an_endless_loop_contradicts_the_native_traces(tmp_path, cc, opt):
+    truth, found = verdicts(tmp_path, LoopWriter, cc, opt, "--budget=0.02")
+    decided = {name: verdict for name, verdict in found.items() if verdict != "unknown"}
+    assert decided == {name: truth[name] for name in decided}
+    assert set(decided.values()) == {"leak", "proved"} and 2 * len(decided) >= len(truth)

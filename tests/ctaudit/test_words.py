@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 from machines import Cells, Machine, Unattended
-from shadows import EFFORT, assert_allows, edgy
+from shadows import EFFORT, assert_allows, assert_holds_in_both_runs, edgy, operand
 
 from ctaudit.ir import words
 from ctaudit.ir.abstract import abstract
 from ctaudit.ir.blocks import Block
 from ctaudit.ir.models import Model, choices
-from ctaudit.ir.primitives import Op, compute, ones
+from ctaudit.ir.primitives import Op, compute
 from ctaudit.ir.words import Word, as_value, as_word, constant, variable
 from ctaudit.isa.base import Cpu
 from ctaudit.isa.host import HOST
@@ -54,28 +54,6 @@ def shape(rng, op, width):
     if op is Op.SELECT:
         return width, [rng.choice((1, 2, width))] + [width] * rng.randint(1, 3), 0
     return 1 if op in (Op.EQ, Op.LESS) else width, [width] * 2, 0
-
-
-def operand(rng, width):
-    """A word with the tightest abstract value of a few pairs of runs, and those pairs."""
-    base = edgy(rng, width)
-    free = rng.choice((0, ones(width), edgy(rng, width), edgy(rng, width)))
-    hidden = free & rng.choice((0, -1, edgy(rng, width)))
-    firsts = [base ^ edgy(rng, width) & free for _ in range(3)]
-    pairs = [(first, first ^ edgy(rng, width) & hidden) for first in firsts]
-    seen = [value for pair in pairs for value in pair]
-    unknown = secret = 0
-    for first, second in pairs:
-        unknown |= first ^ seen[0] | first ^ second
-        secret |= first ^ second
-    known = abstract(width, seen[0] & ~unknown, unknown, secret, min(seen), max(seen))
-    return Word(Op.OPAQUE if unknown else Op.CONSTANT, width, known), pairs
-
-
-def assert_holds_in_both_runs(word, first, second):
-    assert_allows(word, first)
-    assert_allows(word, second)
-    assert not (first ^ second) & ~word.secret, f"{word} hides a secret"
 
 
 def every_word(width):

@@ -22,7 +22,10 @@ from ctaudit.symex.inputs import Precision
 from ctaudit.symex.later_calls import LaterCalls
 from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
+from ctaudit.symex.summarise import new_explorer
 from ctaudit.toolchain.cache import Cache, default_folder
+
+_NAMED_CALLERS = 5
 
 
 class SymbolicEngine(Engine):
@@ -44,8 +47,8 @@ class SymbolicEngine(Engine):
     def open_session(self) -> Session:
         return prover_session(self.survey.program, self.options.timeout)
 
-    def budget(self, forks: int | None = None) -> Budget:
-        return new_budget(self.options.budget, forks)
+    def budget(self, forks: int | None = None, summarises: bool = False) -> Budget:
+        return new_budget(self.options.budget, forks, summarises)
 
     def paths(self) -> Paths:
         return new_paths(self.options.budget)
@@ -62,7 +65,8 @@ class SymbolicEngine(Engine):
             with ExitStack() as processes:
                 evaluator = self.evaluator(processes, target, judge, precision, paths)
                 evaluator.consulted = self.consulted
-                explorer, regions = Explorer(evaluator, paths, budget), {*evaluator.image.regions}
+                explorer = new_explorer(evaluator, paths, budget)
+                regions = {*evaluator.image.regions}
                 explorer.run()
                 if not explorer.ended:
                     raise UndecidedError("no path reaches the end of the target")
@@ -108,12 +112,16 @@ class SymbolicEngine(Engine):
 
     def undecided(self, trouble: UndecidedError) -> Check:
         locator = self.session.locator
-        frames = locator.stack([trouble.site]) if trouble.site else []
-        if not frames:
-            return self.unknown(str(trouble))
-        place = locator.blame(frames)
-        inside = f" in {place.function}" if place.function else ""
-        return self.unknown(f"{trouble}, at {place.place()}{inside}")
+        frames = locator.stack([trouble.site, *trouble.callers]) if trouble.site else []
+        reason = str(trouble)
+        if frames:
+            place = locator.blame(frames)
+            reason += f", at {place.place()}" + (f" in {place.function}" if place.function else "")
+            outer = frames[frames.index(place) + 1 :]
+            names = dict.fromkeys(frame.function or frame.place() for frame in outer)
+            if callers := [name for name in names if name != place.function]:
+                reason += f", called from {', '.join(callers[:_NAMED_CALLERS])}"
+        return self.unknown(f"{reason}; {trouble.advice}" if trouble.advice else reason)
 
     def proved(self, explorer: Explorer, only_in_run: bool = False) -> Check:
         """It lists the functions that ran, or those that ran inside CT_RUN."""

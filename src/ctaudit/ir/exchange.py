@@ -10,7 +10,7 @@ from ctaudit.ir import words
 from ctaudit.ir.abstract import unpacked, word_size
 from ctaudit.ir.core import CODES, Pointer, ffi, lib
 from ctaudit.ir.words import Value, Word
-from ctaudit.model.errors import UndecidedError
+from ctaudit.model.errors import SpentError
 
 # A word's term and width, and its first limb's value and unknown bits.
 _START = struct.Struct("<IIQQ")
@@ -18,6 +18,7 @@ _NO_TERM = bytes(4)
 _OPS = {code: op for op, code in CODES.items()}
 # One of our terms takes the memory of this many that the core has recorded.
 _RECORDS_IN_A_TERM = 8
+_LARGEST_SLICE = 150_000
 
 _built: dict[int, Word] = {}
 _numbers: dict[Word, int] = {}
@@ -31,7 +32,7 @@ def term_count() -> int:
 
 
 def limit_terms(count: int) -> None:
-    """Asking for a word with more unbuilt terms under it is then an UndecidedError."""
+    """Asking for a word with more unbuilt terms under it is then a SpentError."""
     global _most_built_at_once
     _most_built_at_once = max(count, 0)
 
@@ -66,15 +67,25 @@ def from_native(pointer: Pointer, with_term: bool = True) -> Value:
     if width <= 64 and not unknown:
         return int(value)
     if term and with_term:
-        return words.as_value(_built[term] if term in _built else _build(term))
+        return words.as_value(_built[term] if term in _built else _build(term, _most_built_at_once))
     known = unpacked(_NO_TERM + ffi.buffer(pointer, word_size(width))[4:])
     return words.opaque_like(width, known) if known.unknown else known.value
 
 
-def _build(root: int) -> Word:
-    count = lib.terms_list(root, _most_built_at_once, _listed)
-    if count > _most_built_at_once:
-        raise UndecidedError("the budget of terms is spent")
+def slice_from_native(pointer: Pointer) -> Value:
+    """With its term only if that is small. A solver would not see through a large one."""
+    try:
+        if term := _START.unpack(ffi.buffer(pointer, _START.size))[0]:
+            _build(term, min(_LARGEST_SLICE, _most_built_at_once))
+    except SpentError:
+        return from_native(pointer, with_term=False)
+    return from_native(pointer)
+
+
+def _build(root: int, limit: int) -> Word:
+    count = lib.terms_list(root, limit, _listed)
+    if count > limit:
+        raise SpentError("the budget of terms is spent")
     records = memoryview(ffi.buffer(lib.terms_array(), 4 * lib.terms_size())).cast("I")
     built, operand, apply, constant_code = _built, _built.__getitem__, words.apply, lib.OP_CONSTANT
     for term in ffi.unpack(_listed[0], count):
@@ -82,6 +93,8 @@ def _build(root: int) -> Word:
         operands = records[term + 4 : term + 4 + operand_count]
         if code == constant_code:
             built[term] = words.constant(int.from_bytes(operands, "little"), width)
+        elif code == lib.OP_VARIABLE:
+            built[term] = words.named(("native", term), width, unpacked(operands.tobytes()))
         else:
             built[term] = apply(_OPS[code], width, tuple(map(operand, operands)), parameter)
     _numbers.setdefault(built[root], root)

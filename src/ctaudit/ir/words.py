@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ctaudit.ir.abstract import AbstractValue, abstract, anything, derive
+from ctaudit.ir.abstract import AbstractValue, abstract, anything, derive, unpacked
 from ctaudit.ir.primitives import Op, compute, ones
 
 # In Python 3.11, naming a member through its enumeration costs as much as a call.
@@ -195,27 +195,39 @@ def opaque_like(width: int, known: AbstractValue) -> Word:
 
 
 def variable(name: Hashable, width: int, secret: bool) -> Word:
-    return _variable(name, width, anything(width, secret))
+    return named(name, width, anything(width, secret))
 
 
 def between(name: Hashable, width: int, low: int, high: int) -> Word:
     """A secret variable with these bounds, or the one number that they leave."""
     unknown = ones((low ^ high).bit_length())
     known = abstract(width, low & ~unknown, unknown, unknown, low, high)
-    return _variable(name, width, known) if unknown else constant(low, width)
+    return named(name, width, known) if unknown else constant(low, width)
 
 
 def public_like(word: Word, name: Hashable | None) -> Word:
     """A new public word that may have any value that `word` may. Without a name it is opaque."""
     known = abstract(word.width, word.value, word.unknown, 0, word.low, word.high)
-    return opaque_like(word.width, known) if name is None else _variable(name, word.width, known)
+    return opaque_like(word.width, known) if name is None else named(name, word.width, known)
+
+
+def variable_like(word: Word, name: Hashable) -> Word:
+    return named(name, word.width, unpacked(word.packed))
+
+
+def named(name: Hashable, width: int, known: AbstractValue) -> Word:
+    """A variable that may have any of these values."""
+    key = _VARIABLE, name, known.packed
+    if key not in _terms:
+        _terms[key] = Word(_VARIABLE, width, known, (), name)
+    return _terms[key]
 
 
 def any_word(width: int, value: int, unknown: int, secret: int, name: Hashable | None) -> Word:
     """A new word of which only these bits are known. Without a name it is opaque."""
     value &= ~unknown
     known = abstract(width, value, unknown, secret, value, value | unknown)
-    return opaque_like(width, known) if name is None else _variable(name, width, known)
+    return opaque_like(width, known) if name is None else named(name, width, known)
 
 
 def deferred(function: Callable[..., Word], width: int, args: Sequence[Word]) -> Word:
@@ -297,13 +309,6 @@ def _leaf(key: Hashable, op: Op, width: int, known: AbstractValue) -> Word:
         _leaves.clear()
     word = _leaves[key] = Word(op, width, known)
     return word
-
-
-def _variable(name: Hashable, width: int, known: AbstractValue) -> Word:
-    key = _VARIABLE, name, known.packed
-    if key not in _terms:
-        _terms[key] = Word(_VARIABLE, width, known, (), name)
-    return _terms[key]
 
 
 def _make(op: Op, width: int, args: tuple[Word, ...], lowest_bit: int) -> Word:

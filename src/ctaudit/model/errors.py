@@ -4,7 +4,7 @@ import difflib
 import os
 import platform
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class CtauditError(Exception):
@@ -67,9 +67,22 @@ def is_slip(first: str, second: str) -> bool:
 class UndecidedError(Exception):
     """An evaluation cannot go on. The message says why, and `site` at which instruction."""
 
+    # What the user can change.
+    advice = ""
+
     def __init__(self, message: str, site: int | None = None) -> None:
         super().__init__(message)
         self.site = site
+        # The instructions of the calls that led there, innermost first.
+        self.callers: Sequence[int] = ()
+        # Likewise the entries of the functions that it arose in.
+        self.entries: Sequence[int] = ()
+
+
+class SpentError(UndecidedError):
+    """The cause is a budget."""
+
+    advice = "check a smaller part, or raise --budget"
 
 
 class ImpreciseError(UndecidedError):

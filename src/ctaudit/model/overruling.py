@@ -36,11 +36,33 @@ def settle(checks: Sequence[Check], proofs: Mapping[str, Check]) -> None:
 
 def _settle_by_full_list(rivals: Sequence[Check]) -> None:
     """A prover that went on to the end of every path has found every leak that there is."""
-    if any(c.engine == _PROVER and c.findings and not c.incomplete for c in rivals):
+    provers = [check for check in rivals if check.engine == _PROVER]
+    is_whole = any(check.findings and not check.incomplete for check in provers)
+    if is_whole or any(_are_all_reported(check.suspected, rivals) for check in provers):
         for check in rivals:
             check.incomplete = None
             if _is_doubt(check):
                 check.settled_by = _PROVER
+
+
+def _are_all_reported(suspected: Sequence[Finding], rivals: Sequence[Check]) -> bool:
+    """If so, each finding takes on the secrets and callers that a baseline then has to cover."""
+    found = {_instruction(f): f for check in rivals for f in check.findings if f.stack}
+    if not suspected or not all(_instruction(each) in found for each in suspected):
+        return False
+    for each in suspected:
+        finding = found[_instruction(each)]
+        finding.secrets = list(dict.fromkeys(finding.secrets + each.secrets))
+        if finding.reach and each.reach:
+            finding.reach.add(each.reach)
+        finding.reach = finding.reach or each.reach
+    return True
+
+
+def _instruction(finding: Finding) -> tuple[object, ...]:
+    """The innermost frame, and the one that the finding is placed at."""
+    innermost = [(frame.object, frame.offset) for frame in finding.stack[:1]]
+    return finding.kind, *innermost, finding.object, finding.offset
 
 
 def _is_doubt(check: Check) -> bool:

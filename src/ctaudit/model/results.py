@@ -262,6 +262,9 @@ class Check(BaseModel):
     findings: list[Finding] = []
     # For a `leak` or `differs`: why there may be more findings than these.
     incomplete: str | None = None
+    # Alarms that `prove` could neither confirm nor clear, where nothing else stood in its way. No
+    # place leaks but these and its findings.
+    suspected: list[Finding] = []
     cpu_features: list[str] = []
     functions: list[str] = []
     # For the proof of a program with its own main: the calls of its file that the proof covers.

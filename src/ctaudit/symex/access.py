@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from ctaudit.ir.models import choices
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Value, Word, as_value, as_word, ite, select
-from ctaudit.model.errors import ImpreciseError, UndecidedError
+from ctaudit.model.errors import ImpreciseError, SpentError, UndecidedError
 from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 
 CACHE_LINE = 64
+ANYWHERE = "an address depends on the input, and may be almost anywhere"
 _MAX_CONSTANT_ENTRIES = 1 << 16
 _MAX_ENTRIES = 1 << 13
 _MAX_STEPS = 20_000_000
@@ -90,9 +91,7 @@ class Accesses:
             if _is_too_long(places):
                 return self._paths.values(address, state.conditions, site) or places[:1]
         if _is_too_long(places):
-            raise ImpreciseError(
-                "an address depends on the input, and may be almost anywhere", site
-            )
+            raise ImpreciseError(ANYWHERE, site)
         return places
 
     def _peek(self, state: State, address: int, size: int, site: int) -> Value:
@@ -104,7 +103,7 @@ class Accesses:
     def _spend(self, steps: int, site: int) -> None:
         self._steps += steps
         if self._steps > _MAX_STEPS:
-            raise UndecidedError("the budget for addresses that depend on the input is spent", site)
+            raise SpentError("the budget for addresses that depend on the input is spent", site)
 
 
 def _is_too_long(places: range) -> bool:

@@ -5,7 +5,7 @@ from ctaudit.symex.explore import Budget
 from ctaudit.symex.paths import Paths
 
 # --budget multiplies each of these.
-_INSTRUCTIONS = 1_000_000_000
+_INSTRUCTIONS = 2_000_000_000
 _FORKS = 20_000
 _TERMS = 3_000_000
 _QUESTIONS = 20_000
@@ -13,14 +13,25 @@ _STEPS_FOR_ONE_QUESTION = 20_000
 _STEPS = 200_000
 
 
-def new_budget(scale: float, forks: int | None = None) -> Budget:
+def new_budget(scale: float, forks: int | None = None, summarises: bool = False) -> Budget:
+    """A fork without path conditions is cheap, and counts only towards the instructions."""
     instructions, all_forks, terms = _scaled(scale, _INSTRUCTIONS, _FORKS, _TERMS)
-    return Budget(instructions, forks or all_forks, terms)
+    return Budget(instructions, forks or (instructions if summarises else all_forks), terms)
 
 
 def new_paths(scale: float) -> Paths:
     steps, total, questions = _scaled(scale, _STEPS_FOR_ONE_QUESTION, _STEPS, _QUESTIONS)
     return Paths(Solver(steps, total), questions)
+
+
+def share_spent(instructions: int, terms: int, paths: Paths) -> float:
+    """Of the time that one exploration may take. Each budget alone stands for about that time."""
+    steps = paths.solver.effort
+    return (
+        instructions / _INSTRUCTIONS
+        + terms / _TERMS
+        + (steps / _STEPS + paths.questions / _QUESTIONS)
+    )
 
 
 def _scaled(scale: float, *amounts: int) -> list[int]:

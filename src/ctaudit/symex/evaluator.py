@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ctaudit.execution.executor import Executor
 from ctaudit.execution.harness_calls import Hook, decode_call
 from ctaudit.execution.inputs import chunks
+from ctaudit.ir.linear import Cancellation
 from ctaudit.ir.primitives import ones
 from ctaudit.ir.words import Value, Word, as_value, as_word
 from ctaudit.model.errors import ImpreciseError, UndecidedError
@@ -17,6 +18,7 @@ from ctaudit.symex.memory import Image, Memory
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import StackFrame, State
 from ctaudit.symex.system.calls import System
+from ctaudit.symex.weak_access import WeakAccesses
 
 _RUNNING_ON_VALGRIND = 0x1001
 _MAKE_NO_ACCESS = 0x4D430000
@@ -76,19 +78,27 @@ class Evaluator:
         self.state = State(self.code, self.first_registers, Memory(self.image), calls)
         self.judge = judge
         self._paths = paths
+        # What accesses have cost besides their instructions.
+        self.surcharge = 0
+        self.simplest = Cancellation().simplest
         self._accesses = Accesses(self.image, paths)
+        if precision.summarises:
+            self._accesses = WeakAccesses(self.image, paths, self._charge)
         # The files and the other answers of the system on which the exploration rests.
         self.consulted: set[str] = set()
         self._system = System(self)
         if self.executor.begins_run:
             self.run_hook(Hook.BEGIN)
 
+    def _charge(self, instructions: int) -> None:
+        self.surcharge += instructions
+
     def observe(self, value: Value, kind: Kind, site: int) -> None:
         if isinstance(value, Word) and value.secret and self.state.in_run:
             self.judge.alarm(self.state, value, kind, site)
 
     def load(self, address: Value, size: int, site: int) -> Value:
-        if isinstance(address, int):
+        if isinstance(address := self.simplest(address), int):
             return self.state.memory.load(address, size)
         self.observe(address, Kind.ADDRESS, site)
         return self._accesses.load(self.state, address, size, site)
@@ -103,6 +113,7 @@ class Evaluator:
         return 0 if guard == 0 else self.load(address, size, site)
 
     def store_if(self, guard: Value, address: Value, value: Value, size: int, site: int) -> None:
+        address = self.simplest(address)
         if guard == 1 and isinstance(address, int):
             self.state.memory.store(address, value, size)
         elif guard != 0:

@@ -1,9 +1,7 @@
 """Follows every path from a snapshot to the target's end, merging paths where they meet."""
 
-import heapq
-import itertools
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctaudit.execution.harness_calls import Hook
@@ -12,7 +10,7 @@ from ctaudit.ir.exchange import limit_terms, term_count
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Value, Word
 from ctaudit.model import news
-from ctaudit.model.errors import ImpreciseError, UndecidedError
+from ctaudit.model.errors import ImpreciseError, SpentError, UndecidedError
 from ctaudit.model.results import Kind
 from ctaudit.symex.code import Loaded
 from ctaudit.symex.evaluator import Evaluator
@@ -20,9 +18,13 @@ from ctaudit.symex.flow import Order
 from ctaudit.symex.interpreter import Halt, Interpreter
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.printing import only_prints, prints_public_data
+from ctaudit.symex.schedule import Queue, Rank, Schedule
 from ctaudit.symex.state import State
 
 _BUDGET_INTERVAL = 20_000
+_COST_OF_A_FORK = 5000
+# With this many forks, one branch is to blame for a spent budget.
+_BUSY_FORKS = 50
 # Each branch costs time for every condition that its path has piled up, as in an endless loop.
 _FORKS_FOR_A_CONDITION = 16
 _MIN_CONDITIONS = 200
@@ -32,13 +34,13 @@ _DOUBTFUL_TURNS = 1000
 _RECORDS_FOR_A_TERM = 3
 
 
-class TooManyForksError(ImpreciseError):
+class TooManyForksError(ImpreciseError, SpentError):
     """Terms might show that fewer paths are possible."""
 
 
 @dataclass
 class Budget:
-    # As `Interpreter.cost` counts them.
+    # As `Explorer.cost` counts them.
     instructions: int
     forks: int
     terms: int
@@ -48,19 +50,11 @@ class Budget:
     remainder: "Budget | None" = None
 
 
-class _Queue:
-    """The paths that wait at one depth of the call stack, soonest first."""
-
-    def __init__(self) -> None:
-        self.heap: list[tuple[tuple[int, int], int, Hashable]] = []
-        self.states: dict[Hashable, State] = {}
-
-
 class Explorer:
     """A path runs freely while no other waits in its function.
 
-    Paths that share a function are *in company*. Each then runs one block at a time, and the one
-    that is furthest behind in the function's `Order` goes first. So they meet again and merge.
+    Paths that share a function are *in company*. The one that is furthest behind in the function's
+    `Order` then runs, until it has passed another. So they meet again, and are merged.
     """
 
     def __init__(self, evaluator: Evaluator, paths: Paths, budget: Budget) -> None:
@@ -74,11 +68,14 @@ class Explorer:
         self.dead_ends: list[State] = []
         self._max_conditions = max(budget.forks // _FORKS_FOR_A_CONDITION, _MIN_CONDITIONS)
         self._evaluator, self._code, self._paths = evaluator, evaluator.code, paths
-        self._interpreter = Interpreter(evaluator.code, evaluator)
+        self._precision = evaluator.inputs.precision
+        self._interpreter = Interpreter(evaluator.code, evaluator, self._precision.summarises)
         self._landmarks = landmarks = evaluator.executor.landmarks
         self._stops = {*landmarks.hooks, *landmarks.dead_ends, *landmarks.substitutes}
-        self._queues: dict[int, _Queue] = {}
-        self._tickets = itertools.count()
+        self._schedule = Schedule(self._merge)
+        # How often each branch has forked, and under which calls a busy one last did.
+        self._forks_at: Counter[int] = Counter()
+        self._latest_forks: dict[int, list[int]] = {}
         # The blocks that have run, each with whether that was in company.
         self._blocks: list[tuple[Loaded, bool]] = []
         # By the address of a branch: the blocks that end in it; and, from its latest fork with a
@@ -94,7 +91,9 @@ class Explorer:
 
     @property
     def cost(self) -> int:
-        return self._interpreter.cost
+        """In instructions. It follows the time that the exploration has taken."""
+        forks = self.forks * _COST_OF_A_FORK
+        return self._interpreter.cost + self._evaluator.surcharge + forks
 
     def executed(self, only_in_run: bool = False) -> set[tuple[int, int]]:
         """The start and end of each block that ran, or that ran inside CT_RUN."""
@@ -129,15 +128,24 @@ class Explorer:
             try:
                 self._advance(state, first)
             except UndecidedError as error:
-                error.site = error.site or state.address
+                self._place(error, state)
                 raise
             state, first = self._next_state(), None
 
+    def _place(self, error: UndecidedError, state: State) -> None:
+        error.site, error.callers = error.site or state.address, error.callers or state.call_sites
+        error.entries = error.entries or state.entries
+        for branch, count in self._forks_at.most_common(isinstance(error, SpentError)):
+            if count >= _BUSY_FORKS:
+                error.args = (f"{error}, mostly on a loop whose course depends on the input",)
+                error.site, error.callers = branch, self._latest_forks[branch]
+
     def _advance(self, state: State, first: Loaded | None) -> None:
         """Runs one path until it ends, forks or has to wait."""
-        interpreter, company_depth = self._interpreter, max(self._queues, default=0)
+        interpreter = self._interpreter
         while True:
-            halt = interpreter.advance(state, company_depth, self._next_check, first)
+            company_depth, _ = company = self._schedule.company(state)
+            halt = interpreter.advance(state, company, self._next_check, first)
             first = None
             if halt is Halt.PAUSES:
                 self._check_budget()
@@ -154,6 +162,15 @@ class Explorer:
             self._park(state, interpreter.source)
         elif halt is Halt.TRAPS:
             self.dead_ends.append(state)
+        elif halt is Halt.DECIDES:
+            self.decide(state)
+
+    def decide(self, state: State) -> None:
+        raise NotImplementedError("only an exploration that refines stops to decide")
+
+    def _exits(self) -> tuple[Value, Value]:
+        condition, target = map(self._evaluator.simplest, self._interpreter.exits())
+        return condition, target
 
     def _block(self, state: State, in_company: bool) -> Loaded:
         order = self._order(state) if in_company else None
@@ -161,9 +178,18 @@ class Explorer:
 
     def _add_block(self, state: State, in_company: bool) -> None:
         block = self._block(state, in_company)
-        self._interpreter.add(block, in_company, block.start in self._landmarks.allocators)
+        self._interpreter.add(
+            block,
+            self._native_rank(state) if in_company else None,
+            in_company=in_company,
+            is_allocator=block.start in self._landmarks.allocators,
+            is_focus=block.start in self._precision.focus,
+        )
         self._blocks.append((block, in_company))
         self._ending_in[block.last].add(block.start)
+
+    def _native_rank(self, state: State) -> int | None:
+        return self._order(state).latest_rank(state.address)
 
     def _serve_stop(self, state: State) -> bool:
         """Returns whether the path goes on."""
@@ -191,7 +217,7 @@ class Explorer:
 
     def _leave_block(self, state: State, company_depth: int) -> bool:
         """Returns whether the path goes straight on, as its terms leave it only one way."""
-        block, (condition, target) = self._interpreter.block, self._interpreter.exits()
+        block, (condition, target) = self._interpreter.block, self._exits()
         if isinstance(condition, Word):
             self._fork_on_condition(state, block, condition, target)
         elif isinstance(destination := block.taken if condition else target, Word):
@@ -228,11 +254,17 @@ class Explorer:
         addresses = self._paths.values(target, state.conditions, block.last)
         self._fork(state, block, [(address, target.eq(address)) for address in addresses])
 
-    def _fork(self, state: State, block: Loaded, sides: list[tuple[int, Word]]) -> None:
+    def _count_fork(self, state: State, block: Loaded) -> None:
         self.forks += 1
+        self._forks_at[block.last] += 1
+        if self._forks_at[block.last] % _BUSY_FORKS == 0:
+            self._latest_forks[block.last] = state.call_sites
         if self.forks > self.budget.forks:
             spent = f"the budget of {self.budget.forks:,} branches on the input is spent"
             raise TooManyForksError(spent, block.last)
+
+    def _fork(self, state: State, block: Loaded, sides: list[tuple[int, Word]]) -> None:
+        self._count_fork(state, block)
         if len(state.conditions) > self._max_conditions:
             spent = f"the budget of {self._max_conditions:,} input conditions on one path is spent"
             raise TooManyForksError(spent, block.last)
@@ -240,27 +272,27 @@ class Explorer:
             successor = state if len(sides) == 1 else state.forked(condition, len(sides))
             self._park(successor, successor.follow(block, address))
 
-    def _park(self, state: State, source: int) -> None:
-        queue = self._queues.setdefault(state.depth, _Queue())
-        rank = state.innermost.hops, self._order(state).rank(source, state.address)
-        key = rank, state.likeness()
-        if key in queue.states and not _has_opaque(key[1]):
-            queue.states[key].absorb(state)
-            return
-        ticket = next(self._tickets)
-        entry: Hashable = ticket if key in queue.states else key
-        queue.states[entry] = state
-        heapq.heappush(queue.heap, (rank, ticket, entry))
+    def _merge(self, own: State, other: State) -> None:
+        own.absorb(other)
+
+    def _park(self, state: State, source: int) -> Queue:
+        rank = self._order(state).rank(source, state.address)
+        return self._schedule.add(state, (state.innermost.hops, rank), self._part(state))
+
+    def _part(self, state: State) -> int:
+        """Paths of different parts are not merged."""
+        return 0
 
     def _next_state(self) -> State | None:
-        if not self._queues:
-            return None
-        depth = max(self._queues)
-        queue = self._queues[depth]
-        state = queue.states.pop(heapq.heappop(queue.heap)[2])
-        if not queue.states:
-            del self._queues[depth]
-        return state
+        while self._schedule:
+            state, rank, queue = self._schedule.take()
+            if self._goes_on(state, rank, queue):
+                return state
+        return None
+
+    def _goes_on(self, state: State, rank: Rank, queue: Queue) -> bool:
+        """For a path whose turn has come."""
+        return True
 
     def _order(self, state: State) -> Order:
         return self._code.order(self._evaluator.image.code, state.innermost.entry)
@@ -272,7 +304,7 @@ class Explorer:
         """A loop's counter may have passed its bound on an impossible path, and never meet it."""
         for branch, (sides, turns) in [*self._unchecked.items()]:
             if sides.isdisjoint(state.conditions):
-                if not self._queues:
+                if not self._schedule:
                     del self._unchecked[branch]
             elif self._turns(branch) > turns + _DOUBTFUL_TURNS:
                 raise TooManyForksError("a loop goes on where perhaps no input takes it", branch)
@@ -285,12 +317,8 @@ class Explorer:
             budget.forks = min(budget.forks, self.forks + left.forks)
             budget.terms = min(budget.terms, terms + left.terms)
         if self.cost > budget.instructions:
-            raise UndecidedError(f"the budget of {budget.instructions:,} instructions is spent")
+            raise SpentError(f"the budget of {budget.instructions:,} instructions is spent")
         if terms > budget.terms:
-            raise UndecidedError(f"the budget of {budget.terms:,} terms is spent")
+            raise SpentError(f"the budget of {budget.terms:,} terms is spent")
         limit_terms(_RECORDS_FOR_A_TERM * (budget.terms - terms))
-        self._next_check = self.cost + _BUDGET_INTERVAL
-
-
-def _has_opaque(values: tuple[Value, ...]) -> bool:
-    return any(isinstance(value, Word) and value.op is Op.OPAQUE for value in values)
+        self._next_check = self._interpreter.cost + _BUDGET_INTERVAL

@@ -29,6 +29,7 @@ class Order:
             self._graph[leader] = ahead
         self._positions: dict[int, int] = {}
         self._loop_ends: dict[int, int] = {}
+        self._left: dict[tuple[int, int], list[int]] = {}
         self._count = 0
         self._arrange(set(self._graph), [entry], 0)
 
@@ -41,6 +42,21 @@ class Order:
         if destination in self._loop_ends and position <= self._positions.get(source, -1):
             return self._loop_ends[destination]  # The next turn waits for the rest of this one.
         return position
+
+    def latest_rank(self, address: int) -> int:
+        """The greatest that a path at this address can have."""
+        return self._loop_ends.get(address) or self._positions.get(address, 0)
+
+    def loops_left(self, source: int, destination: int) -> list[int]:
+        """The heads of the loops that this step leaves."""
+        if (source, destination) not in self._left:
+            start, end = (self._positions.get(at, -1) for at in (source, destination))
+            self._left[source, destination] = [
+                head
+                for head, last in self._loop_ends.items()
+                if self._positions[head] <= start < last and not self._positions[head] <= end < last
+            ]
+        return self._left[source, destination]
 
     def _arrange(self, nodes: set[int], entries: Iterable[int], nesting: int) -> None:
         for component in _components(self._graph, nodes, entries):

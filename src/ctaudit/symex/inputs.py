@@ -19,6 +19,20 @@ class Precision:
 
     public_terms: bool
     secret_terms: bool
+    # Whether paths are joined and loops summarised (summarise.py). The rest is for that alone.
+    summarises: bool = False
+    # The entries of the functions inside which every word gets a term.
+    focus: frozenset[int] = frozenset()
+    # The entries of those inside which paths stay apart while their constants differ.
+    partitioned: frozenset[int] = frozenset()
+    # Whether loops are unrolled for longer before they are widened.
+    is_patient: bool = False
+
+
+SUMMARY = Precision(public_terms=False, secret_terms=False, summarises=True)
+NO_TERMS = Precision(public_terms=False, secret_terms=False)
+PUBLIC_TERMS = Precision(public_terms=True, secret_terms=False)
+ALL_TERMS = Precision(public_terms=True, secret_terms=True)
 
 
 class Inputs:
@@ -76,6 +90,9 @@ class Inputs:
     def name_condition(self, condition: Word) -> Word:
         """A term for an opaque condition, so that its two paths can be told apart."""
         return variable(next(self._anonymous), 1, bool(condition.secret))
+
+    def secret_condition(self) -> Word:
+        return variable(next(self._anonymous), 1, True)
 
     def _fresh(self, name: Chunk | int, width: int, secret: bool) -> Word:
         as_term = self.precision.secret_terms if secret else self.precision.public_terms

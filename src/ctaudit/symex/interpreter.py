@@ -4,14 +4,15 @@ from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 from ctaudit.ir.core import ffi, lib
-from ctaudit.ir.exchange import from_native, write_native
-from ctaudit.ir.words import Value
+from ctaudit.ir.exchange import from_native, slice_from_native, write_native
+from ctaudit.ir.words import Value, Word
 from ctaudit.model.results import Kind
 from ctaudit.symex.code import Code, Loaded
 from ctaudit.symex.state import State
 
 # Coming back to Python takes about as long as this many instructions, and is charged as such.
-_COST_OF_A_STOP = 200
+_COST_OF_A_STOP = 400
+_LAST_RANK = (1 << 32) - 1
 
 
 class Watches(NamedTuple):
@@ -62,6 +63,7 @@ class Halt(IntEnum):
 
     NEEDS_BLOCK = lib.NEEDS_BLOCK
     FORKS = lib.FORKS
+    DECIDES = lib.DECIDES
     WAITS = lib.WAITS
     TRAPS = lib.TRAPS
     PAUSES = lib.PAUSES
@@ -70,10 +72,10 @@ class Halt(IntEnum):
 class Interpreter:
     """One exploration's blocks, and its count of instructions."""
 
-    def __init__(self, code: Code, world: World) -> None:
-        self._code, self._world = code, world
+    def __init__(self, code: Code, world: World, refines: bool = False) -> None:
+        self._code, self._world, self._refines = code, world, refines
         self._directory = ffi.gc(lib.directory_new(), lib.directory_free)
-        self._run = ffi.new("run *", {"blocks": self._directory})
+        self._run = ffi.new("run *", {"blocks": self._directory, "refines": refines})
         self._watches: Watches | None = None
         self._surcharge = 0
 
@@ -86,8 +88,15 @@ class Interpreter:
         """In instructions. It follows the time that they took."""
         return self.instructions + self._surcharge
 
-    def add(self, block: Loaded, in_company: bool, is_allocator: bool) -> None:
-        lib.directory_add(self._directory, block.start, in_company, block.pointer, is_allocator)
+    def add(self, block: Loaded, rank: int | None, **traits: bool) -> None:
+        """See `directory_entry` in core.h. Without a rank, a path in company always stops there."""
+        rank = _LAST_RANK if rank is None else rank
+        entry = {"address": block.start, "code": block.pointer, "rank": rank, **traits}
+        lib.directory_add(self._directory, entry)
+
+    def stop_at(self, address: int) -> None:
+        if entry := lib.directory_find(self._directory, address, True):
+            entry.rank = _LAST_RANK
 
     def turns(self, address: int) -> int:
         entries = (lib.directory_find(self._directory, address, company) for company in (0, 1))
@@ -96,10 +105,12 @@ class Interpreter:
     def ran_in_run(self, address: int, in_company: bool) -> bool:
         return bool(lib.directory_find(self._directory, address, in_company).ran_in_run)
 
-    def advance(self, state: State, company_depth: int, until: int, first: Loaded | None) -> Halt:
+    def advance(
+        self, state: State, company: tuple[int, int], until: int, first: Loaded | None
+    ) -> Halt:
         """Runs a path, from this block if one is given. It pauses once `cost` reaches `until`."""
         run = self._run
-        run.company_depth = company_depth
+        run.company_depth, run.waiting_rank = company[0], max(company[1], 0)
         self._prepare(until)
         stop = lib.run_path(run, state.path, first.pointer if first else ffi.NULL)
         while stop < Halt.NEEDS_BLOCK:
@@ -126,7 +137,7 @@ class Interpreter:
     def _serve_effect(self) -> None:
         run, block = self._run, self.block
         action, count, constants, offset, width = block.bytecode.effects[run.effect]
-        operands = [from_native(run.operands[n]) for n in range(count)]
+        operands = [self._operand(n) for n in range(count)]
         details = (Kind(each) if isinstance(each, str) else each for each in constants)
         result = getattr(self._world, action)(*operands, *details, block.start + offset)
         if width:
@@ -138,8 +149,19 @@ class Interpreter:
         return self._code.by_pointer[self._run.current]
 
     def exits(self) -> tuple[Value, Value]:
-        """After FORKS, the block's condition and target."""
-        return from_native(self._run.operands[0]), from_native(self._run.operands[1])
+        """After FORKS or DECIDES, the block's condition and target."""
+        return self._operand(0), from_native(self._run.operands[1])
+
+    def _operand(self, number: int) -> Value:
+        """A term knows nothing of what refining has learnt, so then only a secret keeps it."""
+        pointer = self._run.operands[number]
+        value = from_native(pointer, with_term=not self._refines)
+        is_secret = isinstance(value, Word) and value.secret
+        return slice_from_native(pointer) if self._refines and is_secret else value
+
+    def take_side(self, state: State, side: int) -> bool:
+        """After DECIDES, finishes the block with this condition, unless that is impossible."""
+        return bool(lib.path_take_side(self._run, state.path, side))
 
     @property
     def source(self) -> int:

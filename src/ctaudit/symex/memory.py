@@ -11,7 +11,7 @@ from ctaudit.execution.process_memory import Region
 from ctaudit.ir.abstract import word_size
 from ctaudit.ir.core import Pointer, ffi, lib
 from ctaudit.ir.exchange import from_native, to_native
-from ctaudit.ir.words import Value
+from ctaudit.ir.words import Value, Word
 from ctaudit.model.errors import UndecidedError
 
 PAGE = 4096
@@ -140,6 +140,18 @@ class Memory:
     def store(self, address: int, value: Value, size: int) -> None:
         packed = to_native(value, 8 * size)
         while not lib.cells_store(self.cells, address % (1 << 64), packed, _missing):
+            self.base.fetch(_missing[0])
+
+    def load_any(self, places: range, is_secret: bool, size: int) -> Value:
+        """`is_secret` says whether a secret chooses among the places."""
+        span = ffi.new("span *", (places.start, places.step, len(places), is_secret))
+        while not lib.cells_load_any(self.cells, span, size, _loaded, _missing):
+            self.base.fetch(_missing[0])
+        return from_native(_loaded, with_term=False)
+
+    def store_any(self, places: range, is_secret: bool, value: Word) -> None:
+        span = ffi.new("span *", (places.start, places.step, len(places), is_secret))
+        while not lib.cells_store_any(self.cells, span, value.packed, _missing):
             self.base.fetch(_missing[0])
 
     def store_bytes(self, address: int, data: bytes) -> None:

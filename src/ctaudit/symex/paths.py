@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctaudit.ir.models import Model, choices
 from ctaudit.ir.primitives import Op
 from ctaudit.ir.words import Word
-from ctaudit.model.errors import ImpreciseError, UndecidedError
+from ctaudit.model.errors import ImpreciseError, SpentError
 from ctaudit.solve.solver import Answer, Assignment, Solver
 
 _KEPT_MODELS = 3
@@ -28,10 +28,13 @@ class Paths:
         ]
         self._found: list[Model] = []
 
+    @property
+    def questions(self) -> int:
+        return self.solver.questions + self._surcharge
+
     def allow_only(self, questions: int) -> None:
         """Lowers the budget to this many further queries."""
-        spent = self.solver.questions + self._surcharge
-        self._max_questions = min(self._max_questions, spent + questions)
+        self._max_questions = min(self._max_questions, self.questions + questions)
 
     def example(self, conditions: Sequence[Word]) -> Model | Answer:
         for model in (*self._found, *self._stock):
@@ -107,10 +110,10 @@ class Paths:
 
     def _spend(self, conditions: Sequence[Word]) -> None:
         self._surcharge += max(len(conditions) - _LATEST, 0) // _CONDITIONS_IN_A_QUERY
-        if self.solver.questions + self._surcharge >= self._max_questions:
-            raise UndecidedError(f"the budget of {self._max_questions:,} solver queries is spent")
-        if self.solver.is_exhausted():
-            raise UndecidedError("the solver's budget of steps is spent")
+        if self.questions >= self._max_questions:
+            raise SpentError(f"the budget of {self._max_questions:,} solver queries is spent")
+        if self.solver.is_overspent():
+            raise SpentError("the solver's budget of steps is spent")
 
 
 def _meets(model: Model, conditions: Sequence[Word]) -> bool:

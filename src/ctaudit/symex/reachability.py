@@ -1,11 +1,12 @@
 """Whether some input gets somewhere that no sample input got.
 
-The target is explored with terms for its public inputs, and the first path to get there ends the
-search. "Yes" may be said of a path that no input takes; "no" holds for every input.
+The target is explored, and the first path to get there ends the search.
+"Yes" may be said of a path that no input takes; "no" holds for every input.
 """
 
 from contextlib import ExitStack
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple
 
 from ctaudit.config.suites import Options
@@ -18,14 +19,16 @@ from ctaudit.model.errors import ImpreciseError, UndecidedError
 from ctaudit.symex.budgets import new_budget, new_paths
 from ctaudit.symex.code import Code
 from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
-from ctaudit.symex.explore import Explorer
-from ctaudit.symex.inputs import Inputs, Precision
+from ctaudit.symex.inputs import ALL_TERMS, PUBLIC_TERMS, SUMMARY, Inputs, Precision
 from ctaudit.symex.interpreter import Watches
 from ctaudit.symex.memory import Image
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
+from ctaudit.symex.summarise import new_explorer
 from ctaudit.toolchain.cache import default_folder
 from ctaudit.toolchain.program import Executable
+
+_SHARE_TO_REFUTE = 0.005
 
 
 class Goal(Enum):
@@ -62,13 +65,22 @@ class Reach:
             session = prover_session(self._program, self._options.timeout)
             self._session = self._resources.enter_context(session)
             self._code = self._resources.enter_context(Code(session.cpu, default_folder()))
+        search = partial(self._search, self._session, target, goal, secret)
+        try:
+            is_reached, is_certain = search(SUMMARY, 1)
+        except UndecidedError:
+            is_reached = is_certain = False
+        if is_certain:
+            return is_reached
+        # Where a summary gets there, terms only get a little time to show that no input does.
+        share = _SHARE_TO_REFUTE if is_reached else 1
         try:
             try:
-                return self._search(self._session, target, goal, secret, secret_terms=False)
+                return search(PUBLIC_TERMS, share)[0]
             except ImpreciseError:
-                return self._search(self._session, target, goal, secret, secret_terms=True)
+                return search(ALL_TERMS, share)[0]
         except UndecidedError as trouble:
-            return str(trouble)
+            return is_reached or str(trouble)
 
     def _search(
         self,
@@ -76,19 +88,23 @@ class Reach:
         target: Target,
         goal: Goal,
         secret: Secret | None,
-        secret_terms: bool,
-    ) -> bool:
+        precision: Precision,
+        share: float,
+    ) -> tuple[bool, bool]:
+        """Whether a path gets there, and whether terms would say the same."""
         forget_terms()
-        budget, paths = new_budget(self._options.budget), new_paths(self._options.budget)
+        scale = share * self._options.budget
+        budget, paths = new_budget(scale, None, precision.summarises), new_paths(scale)
         with take_snapshot(session, target) as executor:
             snapshot = Snapshot(executor, self._code, Image(executor))
-            evaluator = _Searcher(snapshot, Precision(True, secret_terms), paths, goal, secret)
+            evaluator = _Searcher(snapshot, precision, paths, goal, secret)
             evaluator.consulted = self.consulted
+            explorer = new_explorer(evaluator, paths, budget)
             try:
-                Explorer(evaluator, paths, budget).run()
+                explorer.run()
             except _Reached:
-                return True
-        return False
+                return True, not explorer.blind_forks
+        return False, True
 
 
 class _Watcher(Judge):

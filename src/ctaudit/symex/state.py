@@ -1,15 +1,17 @@
 """One path through the program, and how two that meet become one."""
 
-import copy
+import operator
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from ctaudit.ir.core import ffi, lib
 from ctaudit.ir.exchange import from_native, to_native, write_native
-from ctaudit.ir.words import Value, Word, all_of
+from ctaudit.ir.words import Value, Word, all_of, as_word, opaque
 from ctaudit.symex.code import Code, Loaded
 from ctaudit.symex.memory import Memory
+
+_HASHED_BYTES = 1024
 
 
 class StackFrame(NamedTuple):
@@ -80,6 +82,19 @@ class State:
         return [self._call(level) for level in range(self.path.depth)]
 
     @property
+    def call_sites(self) -> list[int]:
+        """Innermost first."""
+        return [self.path.calls[level].site for level in range(self.path.depth - 1, 0, -1)]
+
+    @property
+    def entries(self) -> list[int]:
+        """Of the functions that it is in, innermost first."""
+        return [call.entry for call in reversed(self.calls)]
+
+    def hops(self, depth: int) -> int:
+        return int(self.path.calls[depth - 1].hops)
+
+    @property
     def innermost(self) -> StackFrame:
         return self._call(self.path.depth - 1)
 
@@ -103,10 +118,15 @@ class State:
         self.address = address
         return int(lib.path_follow(self.path, block.pointer))
 
-    def forked(self, condition: Word, sides: int) -> "State":
-        other = copy.copy(self)
+    def copied(self) -> "State":
+        other = object.__new__(State)
+        other.__dict__.update(self.__dict__)
         other.memory = self.memory.forked()
         other.path = ffi.gc(lib.path_copy(self.path, other.memory.cells), lib.path_free)
+        return other
+
+    def forked(self, condition: Word, sides: int) -> "State":
+        other = self.copied()
         other.conditions = (*self.conditions, condition)
         other._shares = (*self._shares, self._shares[-1] / sides)
         return other
@@ -121,11 +141,7 @@ class State:
 
     def absorb(self, other: "State") -> None:
         """Makes this path stand for both. No input takes both, and they lie on the same base."""
-        shared = 0
-        for own_condition, their_condition in zip(self.conditions, other.conditions, strict=False):
-            if own_condition is not their_condition:
-                break
-            shared += 1
+        shared = self._shared_conditions(other)
         ours, theirs = all_of(self.conditions[shared:]), all_of(other.conditions[shared:])
         share = self._shares[-1] + other._shares[-1]
         self.conditions, self._shares = self.conditions[:shared], self._shares[: shared + 1]
@@ -135,3 +151,24 @@ class State:
                 (*self._shares, share),
             )
         lib.path_absorb(self.path, other.path, to_native(ours, 1))
+
+    def join(self, other: "State", secret: Word | None) -> None:
+        """The same without a term for the choice. If a secret makes it, this is its condition."""
+        if secret is not None:
+            self.conditions = (*self.conditions[: self._shared_conditions(other)], secret)
+        lib.path_absorb(self.path, other.path, opaque(1, secret is not None).packed)
+
+    def _shared_conditions(self, other: "State") -> int:
+        return [*map(operator.is_, self.conditions, other.conditions), False].index(False)
+
+    def constants(self) -> int:
+        """A hash of those in the registers and in the top of the innermost frame."""
+        end, abi = self.innermost.stack_pointer, self._code.cpu.abi
+        lowest = as_word(self.register(abi.stack_pointer, False), abi.word_width).low - abi.red_zone
+        return int(lib.path_constants(self.path, max(lowest, end - _HASHED_BYTES, 0), end))
+
+    def covers(self, other: "State") -> bool:
+        return bool(lib.path_covers(self.path, other.path))
+
+    def widen(self, earlier: "State") -> None:
+        lib.path_widen(self.path, earlier.path)

@@ -24,12 +24,11 @@ from ctaudit.solve.equivalence.portfolio import METHODS, Decision, decide
 from ctaudit.solve.solver import Assignment
 from ctaudit.symex.evaluator import Evaluator, Judge, Snapshot
 from ctaudit.symex.explore import Explorer
-from ctaudit.symex.inputs import Precision
+from ctaudit.symex.inputs import ALL_TERMS, Precision
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 from ctaudit.symex.vacuity import claim_sites
 
-_ALL_TERMS = Precision(public_terms=True, secret_terms=True)
 _HASTY_CONDITIONS = 6
 _TERMS_KEPT = 1_500_000
 _MOST_DIRT = 7 << 20
@@ -144,7 +143,7 @@ class Equiv(SymbolicEngine):
         """In haste, both sides of a branch are merged without asking whether both are possible."""
         self._budget = replace(self.budget(), unchecked_conditions=_HASTY_CONDITIONS * is_hasty)
         collector, paths = _Collector(is_composing), self.paths()
-        explorer, trouble = self.explore(target, collector, _ALL_TERMS, paths, self._budget)
+        explorer, trouble = self.explore(target, collector, ALL_TERMS, paths, self._budget)
         if (
             trouble
             and is_hasty

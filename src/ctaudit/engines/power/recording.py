@@ -34,7 +34,8 @@ class StuckError(UndecidedError):
 
     def __init__(self, reason: str, address: int, callers: tuple[int, ...]) -> None:
         super().__init__(reason)
-        self.address, self.callers = address, callers
+        self.address = address
+        self.callers: tuple[int, ...] = callers
 
 
 @dataclass

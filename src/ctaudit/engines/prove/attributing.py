@@ -28,11 +28,14 @@ class AttributingEngine(SymbolicEngine):
     ) -> UndecidedError | None:
         """Follows the exploration that `judge` saw. Returns why a secret may still be missing."""
         names, trouble = self._latest.secret_names(), None
+        findings = [*judge.findings, *judge.suspected.values()]
         for name in names:
-            lacking = [finding for finding in judge.findings if name not in finding.secrets]
+            lacking = [finding for finding in findings if name not in finding.secrets]
+            for finding in lacking if len(names) == 1 else ():
+                finding.secrets = finding.secrets or [name]
             if len(names) == 1 or not lacking:
                 continue
-            budget, paths = self.budget(), self.paths()
+            budget, paths = self.budget(summarises=precision.summarises), self.paths()
             if explorer and not judge.is_exhaustive:
                 budget.instructions = explorer.cost + _SPARE_INSTRUCTIONS
                 budget.forks = explorer.forks + _SPARE_FORKS

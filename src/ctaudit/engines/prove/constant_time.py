@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 
-from ctaudit.engines.prove.search import Divergence, Search
+from ctaudit.engines.prove.search import LATE, Divergence, Replays, Search
 from ctaudit.engines.prove.steering import steered_pairs
 from ctaudit.engines.prove.witness import recorded
 from ctaudit.execution.call_graph import CallGraph
@@ -21,6 +21,7 @@ from ctaudit.solve.solver import Answer, Assignment
 from ctaudit.symex.access import cache_lines
 from ctaudit.symex.evaluator import Judge
 from ctaudit.symex.explore import Budget
+from ctaudit.symex.inputs import Precision
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.state import State
 
@@ -30,6 +31,8 @@ _QUERIES_AFTER_A_LEAK = 100
 _DOUBTS_AFTER_A_LEAK = 5
 # Once a proof is out of reach, only this much more is spent on looking for a leak.
 _AFTER_A_DOUBT = Budget(instructions=200_000_000, forks=500, terms=300_000)
+# In either case, an exploration without path conditions can afford more.
+_WHILE_SUMMARISING = Budget(instructions=400_000_000, forks=100_000, terms=1_000_000)
 # Of the further call stacks that bring a secret to a confirmed leak, this many are replayed too.
 # The rest are taken to leak, which can only make a baseline entry seem too narrow.
 _REPLAYED_STACKS = 24
@@ -37,17 +40,31 @@ _REPLAYED_STACKS = 24
 
 def route(state: State, kind: Kind, site: int) -> Hashable:
     """An instruction under one call stack, however deep a recursion in it goes."""
-    return site, kind, *dict.fromkeys([call.site for call in state.calls])
+    return site, kind, *dict.fromkeys(reversed(state.call_sites))
 
 
 class DoubtError(ImpreciseError):
     """A secret may leak here, but no two runs were found that show it."""
 
+    advice = "declassify the value if it is public, or check that function on its own"
+
+    def __init__(self, message: str, site: int, state: State) -> None:
+        super().__init__(message, site)
+        self.callers, self.entries = state.call_sites, state.entries
+
 
 class ConstantTime(Judge):
     declassifies = True
 
-    def __init__(self, session: Session, target: Target, paths: Paths, budget: Budget) -> None:
+    def __init__(
+        self,
+        session: Session,
+        target: Target,
+        precision: Precision,
+        paths: Paths,
+        budget: Budget,
+        replays: Replays,
+    ) -> None:
         self.findings: list[Finding] = []
         # The finding that each route belongs to.
         self.leaks: dict[Hashable, Finding] = {}
@@ -56,14 +73,17 @@ class ConstantTime(Judge):
         # The alarms that were neither confirmed nor cleared, and how many of them to go on past.
         self.doubts: list[DoubtError] = []
         self.spare_doubts = 0
+        self.has_unplaced_doubt = False
+        # What each such alarm would be as a finding.
+        self.suspected: dict[Hashable, Finding] = {}
         # Whether the whole budget may be spent on listing further leaks.
         self.is_exhaustive = False
+        self._precision, self._replays = precision, replays
         self._session, self._target = session, target
         self._paths = paths
         self._budget = budget
         self._settled: set[Hashable] = set()
         self._confirmed: dict[Hashable, Finding] = {}
-        self._doubted: set[Hashable] = set()
         self._spare_replays = _REPLAYED_STACKS
         self._graph = CallGraph(session.locator)
         self._harmless: set[Hashable] = set()
@@ -80,7 +100,8 @@ class ConstantTime(Judge):
         entries = self._entries[state.run_count]
         if any(self._share_public_inputs(state.conditions, other) for other in entries):
             cause = "a secret in set-up decides how CT_RUN is reached"
-            self._doubt(DoubtError(cause, state.innermost.site))
+            self.has_unplaced_doubt = True
+            self._doubt(DoubtError(cause, state.innermost.site, state))
         entries.append(state.conditions)
 
     def _share_public_inputs(self, one: tuple[Word, ...], other: tuple[Word, ...]) -> bool:
@@ -101,11 +122,14 @@ class ConstantTime(Judge):
         if known and not self._spare_replays:
             self._extend(known, state, site)
             return
-        if place in self._doubted and not self.is_exhaustive:
+        if place in self.suspected and not self.is_exhaustive:
+            self._extend(self.suspected[place], state, site)
             return
         slots = ((call.stack_pointer, call.return_address) for call in state.calls[1:])
         watch = Watch(site, kind, [(slot, to) for slot, to in slots if slot])
-        search = Search(self._session, replace(self._target, calls=state.call_count), watch)
+        search = Search(
+            self._session, replace(self._target, calls=state.call_count), watch, self._replays
+        )
 
         doubt = f"a secret may reach a{'n' * (kind is Kind.ADDRESS)} {kind}"
         path = self._paths.example(state.conditions)
@@ -119,7 +143,12 @@ class ConstantTime(Judge):
             self.cleared += 1
             return
         turns = state.turns(state.address)
-        if isinstance(pair, Answer):
+        if self._precision.summarises:
+            # The solver's values are not those of inputs. A focus may clear a late alarm sooner.
+            is_due = turns <= LATE or self._precision.focus
+            found = search.by_guessing({}, turns) if is_due else None
+            doubt += ", but no two real runs showed it"
+        elif isinstance(pair, Answer):
             found = search.by_guessing({} if isinstance(path, Answer) else path.fixed, turns)
             if not found and word.op is not Op.OPAQUE and not isinstance(path, Answer):
                 pairs = steered_pairs(word, state.conditions, path, self._paths)
@@ -138,9 +167,8 @@ class ConstantTime(Judge):
             if not known:
                 news.listener().found(finding)
         else:
-            self._settled.add(way)
-            self._doubted.add(place)
-            self._doubt(DoubtError(doubt, site))
+            self._extend(self._suspect(place, state, watch), state, site)
+            self._doubt(DoubtError(doubt, site, state))
 
     def _note_turn(self, state: State, way: Hashable, site: int) -> None:
         """The loops of the C library depend on the CPU, so they do not count."""
@@ -157,7 +185,9 @@ class ConstantTime(Judge):
         if not self.findings:
             if len(self.doubts) > self.spare_doubts:
                 raise doubt
-            self._budget.remainder = _AFTER_A_DOUBT
+            self._budget.remainder = (
+                _WHILE_SUMMARISING if self._precision.summarises else _AFTER_A_DOUBT
+            )
         elif not self.is_exhaustive and len(self.doubts) > self.spare_doubts + _DOUBTS_AFTER_A_LEAK:
             raise doubt
 
@@ -176,14 +206,23 @@ class ConstantTime(Judge):
         self._settled.add(way)
         self.leaks[way] = finding
 
+    def _suspect(self, place: Hashable, state: State, watch: Watch) -> Finding:
+        if place not in self.suspected:
+            self.suspected[place] = self._finding(state, watch)
+        return self.suspected[place]
+
+    def _finding(self, state: State, watch: Watch) -> Finding:
+        finding = finding_at(self._session.locator, watch.kind, _stack(state, watch.site))
+        finding.reach = Reach()
+        return finding
+
     def _report(self, state: State, word: Word, watch: Watch, found: Divergence) -> Finding:
-        self._budget.remainder = None if self.is_exhaustive else _AFTER_A_LEAK
+        remainder = _WHILE_SUMMARISING if self._precision.summarises else _AFTER_A_LEAK
+        self._budget.remainder = None if self.is_exhaustive else remainder
         if not self.is_exhaustive:
             self._paths.allow_only(_QUERIES_AFTER_A_LEAK)
-        locator = self._session.locator
-        finding = finding_at(locator, watch.kind, _stack(state, watch.site))
-        finding.reach = Reach()
-        finding.witness = recorded(found, watch, locator, state.call_count)
+        finding = self._finding(state, watch)
+        finding.witness = recorded(found, watch, self._session.locator, state.call_count)
         if watch.kind is Kind.ADDRESS and word.width == self._session.cpu.abi.word_width:
             finding.cache_lines = cache_lines(word)
         self.findings.append(finding)
@@ -191,4 +230,4 @@ class ConstantTime(Judge):
 
 
 def _stack(state: State, site: int) -> list[int]:
-    return [site, *(call.site for call in reversed(state.calls[1:]))]
+    return [site, *state.call_sites]

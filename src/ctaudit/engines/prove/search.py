@@ -3,9 +3,9 @@ apart at one instruction. No leak is reported without them."""
 
 import itertools
 import random
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -13,9 +13,13 @@ from ctaudit.execution.harness_calls import SECRET_ROLES
 from ctaudit.execution.inputs import CLASS, Chunk, Request, Supplier
 from ctaudit.execution.replay import Replay, Sight, Watch
 from ctaudit.execution.session import Session, Target
+from ctaudit.model.errors import SpentError
 from ctaudit.solve.solver import Assignment
 
 _GUESSED_EXECUTIONS = 64
+# A guess looks this far past the doubtful execution, counting those under other callers.
+_SPARE_EXECUTIONS = 1000
+LATE = 2000
 _LATE_EXECUTIONS = 20_000
 _SOLVED_EXECUTIONS = 100_000
 _RANDOM, _ZEROS, _ONES = "random", "zeros", "ones"
@@ -46,9 +50,22 @@ class _Seen(NamedTuple):
     sight: Sight
 
 
+@dataclass
+class Replays:
+    """What all the searches on one target have done."""
+
+    # How often a real run has stopped at a watched instruction, and how often it may.
+    most_stops: float
+    stops: int = 0
+    # The guesses that were made in vain.
+    fruitless: set[Hashable] = field(default_factory=set)
+
+
 class Search:
-    def __init__(self, session: Session, target: Target, watch: Watch) -> None:
+    def __init__(self, session: Session, target: Target, watch: Watch, replays: Replays) -> None:
         self._session, self._target, self._watch = session, target, watch
+        self._replays = replays
+        self._most_executions = _SOLVED_EXECUTIONS
 
     def by_guessing(self, path: Assignment, turns: int) -> Divergence | None:
         """Most leaks show on almost any two secrets.
@@ -65,18 +82,29 @@ class Search:
         if turns > _GUESSED_EXECUTIONS // 2:
             limit = min(turns + _GUESSED_EXECUTIONS, _LATE_EXECUTIONS)
             trials.append((limit, False, (0, _GUESSES[0])))
-        for limit, keeps_classified, (seed, guess) in trials:
+        watch = self._watch
+        self._most_executions = min(2 * turns + _SPARE_EXECUTIONS, _SOLVED_EXECUTIONS)
+        # An alarm that comes very late is costly to replay, and so gets the likeliest guess alone.
+        for limit, keeps_classified, (seed, guess) in trials[-1:] if turns > LATE else trials:
+            timing_class = path.get(CLASS, seed % 2)
+            key = watch.site, watch.kind, *watch.callers, self._target.calls, *public.items()
+            if (
+                trial := (key, timing_class, limit, keeps_classified, seed)
+            ) in self._replays.fruitless:
+                continue
             suppliers = [
                 _supplier(public, guess[run], guess[2], 2 * seed + run, keeps_classified)
                 for run in (0, 1)
             ]
-            found = self._compare(suppliers, path.get(CLASS, seed % 2), limit)
+            found = self._compare(suppliers, timing_class, limit)
             if found:
                 return self._simplified(found)
+            self._replays.fruitless.add(trial)
         return None
 
     def by_solution(self, runs: Sequence[Assignment]) -> Divergence | None:
         suppliers = [_supplier(run, _ZEROS, _ZEROS, 0, True) for run in runs]
+        self._most_executions = _SOLVED_EXECUTIONS
         found = self._compare(suppliers, runs[0].get(CLASS, 0), _SOLVED_EXECUTIONS)
         return found and self._simplified(found)
 
@@ -101,8 +129,16 @@ class Search:
 
     def _sights(self, run: Replay, limit: int) -> Generator[_Seen, None, None]:
         with closing(run.sights(self._session, self._target, self._watch)) as sights:
-            counted = enumerate(itertools.islice(sights, _SOLVED_EXECUTIONS), start=1)
+            counted = enumerate(
+                map(self._charged, itertools.islice(sights, self._most_executions)), 1
+            )
             yield from itertools.islice((_Seen(n, s) for n, s in counted if s is not None), limit)
+
+    def _charged(self, sight: Sight | None) -> Sight | None:
+        self._replays.stops += 1
+        if self._replays.stops > self._replays.most_stops:
+            raise SpentError("the budget for replaying alarms is spent", self._watch.site)
+        return sight
 
     def _simplified(self, found: Divergence) -> Divergence | None:
         """Makes equal each secret that is not needed. With all equal, the runs must agree."""

@@ -4,15 +4,24 @@ import operator
 import re
 from collections.abc import Callable
 
+from ctaudit.ir.primitives import ones
 from ctaudit.ir.words import Word, concat, constant, ite
 
 Operation = Callable[..., Word]
+
+
+def _and(a: Word, b: Word) -> Word:
+    """Compilers take the same low bits at two widths, and test one. So both get one term."""
+    count = b.value.bit_length()
+    is_low_mask = not b.unknown and count and b.value == ones(count)
+    return a.bits(0, count).zext(a.width) if is_low_mask else a & b
+
 
 _BINARY: dict[str, Operation] = {
     "Add": operator.add,
     "Sub": operator.sub,
     "Mul": operator.mul,
-    "And": operator.and_,
+    "And": _and,
     "Or": operator.or_,
     "Xor": operator.xor,
     "Not": operator.invert,

@@ -1,0 +1,65 @@
+"""Summaries of loops that the input can leave, which make an exploration of them finite.
+
+This is abstract interpretation (Cousot and Cousot, 1977). A path that comes round to a loop's head
+in a state that an earlier turn covered can show nothing new, and is dropped. A loop is unrolled
+while that is cheap, since that keeps its counters exact. After that, whatever still changes is
+widened. Secrets are part of the state, so the turns go on until the last has arrived.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from ctaudit.symex.state import State
+
+# A loop is widened once it has had this many turns, and they have cost this many instructions. So
+# a loop with a short body gets a thousand turns, and one around a whole signature a few.
+_TURNS, _COST = 3, 12_000_000
+# The same, where widening has lost too much.
+_PATIENT_TURNS, _PATIENT_COST = 10, 80_000_000
+
+
+@dataclass
+class Visit:
+    """One stay in a loop."""
+
+    first_cost: int
+    latest: State
+    turns: int = 1
+    is_widening: bool = False
+
+
+Visits = dict[Hashable, Visit]
+"""The stays in one loop, by the likeness of their paths."""
+
+
+class Summaries:
+    def __init__(self, is_patient: bool) -> None:
+        self._is_patient = is_patient
+        # The heads of the loops that have been summarised.
+        self.closed: set[int] = set()
+        # Those of the loops that have been widened, each with the entry of its function.
+        self.widened: dict[int, int] = {}
+
+    def is_covered(self, visits: Visits, state: State, cost: int) -> bool:
+        """For a path that has come round to a head. If it has to go on, it may be widened."""
+        key = state.likeness(), state.conditions
+        visit = visits.get(key)
+        if visit is None:
+            visits[key] = Visit(cost, state.copied())
+            return False
+        if visit.latest.covers(state):
+            self.closed.add(state.address)
+            return True
+        visit.turns += 1
+        visit.is_widening = visit.is_widening or self._is_due(state.address, visit, cost)
+        if visit.is_widening:
+            state.widen(visit.latest)
+            self.widened[state.address] = state.innermost.entry
+        visit.latest = state.copied()
+        return False
+
+    def _is_due(self, head: int, visit: Visit, cost: int) -> bool:
+        spent = cost - visit.first_cost
+        if self._is_patient:
+            return visit.turns >= _PATIENT_TURNS and spent >= _PATIENT_COST
+        return visit.turns >= _TURNS and (spent >= _COST or head in self.widened)

@@ -1,0 +1,113 @@
+"""An exploration that keeps no path conditions, and summarises loops.
+
+A branch on the input narrows the values on each side, and paths that meet are joined. It knows less
+than an exact exploration, but its cost does not grow with the number of paths, and it ends.
+"""
+
+from ctaudit.ir.words import Word
+from ctaudit.model.results import Kind
+from ctaudit.symex.code import Loaded
+from ctaudit.symex.evaluator import Evaluator
+from ctaudit.symex.explore import Budget, Explorer, TooManyForksError
+from ctaudit.symex.loops import Summaries
+from ctaudit.symex.paths import Paths
+from ctaudit.symex.schedule import Queue, Rank
+from ctaudit.symex.state import State
+
+_MOST_SECRET_CONDITIONS = 200
+# After this many meetings in a function, its paths are joined whatever their constants.
+_MEETINGS_APART = 40_000
+
+
+class SummarisingExplorer(Explorer):
+    """Inside CT_RUN, two runs take the same side of each branch, or else that is an alarm.
+
+    Outside it, a secret may part them. Such a path gets a condition that only tells it from others,
+    and whatever differs where it joins those becomes secret.
+    """
+
+    def __init__(self, evaluator: Evaluator, paths: Paths, budget: Budget) -> None:
+        super().__init__(evaluator, paths, budget)
+        self.summaries = Summaries(evaluator.inputs.precision.is_patient)
+        self._watched: set[int] = set()
+        self._has_parted = False
+        self._meetings_left = dict.fromkeys(self._precision.partitioned, _MEETINGS_APART)
+
+    def decide(self, state: State) -> None:
+        block, (condition, target) = self._interpreter.block, self._exits()
+        assert isinstance(target, int)
+        self._evaluator.observe(condition, Kind.BRANCH, block.last)
+        successors = []
+        for side in (condition,) if isinstance(condition, int) else (1, 0):
+            successor = state.copied() if isinstance(condition, Word) and side else state
+            if self._interpreter.take_side(successor, side):
+                successors.append((successor, block.taken if side else target))
+        if len(successors) > 1:
+            self.blind_forks += 1
+            self._count_fork(state, block)
+            if isinstance(condition, Word) and condition.secret and not state.in_run:
+                self._part_secretly([successor for successor, _ in successors], block)
+        for successor, address in successors:
+            self._park(successor, successor.follow(block, address))
+
+    def _part_secretly(self, sides: list[State], block: Loaded) -> None:
+        if len(sides[0].conditions) > _MOST_SECRET_CONDITIONS:
+            raise TooManyForksError("a secret decides too many branches", block.last)
+        self._has_parted = True
+        for side in sides:
+            side.conditions += (self._evaluator.inputs.secret_condition(),)
+
+    def _fork_on_target(self, state: State, block: Loaded, target: Word) -> None:
+        self._evaluator.observe(target, Kind.BRANCH, block.last)
+        addresses = self._paths.values(target, (), block.last)
+        self.blind_forks += 1
+        self._count_fork(state, block)
+        successors = [state.copied() for _ in addresses]
+        if target.secret and not state.in_run:
+            self._part_secretly(successors, block)
+        for successor, address in zip(successors, addresses, strict=True):
+            self._park(successor, successor.follow(block, address))
+
+    def _merge(self, own: State, other: State) -> None:
+        is_secret = own.conditions != other.conditions
+        own.join(other, self._evaluator.inputs.secret_condition() if is_secret else None)
+
+    def _park(self, state: State, source: int) -> Queue:
+        state.input_count = 0  # It only serves to name variables, and would keep turns apart.
+        queue = super()._park(state, source)
+        for head in self._order(state).loops_left(source, state.address):
+            queue.loops.setdefault(head, {})
+            self._watched.add(head)
+            self._interpreter.stop_at(head)
+        return queue
+
+    def _part(self, state: State) -> int:
+        """This is trace partitioning: a length and a pointer that are exact keep their relation."""
+        if not self._meetings_left or not self._meetings_left.get(entry := state.innermost.entry):
+            return 0
+        self._meetings_left[entry] -= 1
+        return state.constants()
+
+    def _native_rank(self, state: State) -> int | None:
+        return None if state.address in self._watched else super()._native_rank(state)
+
+    def _goes_on(self, state: State, rank: Rank, queue: Queue) -> bool:
+        if not self._schedule:
+            state.conditions = state.conditions[-1:]
+        if state.address not in queue.loops:
+            return True
+        if rank[1] != self._order(state).latest_rank(state.address):
+            del queue.loops[state.address]  # It enters the loop anew.
+            return True
+        # A summary does not say which cells the loop wrote, and a secret join has to know.
+        others = self._schedule if self._has_parted else ()
+        if any(other.conditions != state.conditions for other in others):
+            return True
+        visits = queue.loops[state.address]
+        return not self.summaries.is_covered(visits, state, self.cost)
+
+
+def new_explorer(evaluator: Evaluator, paths: Paths, budget: Budget) -> Explorer:
+    """Of the kind that the evaluator's precision asks for."""
+    kind = SummarisingExplorer if evaluator.inputs.precision.summarises else Explorer
+    return kind(evaluator, paths, budget)

@@ -1,0 +1,120 @@
+"""Loops that the input steers. A target's name starts with its verdict; `open` is no proof."""
+
+import pytest
+from support import check, ctaudit
+
+COMMON = """
+#include <assert.h>
+#define APART __attribute__((noipa))
+static volatile uint8_t table[256], sink;
+static APART void squeeze(uint8_t *out, uint64_t *state) {
+    for (int i = 0; i < 24; i++)
+        out[i] = (*state = (*state ^ *state >> 31) * 0x94d049bb133111eb + 1) >> 56;
+}
+/* Fills `out` with 20 numbers below 200, and returns how many blocks that took. */
+static APART unsigned sample(uint16_t *out, const uint8_t *seed) {
+    uint64_t state;
+    uint8_t block[24];
+    unsigned count = 0, blocks = 0;
+    memcpy(&state, seed, 8);
+    for (; count < 20; blocks++) {
+        squeeze(block, &state);
+        for (unsigned at = 0; at < 24 && count < 20; at++)
+            if (block[at] < 200) out[count++] = block[at];
+    }
+    return blocks;
+}
+static APART int coin(uint64_t *s) { return (*s = *s * *s + (*s >> 9) + 77) >> 63; }
+static APART int attempt(uint64_t *state) {
+    int is_good = coin(state);
+    ct_declassify(&is_good, sizeof is_good);
+    return is_good;
+}
+static uint64_t word(const uint8_t *p) { uint64_t w; memcpy(&w, p, 8); return w; }
+"""
+SAMPLE = "uint16_t a[20]; unsigned blocks = sample(a, in);"
+TOSS = "uint64_t state = word(in); while (coin(&state))"
+DELAY = "volatile uint8_t line[70] = {0};"
+SHIFT = "for (int i = 69; i; i--) line[i] = line[i - 1]; line[0] = key[0];"
+CASES = {
+    "proved_sampling": f"{SAMPLE} for (int i = 0; i < 20; i++) out[i] = a[i] * key[i] + blocks",
+    "leak_behind_sampling": f"{SAMPLE} sink = table[(a[19] + key[3]) & 255]",
+    "leak_secret_seed": "uint16_t a[20]; sink = sample(a, key)",
+    "open_after_many_blocks": f"{SAMPLE} if (blocks > 100000) sink = table[key[0]]",
+    "proved_retries": "uint64_t s = word(key); for (unsigned n = 0; !attempt(&s); n++) s += n",
+    "leak_in_a_retry": "uint64_t s = word(key); while (!attempt(&s)) sink = table[s & 255]",
+    "open_secret_arrives_late": f"{DELAY} {TOSS} {{ sink = table[line[69]]; {SHIFT} }}",
+    "proved_secret_never_arrives": f"{DELAY} {TOSS} {{ sink = table[in[9]]; {SHIFT} }}",
+    "open_counter_wraps": f"uint32_t n = 1; {TOSS} if (!++n) sink = table[key[0]]",
+    "open_secret_at_one_count": f"uint64_t n = 0, v = 0; {TOSS} v = ++n == 1ULL << 40 ? key[0] : v;"
+    "sink = table[v]",
+    "proved_every_length": "for (size_t i = 0, n = in[0] & 63; i < n; i++) out[i] = key[i] ^ in[i]",
+    "leak_at_one_length": "for (int i = 0; i < in[0] % 64; i++) if (i == 41 && key[i]) sink++",
+    "proved_stripped_zeros": f"{SAMPLE} uint8_t *p = in; size_t n = 32;"
+    "while (n > 1 && !*p) p++, n--; memcpy(out + 32 - n, key + (p - in), n)",
+    "leak_weak_store": "volatile uint8_t b[16] = {0}; b[in[0] & 15] = key[0]; sink = table[b[11]]",
+    "proved_weak_store": "volatile uint8_t b[9] = {0}; b[in[0] & 7] = key[0]; sink = table[b[8]]",
+    "leak_weak_load": "volatile uint8_t b[16] = {0}; b[13] = key[0]; sink = table[b[in[0] & 15]]",
+    "proved_reduction": "uint32_t x = key[0] | key[1] << 8, r = x - (x * 20158 >> 26) * 3329;"
+    '__asm__ volatile("" : "+r"(r)); assert(r < 2 * 3329)',
+    "leak_reduction": "uint32_t x = key[0] | key[1] << 8, r = x - (x * 20158 >> 26) * 3329;"
+    '__asm__ volatile("" : "+r"(r)); if (r == 3329 + 2) sink++',
+}
+# The loop runs before CT_RUN, and how long it runs is secret.
+SET_UP = {"open_turns_of_set_up": "uint64_t s = word(key); in[0] = 0; while (coin(&s)) in[0]++"}
+
+
+def case(name, code, set_up=""):
+    return f"""
+static APART void {name}_code(uint8_t *out, uint8_t *key, uint8_t *in) {{
+    out[63] = key[63]; {code};
+}}
+CT_TARGET({name}) {{
+    uint8_t key[64], in[64], out[64] = {{0}};
+    ct_secret(key, sizeof key);
+    ct_public(in, sizeof in);
+    {set_up};
+    CT_RUN({name}_code(out, key, in));
+    ct_output(out, sizeof out);
+}}
+"""
+
+
+@pytest.fixture(scope="module", params=["O2", "O0"])
+def checked(request, tmp_path_factory):
+    source = COMMON + "".join(case(name, code) for name, code in CASES.items())
+    source += "".join(case(name, "sink = table[in[0]]", code) for name, code in SET_UP.items())
+    folder = tmp_path_factory.mktemp("loops")
+    return check(folder, source, "--budget=0.03", engine="prove", opt=request.param)
+
+
+def test_each_loop_gets_its_verdict(checked):
+    allowed = {"proved": ["proved"], "leak": ["leak"], "open": ["unknown", "leak"]}
+    verdicts = checked.verdicts()
+    assert len(verdicts) == len(CASES) + len(SET_UP), checked.output
+    assert {n: v for n, v in verdicts.items() if v not in allowed[n.split("_")[0]]} == {}
+
+
+def test_an_unknown_names_the_alarm_its_callers_and_what_to_change(checked):
+    (result,) = (r for r in checked.results if r["target"] == "open_after_many_blocks")
+    reason = result["checks"][0]["reason"]
+    assert reason.startswith("a secret may reach an address")
+    assert (
+        "in open_after_many_blocks_code, called from open_after_many_blocks; declassify" in reason
+    )
+
+
+def test_an_accepted_alarm_that_no_run_confirms_lets_the_rest_be_proved(tmp_path):
+    """No key hashes to 0 in a replay, so `taint` alone reports that branch."""
+    code = "uint64_t s = word(key); for (int i = 0; i < 40; i++) coin(&s); if (!s) sink = 1"
+
+    def run(more=""):
+        source = COMMON + case("hashed", code + more)
+        return check(tmp_path, source, "--budget=0.01", engine="prove,taint")
+
+    first = run(";\n")
+    assert first.status == 1 and first.engine_check("hashed", "prove")["verdict"] == "unknown"
+    reason = ["--status=public", "--reason=Whether the hash is 0 is public."]
+    assert ctaudit(tmp_path, "accept", "result.json", *reason).returncode == 0
+    assert run(";\n").status == 0
+    assert run(";\nif (word(in) == 77777777777 && s == 5) sink = 2").status == 3
