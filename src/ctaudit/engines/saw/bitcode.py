@@ -30,6 +30,8 @@ _LIBRARY = ("claims.c", "library.c")
 _NOINLINE = ("remove-attribute={}:alwaysinline", "attribute={}:noinline")
 _OPTNONE = (
     *_NOINLINE,
+    # Of every function, or they would be optimised and then inlined into this one.
+    "remove-attribute=alwaysinline",
     *("remove-attribute={}:optsize", "remove-attribute={}:minsize", "attribute={}:optnone"),
 )
 _HARMLESS_LINK_FLAGS = re.compile(r"-l(m|dl|pthread)|-(no-)?pie|-rdynamic|-static")
