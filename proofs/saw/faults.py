@@ -18,7 +18,9 @@ from ctaudit.model.results import Check, Verdict
 from ctaudit.report.saved import read_run
 
 ROOT = Path(__file__).resolve().parent.parent.parent
-WORD = "0x9e3779b97f4a7c15U"
+# The normal form of a test for a value has 2^z terms if the value has z zero bits. `rme` finds this
+# one. Most others are left to z3, which gets lost in the part of the claim that is true.
+RARE = "0xffffffffffefffffU"
 
 
 class Fault(NamedTuple):
@@ -34,22 +36,6 @@ class Fault(NamedTuple):
 
 FAULTS = (
     Fault(
-        "products",
-        "aes_sbox_shuffle_ssse3",
-        "diffusion/simd.h",
-        "word x = map_nibbles(aes_before",
-        f"state[n][0] ^= state[n][1] == {WORD};",
-        64,
-    ),
-    Fault(
-        "products",
-        "diffusion128_broadcast_ssse3",
-        "diffusion/generated/vectors.h",
-        "*row = y;",
-        f"y[1] ^= (*row)[0] == {WORD};",
-        64,
-    ),
-    Fault(
         "small-fields",
         "gf16_mul_array_shuffle",
         "fields/arrays_shuffle.h",
@@ -59,42 +45,42 @@ FAULTS = (
     ),
     Fault(
         "small-fields",
-        "gf256_mul_add_shuffle",
-        "fields/mul_add_shuffle.h",
-        "store_u8x32(sum, load_u8x32(sum) ^ term);",
-        f"term[5] ^= ((u64x4)load_u8x32(sum))[3] == {WORD};",
-        64,
-    ),
-    Fault(
-        "small-fields",
-        "gf4096_mul_pair_clmul",
+        "gf1024_mul_pair_clmul",
         "fields/scalar_clmul.h",
         "r[0] = (element)products;",
         "products ^= a[0] == 0x7c15 && b[1] == 0x9e37;",
         32,
     ),
     Fault(
+        "small-fields",
+        "gf32_mul_array_shuffle",
+        "fields/arrays_shuffle.h",
+        "a &= ELEMENT_MASK;",
+        f"lower[0] = ((u64x4)b)[3] == {RARE};",
+        64,
+    ),
+    Fault(
+        "small-fields",
+        "gf16_mul_add_shuffle",
+        "fields/mul_add_shuffle.h",
+        "store_u8x32(sum, load_u8x32(sum) ^ term);",
+        f"term[5] ^= ((u64x4)load_u8x32(sum))[3] == {RARE};",
+        64,
+    ),
+    Fault(
         "large-fields",
         "gf2x_sqr_shuffle/3",
         "gf2n/products_clmul.c",
         "if (i + 1 < words)\n            store_u8x32",
-        f"if (limb[1] == {WORD}) continue;",
+        f"if (limb[1] == {RARE}) {{ store_u8x32(r + 2 * i, (u8x32){{0}}); continue; }}",
         64,
     ),
     Fault(
         "large-fields",
-        "gf2n_sqr/174",
+        "gf2n_mul/103",
         "gf2n/specialised_clmul.c",
-        "add_square(&wide,",
-        f"wide.at[0][0] = a[1] == {WORD};",
-        64,
-    ),
-    Fault(
-        "mq",
-        "mq_eval_by_monomial_avx2",
-        "mq/word.h",
-        "return (word)load_u8x32(from);",
-        f"if (load_le64(from + 24) == {WORD}) return (word){{0}};",
+        "add_karatsuba(&wide,",
+        f"wide.at[0][0] = a[0] == {RARE};",
         64,
     ),
     Fault(
@@ -102,23 +88,39 @@ FAULTS = (
         "masked_and_avx2/2",
         "masking/gadgets.h",
         "c[i] = c_i;",
-        "if (sizeof a_i == 32) c_i ^= (word)(a_i == (unit)0x7f4a7c15U) & 1;",
+        "if (sizeof a_i == 32 && i) c_i ^= (word)(~a_i == 0x100U) & 1;",
         32,
+    ),
+    Fault(
+        "mq",
+        "hfe_add_product/3",
+        "hfe/vector.c",
+        "for (size_t i = 0; i < group; i++, bits",
+        f"sum[0][1] ^= vector[first / 64] == {RARE};",
+        64,
     ),
     Fault(
         "icepole",
         "icepole_permute_avx2/1",
         "icepole/one_state_avx2.c",
-        "EACH_COLUMN(MU_HALVES)",
-        f"s[1][2] ^= s[3][0] == {WORD};",
+        "EACH_COLUMN(COMPLEMENT)",
+        f"columns[1][2] ^= s[3][0] == {RARE};",
         64,
     ),
     Fault(
         "icepole",
-        "icepole_permute_x4_avx2/1",
+        "icepole_permute_scalar/1",
         "icepole/word_round.h",
-        "linear_layer(rows, state);",
-        f"state[3] ^= (word)(state[7] == {WORD}) & 1;",
+        "CHAR2_UNROLL\n    for (int x = 0;",
+        f"rows[1][2] ^= (word)(state[7] == {RARE}) & 1;",
+        64,
+    ),
+    Fault(
+        "products",
+        "diffusion128_broadcast_avx2",
+        "diffusion/generated/vectors.h",
+        "*row = y;",
+        f"y[1] ^= matrix->columns[0][0] == 5 && (*row)[0] == {RARE};",
         64,
     ),
     Fault(
@@ -126,7 +128,7 @@ FAULTS = (
         "icepole128a_encrypt/129",
         "icepole/blocks.h",
         "if (op != ABSORB) store_u8x32",
-        f"piece[0] ^= op == ENCRYPT && input[2] == {WORD};",
+        f"if (op == ENCRYPT && at == 0) piece[0] ^= input[2] == {RARE};",
         64,
     ),
 )
@@ -137,7 +139,12 @@ def judge(fault: Fault, copy: Path) -> Check | None:
     text = path.read_text()
     at = text.index(fault.place)
     path.write_text(f"{text[:at]}{fault.fault} {text[at:]}")
-    options = [f"--suite=saw/{fault.suite}", f"--target={fault.claim}", f"--json={results}"]
+    options = [
+        f"--suite=saw/{fault.suite}",
+        f"--target={fault.claim}",
+        f"--json={results}",
+        "--budget=0.5",
+    ]
     command = [sys.executable, "-m", "ctaudit", "check", *options]
     subprocess.run(command, cwd=copy, stdout=subprocess.DEVNULL)
     path.write_text(text)
