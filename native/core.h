@@ -224,6 +224,9 @@ uint64_t path_follow(path *p, const block *from);
 void path_absorb(path *p, const path *other, const void *condition);
 /* A hash of the constants in the registers, and in the memory from `first` up to `end`. */
 uint64_t path_constants(const path *p, uint64_t first, uint64_t end);
+/* A hash of the pointers from `first` up to `end` that the path has put at addresses below `top`.
+ */
+uint64_t path_pointers(const path *p, uint64_t first, uint64_t end, uint64_t top);
 /* Whether all that can follow from `narrow` can follow from `wide`, which is at the same address.
  */
 bool path_covers(const path *wide, const path *narrow);

@@ -1,7 +1,6 @@
 /* One target for each function of the signature schemes that takes a secret, named after it.
  *
- * A whole scheme runs for far longer than the provers' budgets, so these are for `taint`, apart
- * from the kernels in the folder above. Inside the library, signing declassifies whether each try
+ * Inside the library, signing declassifies whether each try
  * gave a root, and nothing else: its results are still secret when it returns. */
 #include <char2/hfe.h>
 #include <ctaudit.h>

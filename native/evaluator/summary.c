@@ -66,3 +66,22 @@ uint64_t path_constants(const path *p, uint64_t first, uint64_t end) {
     }
     return hash;
 }
+
+static uint64_t pointer_in(const cell *c, uint64_t first, uint64_t end) {
+    limb v = WORD_IN(c->content)->limbs[0];
+    return !v.unknown && v.value - first < end - first ? v.value : 0;
+}
+
+uint64_t path_pointers(const path *p, uint64_t first, uint64_t end, uint64_t top) {
+    uint64_t hash = 0;
+    for (page **slot = p->memory->pages; slot < p->memory->pages + p->memory->size; slot++) {
+        for (uint32_t i = 0; *slot && i < PAGE_CELLS; i++) {
+            uint64_t address = (*slot)->number * PAGE_BYTES + 8 * i;
+            if (!((*slot)->present >> i & 1) || address >= top) continue;
+            const cell *old = &page_with(p->memory->base, address)->cells[i];
+            hash += mix(address, pointer_in(&(*slot)->cells[i], first, end));
+            hash -= mix(address, pointer_in(old, first, end));
+        }
+    }
+    return hash;
+}

@@ -36,8 +36,9 @@ typedef struct {
     X(OP_OR, or)                                                                                  \
     X(OP_XOR, xor)                                                                                \
     X(OP_ADD, add)                                                                                \
-    X(OP_SUB, sub) X(OP_MUL, mul) X(OP_CLMUL, clmul) X(OP_DIV, div) X(OP_REM, rem) X(OP_SHL, shl) \
-        X(OP_SHR, shr) X(OP_SAR, sar) X(OP_EQ, eq) X(OP_LESS, less)
+    X(OP_SUB, sub)                                                                                \
+    X(OP_MUL, mul) X(OP_CLMUL, clmul) X(OP_DIV, div) X(OP_REM, rem) X(OP_SHL, shl) X(OP_SHR, shr) \
+        X(OP_SAR, sar) X(OP_EQ, eq) X(OP_LESS, less)
 
 enum { MAX_LIMBS = MAX_WIDTH / 64 };
 

@@ -42,6 +42,9 @@ CASES = {
     "leak_secret_seed": "uint16_t a[20]; sink = sample(a, key)",
     "open_after_many_blocks": f"{SAMPLE} if (blocks > 100000) sink = table[key[0]]",
     "proved_retries": "uint64_t s = word(key); for (unsigned n = 0; !attempt(&s); n++) s += n",
+    "proved_retries_that_allocate": "uint64_t s = word(key); for (int good = 0; !good;) {"
+    "void *volatile p = aligned_alloc(64, 128), *volatile q = attempt(&s) ? malloc(24) : 0;"
+    "good = attempt(&s); free(p), free(q); }",
     "leak_in_a_retry": "uint64_t s = word(key); while (!attempt(&s)) sink = table[s & 255]",
     "open_secret_arrives_late": f"{DELAY} {TOSS} {{ sink = table[line[69]]; {SHIFT} }}",
     "proved_secret_never_arrives": f"{DELAY} {TOSS} {{ sink = table[in[9]]; {SHIFT} }}",

@@ -62,6 +62,7 @@ class Explorer:
         self.forks = 0
         # The forks on opaque conditions, one side of which may be impossible.
         self.blind_forks = 0
+        self.has_stopped_in_allocator = False
         # The paths that have got to the target's end.
         self.ended: list[State] = []
         # The paths that ended in a trap, an abort or a failed ct_require.
@@ -135,6 +136,7 @@ class Explorer:
     def _place(self, error: UndecidedError, state: State) -> None:
         error.site, error.callers = error.site or state.address, error.callers or state.call_sites
         error.entries = error.entries or state.entries
+        self.has_stopped_in_allocator = bool(state.path.allocator_depth)
         for branch, count in self._forks_at.most_common(isinstance(error, SpentError)):
             if count >= _BUSY_FORKS:
                 error.args = (f"{error}, mostly on a loop whose course depends on the input",)

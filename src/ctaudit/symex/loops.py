@@ -40,9 +40,8 @@ class Summaries:
         # Those of the loops that have been widened, each with the entry of its function.
         self.widened: dict[int, int] = {}
 
-    def is_covered(self, visits: Visits, state: State, cost: int) -> bool:
+    def is_covered(self, visits: Visits, key: Hashable, state: State, cost: int) -> bool:
         """For a path that has come round to a head. If it has to go on, it may be widened."""
-        key = state.likeness(), state.conditions
         visit = visits.get(key)
         if visit is None:
             visits[key] = Visit(cost, state.copied())

@@ -167,6 +167,10 @@ class State:
         lowest = as_word(self.register(abi.stack_pointer, False), abi.word_width).low - abi.red_zone
         return int(lib.path_constants(self.path, max(lowest, end - _HASHED_BYTES, 0), end))
 
+    def pointers_into(self, heap: range, stack_start: int) -> int:
+        """A hash of those that lie outside the stack."""
+        return int(lib.path_pointers(self.path, heap.start, heap.stop, stack_start))
+
     def covers(self, other: "State") -> bool:
         return bool(lib.path_covers(self.path, other.path))
 

@@ -10,6 +10,7 @@ from ctaudit.symex.code import Loaded
 from ctaudit.symex.evaluator import Evaluator
 from ctaudit.symex.explore import Budget, Explorer, TooManyForksError
 from ctaudit.symex.loops import Summaries
+from ctaudit.symex.memory import STACK_SIZE
 from ctaudit.symex.paths import Paths
 from ctaudit.symex.schedule import Queue, Rank
 from ctaudit.symex.state import State
@@ -17,6 +18,7 @@ from ctaudit.symex.state import State
 _MOST_SECRET_CONDITIONS = 200
 # After this many meetings in a function, its paths are joined whatever their constants.
 _MEETINGS_APART = 40_000
+_LARGEST_HEAP = 1 << 30
 
 
 class SummarisingExplorer(Explorer):
@@ -84,9 +86,17 @@ class SummarisingExplorer(Explorer):
     def _part(self, state: State) -> int:
         """This is trace partitioning: a length and a pointer that are exact keep their relation."""
         if not self._meetings_left or not self._meetings_left.get(entry := state.innermost.entry):
-            return 0
+            return self._heap_layout(state)
         self._meetings_left[entry] -= 1
-        return state.constants()
+        return state.constants() ^ self._heap_layout(state)
+
+    def _heap_layout(self, state: State) -> int:
+        """The allocator cannot work on a join of two of its lists."""
+        if not self._precision.splits_heaps:
+            return 0
+        start = next((r.start for r in self._evaluator.image.regions if r.name == "[heap]"), 0)
+        stack_start = self._evaluator.executor.stack_top - STACK_SIZE
+        return state.pointers_into(range(start, start + _LARGEST_HEAP), stack_start)
 
     def _native_rank(self, state: State) -> int | None:
         return None if state.address in self._watched else super()._native_rank(state)
@@ -103,8 +113,8 @@ class SummarisingExplorer(Explorer):
         others = self._schedule if self._has_parted else ()
         if any(other.conditions != state.conditions for other in others):
             return True
-        visits = queue.loops[state.address]
-        return not self.summaries.is_covered(visits, state, self.cost)
+        likeness = state.likeness(), state.conditions, self._heap_layout(state)
+        return not self.summaries.is_covered(queue.loops[state.address], likeness, state, self.cost)
 
 
 def new_explorer(evaluator: Evaluator, paths: Paths, budget: Budget) -> Explorer:

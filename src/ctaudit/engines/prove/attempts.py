@@ -27,6 +27,7 @@ class Attempt(NamedTuple):
     # Whether it summarised a loop, and the entries of the functions in which it widened one.
     has_loops: bool
     widened: set[int]
+    has_stopped_in_allocator: bool
 
     @classmethod
     def of(
@@ -44,8 +45,9 @@ class Attempt(NamedTuple):
             widened = {*explorer.summaries.widened.values()}
             has_loops = bool(widened or explorer.summaries.closed)
         counts = (explorer.instructions, explorer.forks) if explorer else (0, 0)
+        in_allocator = bool(explorer and explorer.has_stopped_in_allocator)
         obstacle = trouble if is_imprecise else None
-        return cls(answer, doubts, suspected, obstacle, *counts, has_loops, widened)
+        return cls(answer, doubts, suspected, obstacle, *counts, has_loops, widened, in_allocator)
 
     @property
     def is_imprecise(self) -> bool:
@@ -61,6 +63,8 @@ class Attempt(NamedTuple):
 def sharpened(precision: Precision, attempt: Attempt) -> Precision | None:
     """For the next attempt that summarises, if one could do better."""
     obstacles = [each for each in [attempt.obstacle] if each and not isinstance(each, SpentError)]
+    if obstacles and attempt.has_stopped_in_allocator and not precision.splits_heaps:
+        return replace(precision, splits_heaps=True)
     faults = [*attempt.doubts, *obstacles]
     may_wait = bool(obstacles and attempt.widened) and not precision.is_patient
     if may_wait and any(attempt.widened & {*each.entries[:_LEVELS]} for each in obstacles):
