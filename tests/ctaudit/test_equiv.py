@@ -82,7 +82,7 @@ def test_a_claim_that_says_nothing_is_no_proof(tmp_path):
     source += claim("unreached", "x", "x", "volatile int no = 0; if (no) ct_equal(&x, &y, 8)")
     source += claim("traps", "x", "x", "if (y == 123456789012) __builtin_trap()")
     source += claim("requires", "x", "x", "ct_require(y != 123456789012)")
-    source += claim("floats", "(uint64_t)(x * 1.0)", "(uint64_t)(x * 1.0)")
+    source += claim("floats", "(uint64_t)(x * 1.5L)", "(uint64_t)(x * 1.5L)")
     source += "CT_TARGET(only_runs) { int k; ct_secret(&k, 4); CT_RUN(k++); }\n"
     source += "CT_TARGET(runs_and_unreached) { int k, j = 0; ct_secret(&k, 4); CT_RUN(k++);"
     source += " if (j) ct_equal(&k, &j, 4); }\n"

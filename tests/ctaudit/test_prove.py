@@ -246,7 +246,7 @@ def test_what_cannot_be_decided_says_why_and_spares_the_other_targets(tmp_path):
 
 
 def test_little_is_spent_on_a_target_once_it_has_leaked(tmp_path):
-    doubts = "".join(f"if (mix(word(key), 40) == {n}) sink = {n};" for n in range(1, 9))
+    doubts = "".join(f"if (mix(word(key), 40) == {n}) sink = {n};" for n in range(1, 19))
     counted = "size_t n = 0; for (int i = 0; i < 12; i++) if (key[i] & 1) n = hide(n + i);"
     indexed = "if (key[12] & 1) for (size_t i = 0; i < 150; i++) sink = table[n + i]"
     cases = [
@@ -257,4 +257,5 @@ def test_little_is_spent_on_a_target_once_it_has_leaked(tmp_path):
     assert_as_named(checked)
     assert len(checked.engine_check("leak_then_doubts")["findings"]) == 1
     assert "a secret may reach a branch" in checked.engine_check("leak_then_doubts")["incomplete"]
-    assert "solver queries" in checked.engine_check("leak_then_queries")["incomplete"]
+    # What follows from the leaking branches is no further leak, and takes no solver.
+    assert not checked.engine_check("leak_then_queries").get("incomplete")

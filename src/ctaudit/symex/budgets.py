@@ -11,6 +11,7 @@ _TERMS = 3_000_000
 _QUESTIONS = 20_000
 _STEPS_FOR_ONE_QUESTION = 20_000
 _STEPS = 200_000
+_STEPS_NEAR_AN_ALARM = 1000
 
 
 def new_budget(scale: float, forks: int | None = None, summarises: bool = False) -> Budget:
@@ -19,8 +20,10 @@ def new_budget(scale: float, forks: int | None = None, summarises: bool = False)
     return Budget(instructions, forks or (instructions if summarises else all_forks), terms)
 
 
-def new_paths(scale: float) -> Paths:
+def new_paths(scale: float, summarises: bool = False) -> Paths:
+    """A summary only asks whether a secret cancels near an alarm, which is easy or hopeless."""
     steps, total, questions = _scaled(scale, _STEPS_FOR_ONE_QUESTION, _STEPS, _QUESTIONS)
+    steps = min(steps, _STEPS_NEAR_AN_ALARM) if summarises else steps
     return Paths(Solver(steps, total), questions)
 
 

@@ -29,6 +29,7 @@ _GUESSES = (
     (_ZEROS, _RANDOM, _ZEROS),
     (_ZEROS, _ONES, _RANDOM),
     (_RANDOM, _RANDOM, _ONES),
+    (_ZEROS, _ONES, _ONES),
 )
 
 
