@@ -58,6 +58,9 @@ CASES = {
     "leak_weak_store": "volatile uint8_t b[16] = {0}; b[in[0] & 15] = key[0]; sink = table[b[11]]",
     "proved_weak_store": "volatile uint8_t b[9] = {0}; b[in[0] & 7] = key[0]; sink = table[b[8]]",
     "leak_weak_load": "volatile uint8_t b[16] = {0}; b[13] = key[0]; sink = table[b[in[0] & 15]]",
+    "open_bound_grows_with_calls": "static volatile _Alignas(8) uint32_t s[2]; uint32_t n = s[0];"
+    "if (n == 6) sink = table[key[0]];"
+    "if (in[0] & 1) s[0] = 0, s[1] = 1; else s[1] = 0, s[0] = n ? n + 1 : in[1] < 5 ? in[1] : 0",
     "proved_reduction": "uint32_t x = key[0] | key[1] << 8, r = x - (x * 20158 >> 26) * 3329;"
     '__asm__ volatile("" : "+r"(r)); assert(r < 2 * 3329)',
     "leak_reduction": "uint32_t x = key[0] | key[1] << 8, r = x - (x * 20158 >> 26) * 3329;"

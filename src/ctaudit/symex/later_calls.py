@@ -152,6 +152,7 @@ class LaterCalls:
             _includes(
                 start.memory.peek(cell, exact), end.memory.peek(cell, exact), mask, start.is_general
             )
+            and (start.is_general or _keeps_bounds(start.memory, end.memory, cell, mask))
             for cell, mask in self._carried()
         ) and all(
             _includes(start.registers[slot], end.register(slot, exact), ones(64), start.is_general)
@@ -185,6 +186,16 @@ class LaterCalls:
                     # Nobody knows after how many calls this state arises, so replays make many.
                     state.call_count = max(state.call_count, _PLAIN_CALLS)
             state.memory.store(cell, as_value(word), 8)
+
+
+def _keeps_bounds(start: Memory, end: Memory, cell: int, mask: int) -> bool:
+    """Whether the halves of a cell end within the bounds that the call may have relied on."""
+    for half, bits in enumerate(_HALVES):
+        if mask & bits and isinstance(old := start.peek_half(cell, half), Word):
+            new = as_word(end.peek_half(cell, half), 32)
+            if new.low < old.low or new.high > old.high:
+                return False
+    return True
 
 
 def _includes(start: Value, end: Value, mask: int, is_general: bool) -> bool:

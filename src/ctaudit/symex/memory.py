@@ -131,6 +131,10 @@ class Memory:
         """It does not count as a read by the target."""
         return self._read(cell, 8, True, with_term)
 
+    def peek_half(self, cell: int, half: int) -> Value:
+        """Each half has bounds of its own, which the cell's word does not show."""
+        return self._read(cell + 4 * half, 4, True, False)
+
     def _read(self, address: int, size: int, is_peek: bool, with_term: bool) -> Value:
         assert 0 < 8 * size <= lib.MAX_WIDTH
         while not lib.cells_load(self.cells, address % (1 << 64), size, is_peek, _loaded, _missing):
