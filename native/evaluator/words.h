@@ -31,14 +31,12 @@ typedef struct {
 #undef RULE
 
 /* The primitives that take two words of one width. */
-#define BINARY_RULES(X)                                                                           \
-    X(OP_AND, and)                                                                                \
-    X(OP_OR, or)                                                                                  \
-    X(OP_XOR, xor)                                                                                \
-    X(OP_ADD, add)                                                                                \
-    X(OP_SUB, sub)                                                                                \
-    X(OP_MUL, mul) X(OP_CLMUL, clmul) X(OP_DIV, div) X(OP_REM, rem) X(OP_SHL, shl) X(OP_SHR, shr) \
-        X(OP_SAR, sar) X(OP_EQ, eq) X(OP_LESS, less)
+/* clang-format off */
+#define BINARY_RULES(X)                                                         \
+    X(OP_AND, and) X(OP_OR, or) X(OP_XOR, xor) X(OP_ADD, add) X(OP_SUB, sub)    \
+    X(OP_MUL, mul) X(OP_CLMUL, clmul) X(OP_DIV, div) X(OP_REM, rem)             \
+    X(OP_SHL, shl) X(OP_SHR, shr) X(OP_SAR, sar) X(OP_EQ, eq) X(OP_LESS, less)
+/* clang-format on */
 
 enum { MAX_LIMBS = MAX_WIDTH / 64 };
 
