@@ -29,6 +29,8 @@ CASES = {
     "proved_through_declassify": "OTHER; r = *other; ct_declassify(&r, 1); CT_RUN(r += *key)",
     "proved_only_in_a_claim": "OTHER; CT_RUN(r = add(key)); same(add(other), other[0] + 1)",
     "proved_cancelled": "OTHER; same(add(other) - other[0] + key[0], add(key))",
+    "proved_one_name_after_a_branch": "mark(&r); if (in & 1) add(key); mark(other);"
+    "CT_RUN(r += *key; if (RARE) r += add(other))",
     "error_copied_first": "r = *other; ct_classify(other, 1); CT_RUN(r = look_up(&r) + *key)",
     "proved_one_name": "mark(other); mark(&r); CT_RUN(r += add(other) + *key)",
     "leak_one_name": "mark(&r); mark(other); CT_RUN(r += *key; if (RARE) look_up(other))",

@@ -159,7 +159,10 @@ class _Searcher(Evaluator):
     def _fill(self, role: str, address: int, size: int, name: str) -> None:
         """Other secrets count as public, but do not hide the chosen one if they are made of it."""
         chosen, number = self._secret, self.state.input_count + 1
-        if not chosen or (name == chosen.name and number in chosen.numbers) or role == "public":
+        may_be_chosen = not chosen or (
+            name == chosen.name and (number in chosen.numbers or self.state.has_lost_count)
+        )
+        if may_be_chosen or role == "public":
             super()._fill(role, address, size, name)
             return
         self.inputs.skip(self.state)

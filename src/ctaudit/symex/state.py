@@ -34,6 +34,8 @@ class State:
     _shares: tuple[Fraction, ...] = (Fraction(1),)
     # How many inputs the harness has asked for. Replay finds each by this number.
     input_count = 0
+    # Whether that count has been reset, so that it no longer agrees with the runtime's.
+    has_lost_count = False
     # How many CT_RUNs it has entered.
     run_count = 0
     heap_end = 0

@@ -75,7 +75,7 @@ class SummarisingExplorer(Explorer):
         own.join(other, self._evaluator.inputs.secret_condition() if is_secret else None)
 
     def _park(self, state: State, source: int) -> Queue:
-        state.input_count = 0  # It only serves to name variables, and would keep turns apart.
+        state.input_count, state.has_lost_count = 0, True  # The count would keep turns apart.
         queue = super()._park(state, source)
         for head in self._order(state).loops_left(source, state.address):
             queue.loops.setdefault(head, {})
