@@ -18,8 +18,10 @@ cells *cells_copy(const cells *memory) {
     cells *copy = allocate(1, sizeof *copy);
     *copy = *memory;
     copy->pages = (page **)allocate(memory->size, sizeof(page *));
-    for (size_t i = 0; i < memory->size; i++)
-        if ((copy->pages[i] = memory->pages[i])) copy->pages[i]->sharers++;
+    for (size_t i = 0; i < memory->size; i++) {
+        copy->pages[i] = memory->pages[i];
+        if (copy->pages[i]) copy->pages[i]->sharers++;
+    }
     return copy;
 }
 
