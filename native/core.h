@@ -276,7 +276,6 @@ typedef struct {
     const void *next_step;
 } run;
 
-const block_outline *outline_of(const block *b);
 /* Runs from the path's address or, if one is given, from this block. */
 int run_path(run *r, path *p, const block *first);
 int resume_path(run *r, path *p);

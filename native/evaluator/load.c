@@ -258,10 +258,6 @@ block *load_block(machine *m, const block_outline *outline, const void *code, si
     return b;
 }
 
-const block_outline *outline_of(const block *b) {
-    return &b->outline;
-}
-
 routine *load_routine(machine *m, const void *code, size_t size) {
     routine *r = keep(m, 1, sizeof *r);
     loader l = {.owner = m, .own = r, .code = code, .length = size / sizeof *l.code};

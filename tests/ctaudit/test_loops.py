@@ -1,6 +1,7 @@
 """Loops that the input steers. A target's name starts with its verdict; `open` is no proof."""
 
 import pytest
+from cases import case
 from support import check, ctaudit
 
 COMMON = """
@@ -68,22 +69,6 @@ CASES = {
 }
 # The loop runs before CT_RUN, and how long it runs is secret.
 SET_UP = {"open_turns_of_set_up": "uint64_t s = word(key); in[0] = 0; while (coin(&s)) in[0]++"}
-
-
-def case(name, code, set_up=""):
-    return f"""
-static APART void {name}_code(uint8_t *out, uint8_t *key, uint8_t *in) {{
-    out[63] = key[63]; {code};
-}}
-CT_TARGET({name}) {{
-    uint8_t key[64], in[64], out[64] = {{0}};
-    ct_secret(key, sizeof key);
-    ct_public(in, sizeof in);
-    {set_up};
-    CT_RUN({name}_code(out, key, in));
-    ct_output(out, sizeof out);
-}}
-"""
 
 
 @pytest.fixture(scope="module", params=["O2", "O0"])

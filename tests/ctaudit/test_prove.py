@@ -1,6 +1,7 @@
 """The prove engine on harnesses such as users write. A target's name starts with its verdict."""
 
 import pytest
+from cases import case
 from support import check, ctaudit
 
 COMMON = """
@@ -26,22 +27,6 @@ static APART uint64_t mix(uint64_t h, int n) { while (n--) h = h * h + (h >> 7) 
 static jmp_buf back;
 static APART void jump(void) { longjmp(back, 1); }
 static void nothing(void) {}
-"""
-
-
-def case(name, code, set_up=""):
-    return f"""
-static APART void {name}_code(uint8_t *out, uint8_t *key, uint8_t *in) {{
-    out[63] = key[63]; {code};
-}}
-CT_TARGET({name}) {{
-    uint8_t key[64], in[64], out[64] = {{0}};
-    ct_secret(key, sizeof key);
-    ct_public(in, sizeof in);
-    {set_up};
-    CT_RUN({name}_code(out, key, in));
-    ct_output(out, sizeof out);
-}}
 """
 
 

@@ -128,10 +128,8 @@ class Prove(AttributingEngine):
         spare_doubts: int = 0,
     ) -> Attempt:
         scale = min(share * self.options.budget, max(self._left, 0))
-        budget, paths = (
-            new_budget(scale, forks, precision.summarises),
-            new_paths(scale, precision.summarises),
-        )
+        budget = new_budget(scale, forks, precision.summarises)
+        paths = new_paths(scale, precision.summarises)
         judge = ConstantTime(self.session, target, precision, paths, budget, self._replays)
         judge.spare_doubts = spare_doubts
         judge.is_exhaustive = self.options.is_exhaustive(target.name)
