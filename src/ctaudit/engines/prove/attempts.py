@@ -56,7 +56,9 @@ class Attempt(NamedTuple):
     def shortfall(self) -> tuple[int, ...]:
         """Of several attempts, the one for which this is least has the best answer."""
         if isinstance(self.answer, Check):
-            return 0, bool(self.answer.incomplete), -len(self.answer.findings)
+            # A leak that real runs have shown outranks anything, even a proof.
+            findings = self.answer.findings
+            return 0, not findings, bool(self.answer.incomplete), -len(findings)
         return 1, not self.doubts
 
 
