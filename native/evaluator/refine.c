@@ -117,7 +117,7 @@ static void invert(const step *s, limb r, limb *a, limb *b) {
     case OP_CONCAT:
     case OP_SIGN_EXTEND:
         *a = limb_extract(r, 0, full);
-        if (s->b && s->a->width < 64) *b = limb_extract(r, s->a->width, limb_ones(s->b->width));
+        if (s->b) *b = limb_extract(r, s->a->width, limb_ones(s->b->width));
         break;
     default:
         break;

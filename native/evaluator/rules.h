@@ -159,7 +159,7 @@ INLINE VALUE RULE(shl)(VALUE a, VALUE b, NUMBER full) {
         v = (VALUE){0, unknown, RULE(all_or_none)(a, b), 0, full};
     }
     if (b.high >= BITS) return RULE(tightened)(v, full);
-    return RULE(scaled)(v, a, (NUMBER)1 << b.low, (NUMBER)1 << b.high, full);
+    return RULE(scaled)(v, a, RULE(left)(1, b.low), RULE(left)(1, b.high), full);
 }
 
 INLINE VALUE RULE(shr)(VALUE a, VALUE b, NUMBER full) {
@@ -201,8 +201,9 @@ INLINE VALUE RULE(less)(VALUE a, VALUE b, NUMBER full) {
 
 /* Here and below, `full` is a mask of the result's width. */
 INLINE VALUE RULE(extract)(VALUE a, uint32_t low, NUMBER full) {
-    VALUE v = {a.value >> low, a.unknown >> low, a.secret >> low, 0, 0};
-    return RULE(wrapped)(v, a.low >> low, (a.high >> low) - (a.low >> low), false, full);
+    VALUE v = {RULE(right)(a.value, low), RULE(right)(a.unknown, low), RULE(right)(a.secret, low),
+               RULE(right)(a.low, low), RULE(right)(a.high, low)};
+    return RULE(wrapped)(v, v.low, v.high - v.low, false, full);
 }
 
 #undef BITS

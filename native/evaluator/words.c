@@ -88,7 +88,7 @@ static void derive_select(const word *index, uint32_t entry_count, const word *c
     for (uint32_t i = 0; i < limb_count(result->width); i++) {
         uint64_t always = UINT64_MAX, ever = 0;
         limb any = {.secret = is_secret(index) ? UINT64_MAX : 0, .low = UINT64_MAX};
-        for (uint64_t n = range[0]; n <= range[1]; n++) {
+        for (uint64_t n = range[0]; n <= range[1] && n < entry_count; n++) {
             const limb *entry = &entries[n]->limbs[i];
             always &= entry->value;
             ever |= entry->value | entry->unknown;
@@ -148,7 +148,8 @@ static const word *unchanged(uint32_t op, uint32_t count, const word *const *ope
     if (op == OP_SELECT) {
         uint64_t range[2];
         reachable(operands[0], count - 1, range);
-        return range[0] == range[1] ? operands[1 + range[0]] : NULL;
+        for (uint32_t entry = 1; entry < count && range[0] == range[1]; entry++)
+            if (entry - 1 == range[0]) return operands[entry];
     }
     return op == OP_CONCAT && count == 1 ? operands[0] : NULL;
 }
