@@ -1,14 +1,15 @@
 /* One target for each function of GF(2)[x] and GF(2^n), at a number of words or at a size n. */
 #include "gf2n.h"
 
-#define WIDE(name, cpu, ...)                                   \
-    CT_TARGET_EACH(name, words, 1, 4, 9) {                     \
-        uint64_t r[2 * MAX_WORDS], a[MAX_WORDS], b[MAX_WORDS]; \
-        NEEDS_##cpu;                                           \
-        ct_secret(a, words * sizeof *a);                       \
-        ct_secret(b, words * sizeof *b);                       \
-        CT_RUN(char2_##name(r, __VA_ARGS__, words));           \
-        ct_output(r, 2 * words * sizeof *r);                   \
+#define WIDE(name, cpu, ...)                                \
+    CT_TARGET_EACH(name, words, 1, 4, 9) {                  \
+        uint64_t r[2 * MAX_WORDS], operands[2 * MAX_WORDS]; \
+        const uint64_t *a = operands, *b = a + words;       \
+        (void)b;                                            \
+        NEEDS_##cpu;                                        \
+        ct_secret(operands, 2 * words * sizeof *a);         \
+        CT_RUN(char2_##name(r, __VA_ARGS__, words));        \
+        ct_output(r, 2 * words * sizeof *r);                \
     }
 
 WIDE(gf2x_mul, ANY, a, b)
@@ -21,15 +22,16 @@ ON_X86(WIDE(gf2x_mul_karatsuba, CLMUL_AVX2, a, b))
 ON_X86(WIDE(gf2x_sqr_clmul, CLMUL_AVX2, a))
 ON_X86(WIDE(gf2x_sqr_shuffle, CLMUL_AVX2, a))
 
-#define OPERATION(name, cpu, sizes, ...)                           \
-    CT_TARGET_EACH(name, n, sizes) {                               \
-        uint64_t r[MAX_WORDS], a[2 * MAX_WORDS], b[2 * MAX_WORDS]; \
-        NEEDS_##cpu;                                               \
-        const char2_gf2n field = field_of_size(n);                 \
-        ct_secret(a, 2 * bytes_in(n));                             \
-        ct_secret(b, 2 * bytes_in(n));                             \
-        CT_RUN(char2_##name(&field, r, __VA_ARGS__));              \
-        ct_output(r, bytes_in(n));                                 \
+#define OPERATION(name, cpu, sizes, ...)                                    \
+    CT_TARGET_EACH(name, n, sizes) {                                        \
+        uint64_t r[MAX_WORDS], operands[4 * MAX_WORDS];                     \
+        const uint64_t *a = operands, *b = a + 2 * bytes_in(n) / sizeof *a; \
+        (void)b;                                                            \
+        NEEDS_##cpu;                                                        \
+        const char2_gf2n field = field_of_size(n);                          \
+        ct_secret(operands, 4 * bytes_in(n));                               \
+        CT_RUN(char2_##name(&field, r, __VA_ARGS__));                       \
+        ct_output(r, bytes_in(n));                                          \
     }
 
 OPERATION(gf2n_mul, ANY, EVERY_SIZE, a, b)

@@ -13,27 +13,28 @@ typedef struct {
     char2_gf2n field;
     char2_gf2n_sparse f;
     unsigned exponents[CHAR2_GF2N_MAX_HFE_TERMS];
-    uint64_t coefficients[MAX_DEGREE * WORDS], r[(MAX_DEGREE + 1) * WORDS];
+    /* Those of f, and then a second operand. */
+    uint64_t coefficients[2 * MAX_DEGREE * WORDS], r[(MAX_DEGREE + 1) * WORDS];
 } problem;
 
 /* An even degree comes with s = 1, and so skips part of the quotient. */
 static void pose(problem *p, size_t degree) {
     *p = (problem){.field = field_of_size(BITS), .f = {degree, 0, p->exponents, p->coefficients}};
     p->f.count = char2_gf2n_hfe_exponents(p->exponents, degree, degree % 2 == 0);
-    ct_secret(p->coefficients, degree * bytes_in(BITS));
+    ct_secret(p->coefficients, 2 * degree * bytes_in(BITS));
 }
 
 #define TARGET(name, degrees, ...)                                 \
     CT_TARGET_EACH(name, degree, degrees) {                        \
         problem p;                                                 \
-        uint64_t other[MAX_DEGREE * WORDS];                        \
+        const uint64_t *other = p.coefficients + degree * WORDS;   \
+        (void)other;                                               \
         struct {                                                   \
             size_t count;                                          \
             int found;                                             \
         } also = {0, 0};                                           \
         int status = -1;                                           \
         pose(&p, degree);                                          \
-        ct_secret(other, degree *bytes_in(BITS));                  \
         CT_RUN(status = char2_##name(&p.field, p.r, __VA_ARGS__)); \
         ct_require(status == 0);                                   \
         ct_output(p.r, sizeof p.r);                                \

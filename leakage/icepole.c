@@ -8,16 +8,22 @@
 enum { TAG = CHAR2_ICEPOLE_TAG_BYTES, AD = 13, LONG = 128 + 43, LONG_PARALLEL = 512 + 43 };
 
 typedef struct {
-    uint8_t key[32], nonce[16], nsec[16], ad[LONG_PARALLEL], message[LONG_PARALLEL];
+    /* These are marked as one, since not every variant has a secret message number. */
+    union {
+        struct {
+            uint8_t key[32], nsec[16];
+        };
+        uint8_t key_and_nsec[48];
+    };
+    uint8_t nonce[16], ad[LONG_PARALLEL], message[LONG_PARALLEL];
     uint8_t sealed[16 + LONG_PARALLEL + TAG];
     unsigned long long sealed_size;
     char2_icepole context;
 } session;
 
 static void draw_inputs(session *s, size_t ad_size, size_t size) {
-    ct_secret(s->key, sizeof s->key);
+    ct_secret(s->key_and_nsec, sizeof s->key_and_nsec);
     ct_public(s->nonce, sizeof s->nonce);
-    ct_secret(s->nsec, sizeof s->nsec);
     if (ad_size) ct_secret(s->ad, ad_size);
     if (size) ct_secret(s->message, size);
 }

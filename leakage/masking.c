@@ -4,17 +4,17 @@
 
 enum { MOST_SHARES = 3 };
 
-/* `state` and `other` are each `words` masked words. */
-#define MASKED(name, cpu, type, words, ...)                          \
-    CT_TARGET_EACH(name, shares, 2, MOST_SHARES) {                   \
-        type state[words * MOST_SHARES], other[words * MOST_SHARES]; \
-        int status = 0;                                              \
-        NEEDS_##cpu;                                                 \
-        ct_secret(state, words *shares * sizeof(type));              \
-        ct_secret(other, words *shares * sizeof(type));              \
-        CT_RUN(__VA_ARGS__);                                         \
-        ct_require(status == 0);                                     \
-        ct_output(state, words *shares * sizeof(type));              \
+/* `state` and `other` are each `words` masked words, and are marked as one. */
+#define MASKED(name, cpu, type, words, ...)                                   \
+    CT_TARGET_EACH(name, shares, 2, MOST_SHARES) {                            \
+        type state[2 * words * MOST_SHARES], *other = state + words * shares; \
+        (void)other;                                                          \
+        int status = 0;                                                       \
+        NEEDS_##cpu;                                                          \
+        ct_secret(state, 2 * words * shares * sizeof(type));                  \
+        CT_RUN(__VA_ARGS__);                                                  \
+        ct_require(status == 0);                                              \
+        ct_output(state, words *shares * sizeof(type));                       \
     }
 
 #define CALL(name, cpu, type, words, ...) \

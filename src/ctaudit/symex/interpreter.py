@@ -92,7 +92,9 @@ class Interpreter:
         """See `directory_entry` in core.h. Without a rank, a path in company always stops there."""
         rank = _LAST_RANK if rank is None else rank
         entry = {"address": block.start, "code": block.pointer, "rank": rank, **traits}
-        lib.directory_add(self._directory, entry)
+        # Only `new` clears the fields that are not given.
+        cleared = ffi.new("directory_entry *", entry)
+        lib.directory_add(self._directory, cleared[0])
 
     def stop_at(self, address: int) -> None:
         if entry := lib.directory_find(self._directory, address, True):
