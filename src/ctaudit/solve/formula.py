@@ -28,10 +28,11 @@ _KINDS = {
 class Formula:
     """Each run has its own copy of all that depends on a secret."""
 
-    def __init__(self, frontier: set[Word], runs: int) -> None:
+    def __init__(self, frontier: set[Word], runs: int, normalises: bool) -> None:
         self._terms = bitwuzla.TermManager()
         options = bitwuzla.Options()
         options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+        options.set(bitwuzla.Option.PP_NORMALIZE, normalises)
         self.solver = bitwuzla.Bitwuzla(self._terms, options)
         self._frontier = frontier
         self._runs = runs

@@ -15,7 +15,7 @@ Assignment = dict[Hashable, int]
 _HORIZONS = (60, 2_000, 200_000)
 # Bitwuzla does not poll while it builds a circuit, so that is charged by its size.
 _GATES_IN_A_STEP = 100
-_FEW_GATES = 200_000
+_FEW_GATES, _NORMALISED_GATES = 200_000, 40_000
 _PRODUCTS = (Op.MUL, Op.DIV, Op.REM, Op.CLMUL)
 
 
@@ -80,7 +80,9 @@ class Solver:
             self._gates += min(gates, self._steps * _GATES_IN_A_STEP)
             if self._exhausts and gates > max(self._steps * _GATES_IN_A_STEP, _FEW_GATES):
                 break
-            formula = Formula(frontier, runs=1 if differing is None else 2)
+            # Multiplying out a long chain of products takes all memory, and is not polled.
+            normalises = not self._exhausts or gates < _NORMALISED_GATES
+            formula = Formula(frontier, 1 if differing is None else 2, normalises)
             for condition in conditions:
                 formula.require(condition)
             if differing is not None:
