@@ -57,7 +57,7 @@ static void spec_seal(const spec_icepole_variant *variant, int streams, size_t s
     const spec_icepole_segment segment = {ad, message, size, size};
     sealed = (outcome){.length = variant->nsec + size + TAG};
     ct_secret(key, sizeof key);
-    ct_secret(nsec, variant->nsec);
+    ct_public(nsec, variant->nsec);
     ct_secret(message, size);
     ct_public(nonce, sizeof nonce);
     ct_public(ad, size);
@@ -125,7 +125,7 @@ static void spec_seal_segments(void) {
     const spec_icepole_segment segment = {ad, message, SEGMENT, SEGMENT};
     sealed = (outcome){0};
     ct_secret(key, sizeof key);
-    ct_secret(nsec, sizeof nsec);
+    ct_public(nsec, sizeof nsec);
     ct_secret(message, SEGMENT);
     ct_public(nonce, sizeof nonce);
     ct_public(ad, SEGMENT);

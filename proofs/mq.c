@@ -11,9 +11,9 @@
         uint8_t ours[result_size], theirs[result_size];                     \
         uint8_t system[system_size], operand[operand_size];                 \
         NEEDS_##cpu;                                                        \
-        ct_secret(ours, sizeof ours);                                       \
+        ct_public(ours, sizeof ours);                                       \
         ct_secret(system, sizeof system);                                   \
-        ct_secret(operand, sizeof operand);                                 \
+        ct_public(operand, sizeof operand);                                 \
         ct_require(char2_##name(ours, system, __VA_ARGS__) == 0);           \
         spec(theirs, system, __VA_ARGS__);                                  \
         ct_equal(ours, theirs, sizeof ours);                                \
@@ -33,7 +33,7 @@
         uint8_t ours[CHAR2_MQ_VECTOR_SIZE(m)], theirs[sizeof ours];    \
         uint8_t system[CHAR2_MQ_##layout##_SIZE(n, m)];                \
         NEEDS_##cpu;                                                   \
-        ct_secret(ours, sizeof ours);                                  \
+        ct_public(ours, sizeof ours);                                  \
         ct_secret(system, sizeof system);                              \
         for (unsigned bits = 0; bits < 1U << n; bits++) {              \
             uint8_t point = (uint8_t)(bits | ~0U << n);                \
@@ -50,7 +50,7 @@
         uint8_t ours[CHAR2_MQ_VECTOR_SIZE(m)], theirs[sizeof ours];                            \
         uint8_t system[CHAR2_MQ_##layout##_SIZE(n, m)];                                        \
         NEEDS_##cpu;                                                                           \
-        ct_secret(ours, sizeof ours);                                                          \
+        ct_public(ours, sizeof ours);                                                          \
         ct_secret(system, sizeof system);                                                      \
         ct_require(char2_##name(ours, system, point, n, m) == 0);                              \
         spec(theirs, system, point, n, m);                                                     \
@@ -68,7 +68,7 @@ CT_TARGET(mq_substitute_linear) {
     enum { N = 6, M = 11, NEW_N = 5 };
     uint8_t ours[CHAR2_MQ_BY_MONOMIAL_SIZE(NEW_N, M)], theirs[sizeof ours];
     uint8_t system[CHAR2_MQ_BY_MONOMIAL_SIZE(N, M)], matrix[NEW_N * CHAR2_MQ_VECTOR_SIZE(N)];
-    ct_secret(ours, sizeof ours);
+    ct_public(ours, sizeof ours);
     ct_secret(system, sizeof system);
     ct_secret(matrix, sizeof matrix);
     ct_require(char2_mq_substitute(ours, system, matrix, NULL, N, M, NEW_N) == 0);

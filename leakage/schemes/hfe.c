@@ -13,23 +13,24 @@ static uint8_t sig[CHAR2_GUI448_SIGNATURE_BYTES], seed[CHAR2_HFE_SIGNING_SEED_BY
 static size_t siglen;
 
 /* The functions without a seed draw from the system, whose bytes every engine takes as secret. */
-#define TARGET(name, output, size, call)    \
-    CT_TARGET(name) {                       \
-        int result = CHAR2_HFE_MISUSE;      \
-        ct_secret(sk, sizeof sk);           \
-        ct_secret(seed, sizeof seed);       \
-        ct_secret(m, sizeof m);             \
-        CT_RUN(result = char2_##name call); \
-        ct_require(result == 0);            \
-        ct_output(output, size);            \
+#define TARGET(name, set_up, output, size, call) \
+    CT_TARGET(name) {                            \
+        int result = CHAR2_HFE_MISUSE;           \
+        set_up;                                  \
+        CT_RUN(result = char2_##name call);      \
+        ct_require(result == 0);                 \
+        ct_output(output, size);                 \
     }
 
-#define TARGETS(set, SET)                                                            \
-    TARGET(set##_keypair, pk, CHAR2_##SET##_PUBLIC_KEY_BYTES, (pk, sk))              \
-    TARGET(set##_keypair_derand, pk, CHAR2_##SET##_PUBLIC_KEY_BYTES, (pk, sk, seed)) \
-    TARGET(set##_public_key, pk, CHAR2_##SET##_PUBLIC_KEY_BYTES, (pk, sk))           \
-    TARGET(set##_signature, sig, siglen, (sig, &siglen, m, sizeof m, sk))            \
-    TARGET(set##_signature_derand, sig, siglen, (sig, &siglen, m, sizeof m, sk, seed))
+#define MARK(buffer) ct_secret(buffer, sizeof buffer)
+
+#define TARGETS(set, SET)                                                                        \
+    TARGET(set##_keypair, , pk, CHAR2_##SET##_PUBLIC_KEY_BYTES, (pk, sk))                        \
+    TARGET(set##_keypair_derand, MARK(seed), pk, CHAR2_##SET##_PUBLIC_KEY_BYTES, (pk, sk, seed)) \
+    TARGET(set##_public_key, MARK(sk), pk, CHAR2_##SET##_PUBLIC_KEY_BYTES, (pk, sk))             \
+    TARGET(set##_signature, MARK(sk); MARK(m), sig, siglen, (sig, &siglen, m, sizeof m, sk))     \
+    TARGET(set##_signature_derand, MARK(sk); MARK(seed);                                         \
+           MARK(m), sig, siglen, (sig, &siglen, m, sizeof m, sk, seed))
 
 CHAR2_HFE_EACH_SET(TARGETS)
 

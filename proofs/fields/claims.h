@@ -1,4 +1,5 @@
 /* Each function of the small fields equals spec/small_fields.c, and ignores bits above the field.
+ * What only some claims read is marked as public, which is any value too.
  * A claim is named after its function. Array lengths enter every loop and leave a tail. */
 #include "../../leakage/cpu.h"
 #include "../spec/small_fields.h"
@@ -20,7 +21,7 @@ enum { ACCUMULATED = 128 + 32 + 11 };
         type a, b;                                        \
         NEEDS_##cpu;                                      \
         ct_secret(&a, sizeof a);                          \
-        ct_secret(&b, sizeof b);                          \
+        ct_public(&b, sizeof b);                          \
         type ours = (type)(fast), theirs = (type)(plain); \
         ct_equal(&ours, &theirs, sizeof ours);            \
     }
@@ -40,8 +41,8 @@ enum { ACCUMULATED = 128 + 32 + 11 };
         type a[count], b[count], r[count], expected[count];             \
         NEEDS_##cpu;                                                    \
         ct_secret(a, sizeof a);                                         \
-        ct_secret(b, sizeof b);                                         \
-        ct_secret(r, sizeof r);                                         \
+        ct_public(b, sizeof b);                                         \
+        ct_public(r, sizeof r);                                         \
         for (size_t i = 0; i < count; i++) expected[i] = (type)(plain); \
         __VA_ARGS__;                                                    \
         ct_equal(r, expected, sizeof r);                                \

@@ -55,7 +55,7 @@ CT_TARGET(gf2n_poly_root) {
     const char2_gf2n field = field_of_size(2);
     const char2_gf2n_sparse sparse = {3, 3, every_exponent, f};
     ct_secret(f, 3 * sizeof *f);
-    ct_secret(splitters, sizeof splitters);
+    ct_public(splitters, sizeof splitters);
     ct_require(char2_gf2n_poly_root(&field, &root, &found, &sparse, 2, splitters, 2) == 0);
     int plain = spec_poly_roots(modulus_of_size(2), roots, f, 4) <= 2 &&
                 spec_poly_choose_root(modulus_of_size(2), &expected, f, 4, splitters, 2);
@@ -80,7 +80,7 @@ CT_TARGET(gf2n_poly_choose_root) {
     int found = 0;
     const char2_gf2n field = field_of_size(2);
     ct_secret(&set, sizeof set);
-    ct_secret(splitters, sizeof splitters);
+    ct_public(splitters, sizeof splitters);
     from_roots(g, set);
     ct_require(char2_gf2n_poly_choose_root(&field, &root, &found, g, 4, splitters, 2) == 0);
     int plain = spec_poly_choose_root(modulus_of_size(2), &expected, g, 5, splitters, 2);

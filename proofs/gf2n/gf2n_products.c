@@ -7,7 +7,7 @@
         uint64_t a[MAX_WORDS], b[MAX_WORDS], r[2 * MAX_WORDS], expected[2 * MAX_WORDS]; \
         NEEDS_##cpu;                                                                    \
         ct_secret(a, words * sizeof *a);                                                \
-        ct_secret(b, words * sizeof *b);                                                \
+        ct_public(b, words * sizeof *b);                                                \
         char2_##name(r, __VA_ARGS__, words);                                            \
         spec_gf2x_mul(expected, a, right, words);                                       \
         ct_equal(r, expected, 2 * words * sizeof *r);                                   \
@@ -31,7 +31,7 @@ WIDE(gf2x_sqr_shuffle, CLMUL_AVX2, a, a)
         NEEDS_##cpu;                                                            \
         const char2_gf2n field = field_of_size(n);                              \
         ct_secret(a, bytes_in(n));                                              \
-        ct_secret(b, bytes_in(n));                                              \
+        ct_public(b, bytes_in(n));                                              \
         char2_##name(&field, r, __VA_ARGS__);                                   \
         spec_gf2n_mul(modulus_of_size(n), expected, a, right);                  \
         ct_equal(r, expected, bytes_in(n));                                     \
