@@ -144,6 +144,22 @@ def test_nor_is_a_function_that_no_pointer_can_hide(tmp_path, cc):
 
 
 @pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_one_callee_without_an_address_does_not_expose_the_others(tmp_path, cc):
+    more = """
+namespace base { int reduce(const char *text); }
+using base::reduce;
+static uint32_t reduce(uint32_t x, uint32_t q) { return x % q; }
+static uint32_t other(uint32_t x, uint32_t q) { return x % q + 1; }
+static void overloaded_run(uint8_t *out, uint32_t x) { CT_RUN(*out = reduce(x, 3329)); }
+static void other_run(uint8_t *out, uint32_t x) { CT_RUN(*out = other(x, 3329)); }
+"""
+    bodies = {
+        n: f"uint32_t x; memcpy(&x, key, 4); {n}_run(out, x)" for n in ("overloaded", "other")
+    }
+    assert run(tmp_path, "h.cpp", bodies, cc, more).verdicts() == dict.fromkeys(bodies, "leak")
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
 def test_statements_that_may_return_are_optimised_in_place(tmp_path, cc):
     bodies = {"returning": LEAKS["returning"]}
     assert run(tmp_path, "h.c", bodies, cc).verdicts() == {"returning": "leak"}

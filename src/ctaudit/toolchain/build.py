@@ -63,8 +63,8 @@ class Builder:
             except BuildError as error:
                 if text == texts[-1]:
                     raise BuildError(
-                        "ctaudit cannot keep the results of a CT_RUN; move its statements into a "
-                        f"function of another file:\n{error}"
+                        "ctaudit cannot keep the optimiser from dropping or specialising the work "
+                        f"of a CT_RUN; move its statements into a function of another file:\n{error}"
                     ) from None
         return plain
 

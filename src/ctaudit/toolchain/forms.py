@@ -48,7 +48,7 @@ _UNOPTIMISED = {
 
 
 class Forms(NamedTuple):
-    # Empty if the file as it stands is that form. The later ones hide fewer callees.
+    # Empty if the file as it stands is that form. The second is for a file that the first breaks.
     literal: list[str]
     # Empty if it would be the same code. The second is for statements that cannot be outlined.
     optimised: list[str]
@@ -74,8 +74,7 @@ def write_forms(text: str, is_clang: bool, is_cxx: bool, is_lto: bool = False) -
 
     edits = kept(is_optimised=False)
     hidden = hiding(tokens, regions * (not is_program), is_clang, is_cxx)
-    # An overloaded function has no one address, and the tokens do not always show that.
-    variants = dict.fromkeys((*edits, *each) for each in (*hidden, []))
+    variants = dict.fromkeys((*edits, *each) for each in hidden)
     literal = [tokens.edited([*prelude, *each]) for each in variants] if any(variants) else []
     if not busy:
         return Forms(literal, [], [None] * (is_program and is_lto))

@@ -34,7 +34,16 @@ class _Holder(NamedTuple):
 def hiding(
     tokens: Tokens, regions: Sequence[Region], is_clang: bool, is_cxx: bool
 ) -> list[list[Edit]]:
-    """Two sets of edits. The second does less, for a file that does not compile with the first."""
+    """Two sets of edits, each of which hides every callee. The second takes no function's address.
+
+    An overloaded function has no one address, and the tokens do not always show that it is one.
+    """
+    return [_hiding(tokens, regions, is_clang, is_cxx, may_point) for may_point in (True, False)]
+
+
+def _hiding(
+    tokens: Tokens, regions: Sequence[Region], is_clang: bool, is_cxx: bool, may_point: bool
+) -> list[Edit]:
     holders = {region.body: _holder(tokens, region.body.start) for region in regions}
     helpers = {body: each for body, each in holders.items() if each and not each.is_target}
     inside = {at for body in holders if is_clang or body in helpers for at in body}
@@ -63,7 +72,7 @@ def hiding(
             continue
         calls = [at for at in tokens.places[name] if at in inside and _is_callee(tokens, at)]
         # A pointer takes neither a default argument nor an object.
-        if "=" in heads or any(tokens[at - 1] in (".", "->") for at in calls):
+        if not may_point or "=" in heads or any(tokens[at - 1] in (".", "->") for at in calls):
             exposed.add(name)
         elif not is_ours:
             edits += (edit for at in calls for edit in _through_pointer(tokens, at, is_cxx))
@@ -77,7 +86,7 @@ def hiding(
         further += [_marking(tokens, at, marks.get(name, ["used"]))] * is_clang
     for holder in {each for body, each in helpers.items() if _may_call(tokens, body, exposed)}:
         further += _unoptimising(tokens, holder, is_clang)
-    return [edits + sorted(further), edits]
+    return edits + sorted(further)
 
 
 def _is_callee(tokens: Tokens, at: int) -> bool:
