@@ -45,6 +45,8 @@ _FLAGS = (
     # We symbolise for ourselves, and these make it start sooner.
     "--read-inline-info=no",
     "--sigill-diagnostics=no",
+    # Valgrind would check its own tables at the end of each run, for a quarter of a short one.
+    "--sanity-level=0",
     # One log line for each block that is translated, and a new block at each function's entry.
     "--trace-flags=10000000",
     "--trace-notbelow=999999999",
