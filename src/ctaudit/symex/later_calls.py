@@ -194,13 +194,15 @@ class LaterCalls:
 
     def _covers(self, start: _Start, end: State) -> bool:
         exact = not start.is_general
+        for place, (cell, mask) in enumerate(self._carried()):
+            old, new = start.memory.peek(cell, exact), end.memory.peek(cell, exact)
+            if not _includes(old, new, mask, start.is_general) or (
+                exact and not _keeps_bounds(start.memory, end.memory, cell, mask)
+            ):
+                if place:  # The same cell, such as a counter, is likely to decide the next time.
+                    self._read = {cell: mask} | self._read
+                return False
         return all(
-            _includes(
-                start.memory.peek(cell, exact), end.memory.peek(cell, exact), mask, start.is_general
-            )
-            and (start.is_general or _keeps_bounds(start.memory, end.memory, cell, mask))
-            for cell, mask in self._carried()
-        ) and all(
             _includes(start.registers[slot], end.register(slot, exact), ones(64), start.is_general)
             for slot in self._carried_slots()
         )
