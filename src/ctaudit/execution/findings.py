@@ -1,9 +1,11 @@
 """Makes a finding from a call stack, with its line of source and its instructions."""
 
+import bisect
+import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ctaudit.binary.elf import Elf
+from ctaudit.binary.elf import Elf, Symbol
 from ctaudit.execution.locate import Locator
 from ctaudit.isa.base import Instruction, InstructionSet
 from ctaudit.model.results import Disassembled, Finding, Frame, Kind, Leftover
@@ -55,12 +57,18 @@ def _disassembly(locator: Locator, address: int) -> list[Disassembled]:
 def _surroundings(isa: InstructionSet, elf: Elf, offset: int) -> Sequence[Instruction]:
     """Only a symbol shows where the earlier instructions start."""
     function, reach = elf.function_at(offset), isa.longest_instruction * (_AFTER + 1)
-    start = function.start if function else offset
     end = min(offset + reach, function.start + function.size) if function else offset + reach
-    before = isa.decode(elf.code_at(start, offset - start), start)[-_BEFORE:]
+    whole = _instructions(isa, elf, function) if function else ()
+    before = whole[: bisect.bisect_left(whole, offset, key=lambda each: each.offset)][-_BEFORE:]
     is_in_step = before and before[-1].offset + before[-1].size == offset
     rest = isa.decode(elf.code_at(offset, end - offset), offset, _AFTER + 1)
     return [*before, *rest] if is_in_step else rest
+
+
+@functools.lru_cache(maxsize=16)
+def _instructions(isa: InstructionSet, elf: Elf, function: Symbol) -> Sequence[Instruction]:
+    """An unrolled function may have hundreds of findings."""
+    return isa.decode(elf.code_at(function.start, function.size), function.start)
 
 
 def source_line(folder: Path, frame: Frame) -> str | None:
