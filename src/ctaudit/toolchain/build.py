@@ -64,7 +64,8 @@ class Builder:
                 if text == texts[-1]:
                     raise BuildError(
                         "ctaudit cannot keep the optimiser from dropping or specialising the work "
-                        f"of a CT_RUN; move its statements into a function of another file:\n{error}"
+                        "of a CT_RUN; move its statements into a function of another file:\n"
+                        f"{error}"
                     ) from None
         return plain
 
