@@ -143,6 +143,46 @@ def test_nor_is_a_function_that_no_pointer_can_hide(tmp_path, cc):
     assert run(tmp_path, "h.cpp", bodies, cc, more).verdicts() == dict.fromkeys(bodies, "leak")
 
 
+# In each, F is a function of its own. A declaration may follow the callee.
+SPELLINGS = {
+    "h.c": {
+        "generic": "_Generic(x, U: F)",
+        "chosen": "__builtin_choose_expr(1, F, F)",
+        "conditional": "(sizeof x == 4 ? F : 0)",
+        "dereferenced": "(*F)",
+        "addressed": "(&F)",
+        "cast": "((U (*)(U, U))F)",
+        "after_comma": "((void)0, F)",
+        "constant": "F_p; static U (*const F_p)(U, U) = F",
+        "aliased": 'F_a; static U F_a(U, U) __attribute__((alias("F")))',
+        "bracketed": "F_b; static APART U (F_b)(U x, U q) { return x % q - 1; }",
+        "old_style": "F_o; static APART U F_o(x, q) U x, q; { return x % q - 2; }",
+    },
+    "h.cpp": {
+        "reference": "F_r; static auto &F_r = F",
+        "copied": "F_q; constexpr auto F_p = &F; constexpr auto F_q = F_p",
+        "braced": "F_p; constexpr U (*F_p)(U, U){F}",
+        "member": "F_s::of; struct F_s { static constexpr auto of = F; }",
+        "cast": "static_cast<U (*)(U, U)>(F)",
+    },
+}
+
+
+@pytest.mark.parametrize(("cc", "name"), [("gcc", "h.c"), ("clang", "h.c"), ("clang", "h.cpp")])
+def test_however_the_call_is_spelled(tmp_path, cc, name):
+    more, bodies = "#define APART __attribute__((noinline))\ntypedef uint32_t U;\n", {}
+    for spelling, text in SPELLINGS[name].items():
+        callee, _, declaration = text.partition("; ")
+        statement = f"CT_RUN(*out = {callee}(x, 3329))"
+        for place, call in ("target", statement), ("helper", "F_run(out, x)"):
+            own = f"{spelling}_in_{place}"
+            code = f"static APART U F(U x, U q) {{ return x % q + {len(bodies)}; }} {declaration};"
+            code += f"static void F_run(uint8_t *out, U x) {{ {statement}; }}" * (place == "helper")
+            more += code.replace("F", f"{own}_f") + "\n"
+            bodies[own] = f"U x; memcpy(&x, key, 4); {call}".replace("F", f"{own}_f")
+    assert run(tmp_path, name, bodies, cc, more).verdicts() == dict.fromkeys(bodies, "leak")
+
+
 @pytest.mark.parametrize("cc", ["gcc", "clang"])
 def test_one_callee_without_an_address_does_not_expose_the_others(tmp_path, cc):
     more = """

@@ -10,15 +10,14 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from ctaudit.toolchain.call_sites import find_calls, is_callee, qualified
 from ctaudit.toolchain.package import TARGET_PREFIX
 from ctaudit.toolchain.regions import OUT_OF_LINE, Region, declaration_head, declarations_of
-from ctaudit.toolchain.tokens import Edit, Tokens, is_name
+from ctaudit.toolchain.tokens import Edit, Tokens
 
-_KEYWORD = re.compile(
-    r"if|for|while|switch|catch|return|sizeof|operator|decltype|noexcept|constexpr|__extension__"
-    r"|_*(asm|attribute|volatile|typeof|[aA]lign(as|of))_*|__(builtin|atomic|sync)_\w+"
-)
 _INLINE = re.compile(r"_*(always_|gnu_)?inline_*|const(expr|eval)|template|overloadable")
+# A declaration with one of these stands for a function that has another name.
+_ALIAS = re.compile(r"_*(alias|weakref)_*")
 _POINTER = '; __asm__("" : "+r"(ctaudit_callee)); ctaudit_callee; }))'
 
 
@@ -48,13 +47,14 @@ def _hiding(
     helpers = {body: each for body, each in holders.items() if each and not each.is_target}
     inside = {at for body in holders if is_clang or body in helpers for at in body}
     in_targets = inside.difference(*helpers)
-    names = {tokens[at] for at in inside if _is_callee(tokens, at)}
+    calls = [*find_calls(tokens, sorted(inside))]
     edits: list[Edit] = []
+    through_pointers: set[range] = set()
     # The functions that a helper calls although no pointer hides them, and those that it may.
-    exposed: set[str] = set()
+    exposed = {""}
     # The attributes that Clang needs on each function that is marked noinline.
     marks: dict[str, list[str]] = {}
-    for name in sorted(names):
+    for name in sorted({name for call in calls for name in call.names if name}):
         declared = {
             at: end for at, end in declarations_of(tokens, name).items() if at not in inside
         }
@@ -68,51 +68,29 @@ def _hiding(
         marks[name] = ["used", "noduplicate"][: 1 + is_ours]
         is_plain = len(bodies) == 1 and _is_outer(tokens, bodies[0])
         if not is_plain or any(map(_INLINE.fullmatch, heads)):
-            exposed.update([name] * (not outer))
+            exposed.update([name] * (not outer or any(map(_ALIAS.fullmatch, heads))))
             continue
-        calls = [at for at in tokens.places[name] if at in inside and _is_callee(tokens, at)]
+        callees = [call.callee for call in calls if name in call.names]
+        is_member = any(tokens[callee.start - 1] in (".", "->") for callee in callees)
         # A pointer takes neither a default argument nor an object.
-        if not may_point or "=" in heads or any(tokens[at - 1] in (".", "->") for at in calls):
+        if not may_point or "=" in heads or is_member:
             exposed.add(name)
         elif not is_ours:
-            edits += (edit for at in calls for edit in _through_pointer(tokens, at, is_cxx))
+            through_pointers.update(callees)
             del marks[name]
             continue
-        start = tokens.offsets(_qualified(tokens, bodies[0]))[0]
+        start = tokens.offsets(qualified(tokens, bodies[0]))[0]
         edits += [(start, start, f" __attribute__(({', '.join(marks[name])})) ")] * is_clang
-    further: list[Edit] = []
-    for at, name in _out_of_line(tokens, marks, is_cxx) if inside else ():
-        exposed.add(name)
-        further += [_marking(tokens, at, marks.get(name, ["used"]))] * is_clang
-    for holder in {each for body, each in helpers.items() if _may_call(tokens, body, exposed)}:
-        further += _unoptimising(tokens, holder, is_clang)
-    return edits + sorted(further)
-
-
-def _is_callee(tokens: Tokens, at: int) -> bool:
-    is_bracketed = tokens[at - 1] == "(" and tokens[at + 1] == ")" and tokens[at + 2] == "("
-    if is_bracketed:  # Unless it names a function, it is a cast.
-        return is_name(tokens[at]) and any(tokens[p + 1] == "(" for p in tokens.places[tokens[at]])
-    is_applied = tokens[at + 1] == "(" or (tokens[at + 1] == "<" and _is_template(tokens, at))
-    return is_applied and is_name(tokens[at]) and not _KEYWORD.fullmatch(tokens[at])
-
-
-def _is_template(tokens: Tokens, name: int) -> bool:
-    heads = (
-        declaration_head(tokens, *each) for each in declarations_of(tokens, tokens[name]).items()
-    )
-    return any("template" in head for head in heads)
-
-
-def _may_call(tokens: Tokens, body: range, exposed: Collection[str]) -> bool:
-    """One of these, or a pointer that the optimiser may know. An empty name is that of any code."""
-
-    def is_pointer(last: int) -> bool:
-        is_dereferenced = tokens[last] == ")" and tokens[tokens.partner[last] + 1] == "*"
-        return tokens[last + 1] == "(" and (tokens[last] == "]" or is_dereferenced)
-
-    named = (at for at in body if tokens[at] in exposed and _is_callee(tokens, at))
-    return "" in exposed or any(named) or any(is_pointer(at) for at in body)
+    edits += (edit for callee in through_pointers for edit in _pointer(tokens, callee, is_cxx))
+    out_of_line = [*_out_of_line(tokens, marks, is_cxx)] if inside else []
+    edits += (_marking(tokens, at, marks.get(n, ["used"])) for at, n in out_of_line if is_clang)
+    exposed.update(name for _, name in out_of_line)
+    # An operator or a constructor may be called from anywhere.
+    places = [call.callee.start for call in calls if call.names & exposed]
+    places += inside if any(not name for _, name in out_of_line) else ()
+    for holder in {each for body, each in helpers.items() if any(at in body for at in places)}:
+        edits += _unoptimising(tokens, holder, is_clang)
+    return sorted(edits)
 
 
 def _out_of_line(tokens: Tokens, names: Collection[str], is_cxx: bool) -> Iterator[tuple[int, str]]:
@@ -129,7 +107,7 @@ def _out_of_line(tokens: Tokens, names: Collection[str], is_cxx: bool) -> Iterat
         start = min(_leading(tokens, opening[0], ";{}("), default=opening[0])
         rest = tokens.outermost(range(tokens.partner.get(start, start), len(tokens.words)))
         head = [*takewhile(lambda p: tokens[p] not in (";", "{"), rest)]
-        name = next((tokens[p] for p in head if _is_callee(tokens, p)), "")
+        name = next((tokens[p] for p in head if is_callee(tokens, p)), "")
         is_class = any(tokens[p - 1] in ("struct", "class", "union") for p in tokens.places[name])
         is_lambda = _captures(tokens, opening[0]) is not None
         if is_cxx and (is_class or is_lambda or any(tokens[p] == "operator" for p in head)):
@@ -163,8 +141,8 @@ def _holder(tokens: Tokens, inside: int) -> _Holder | None:
             last = tokens.partner[captures + 1] if tokens[captures + 1] == "(" else captures
             return _Holder(head, tokens.offsets(range(last, last + 1))[1], False)
         for at in reversed(before):
-            if tokens[at + 1] == "(" and _is_callee(tokens, at):
-                offset = tokens.offsets(_qualified(tokens, at))[0]
+            if tokens[at + 1] == "(" and is_callee(tokens, at):
+                offset = tokens.offsets(qualified(tokens, at))[0]
                 return _Holder(head, offset, tokens[at].startswith(TARGET_PREFIX))
     return None
 
@@ -177,20 +155,13 @@ def _unoptimising(tokens: Tokens, holder: _Holder, is_clang: bool) -> Iterator[E
             yield *tokens.offsets(range(at, at + 1)), "unused"
 
 
-def _through_pointer(tokens: Tokens, name: int, is_cxx: bool) -> Iterator[Edit]:
-    start, end = tokens.offsets(_qualified(tokens, name))
+def _pointer(tokens: Tokens, callee: range, is_cxx: bool) -> Iterator[Edit]:
+    start, end = tokens.offsets(callee)
     yield start, start, f"(__extension__({{ {'auto' if is_cxx else '__auto_type'} ctaudit_callee = "
     yield end, end, _POINTER
 
 
-def _qualified(tokens: Tokens, name: int) -> range:
-    start = name
-    while tokens[start - 1] == "::":
-        start -= 1 + is_name(tokens[start - 2])
-    return range(start, name + 1)
-
-
 def _is_outer(tokens: Tokens, name: int) -> bool:
     """Whether it is declared in no bracket but those of a namespace or a linkage."""
-    around = (at for at in tokens.outwards(name) if tokens.partner.get(at, 0) > name)
+    around = (at for at in tokens.outwards(name) if tokens.partner.get(at, 0) > name + 1)
     return all({"namespace", '"C"', '"C++"'} & {*declaration_head(tokens, at, at)} for at in around)

@@ -305,14 +305,23 @@ def _is_constant(word: str) -> bool:
 def declarations_of(tokens: Tokens, name: str) -> dict[int, int]:
     """Where a function is declared, and the token that ends each declaration or opens its body."""
 
-    def end(at: int) -> int:
-        rest = tokens.outermost(range(at + 1, len(tokens.words)))
-        return next((p for p in rest if tokens[p] in ";{})"), at)
+    def end(opening: int) -> int:
+        def first(ends: str) -> int:
+            rest = tokens.outermost(range(opening, len(tokens.words)))
+            return next((p for p in rest if tokens[p] in ends), opening)
 
+        # An old-style definition lists bare names, and declares them before its body.
+        tail = [tokens[p] for p in tokens.outermost(range(tokens.after(opening), first(";{})")))]
+        is_old = tokens[opening + 2] in ",)" and tokens[opening + 1] in tail
+        return first("{" if is_old and is_name(tail[0]) else ";{})")
+
+    # Brackets around the name keep a macro of that name from being expanded.
+    brackets = {at: tokens[at - 1] + tokens[at + 1] == "()" for at in tokens.places[name]}
     return {
-        at: end(at)
-        for at in tokens.places[name]
-        if tokens[at + 1] == "(" and (is_name(tokens[at - 1]) or tokens[at - 1] in _AFTER_TYPE)
+        at: end(at + 1 + n)
+        for at, n in brackets.items()
+        if tokens[at + 1 + n] == "("
+        and (is_name(tokens[at - 1 - n]) or tokens[at - 1 - n] in _AFTER_TYPE)
     }
 
 
