@@ -1,8 +1,10 @@
 """Single x86-64 instructions, decoded by Capstone."""
 
+import bisect
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ctaudit.binary.elf import Elf, Symbol
@@ -16,6 +18,16 @@ _SYSTEM_CALL = re.compile(rb"\x0f\x05(?!\x0f\x1f\x80ctad|\xcc|\0\0|\xff\xff)")
 # read, pread64, readv, preadv and getrandom.
 _DRAWING_CALLS = (0, 17, 19, 295, 318)
 _SANITIZER = re.compile("__(sanitizer|msan|interceptor)")
+# The mnemonics of an instruction that is too new for Capstone, and of a byte that starts none.
+NEWER, _DATA = "(newer)", "(data)"
+PREFIXES = rb"[\x26\x2e\x36\x3e\x64-\x67\xf0\xf2\xf3]*"
+# Such an instruction up to its ModRM byte: VEX, EVEX or an escape, and then the opcode.
+_NEWER_OPCODE = re.compile(
+    PREFIXES + rb"(\xc5.|\xc4..|\x62...|[\x40-\x4f]?\x0f[\x38\x3a]?).", re.DOTALL
+)
+# The third map of opcodes has an immediate byte.
+_THIRD_MAP = re.compile(rb".?\x0f\x3a|[\xc4\x62][%s]" % re.escape(bytes(range(3, 256, 8))))
+_SWEPT_AT_ONCE, _RUN_UP = 4096, 96
 
 
 class Instruction(NamedTuple):
@@ -53,14 +65,34 @@ class Instruction(NamedTuple):
 
 
 @functools.cache
-def _decoder() -> Any:
+def _decoder(bits: int = 64) -> Any:
     import capstone  # It is slow to load, and a proof from stored bytecode decodes nothing.
 
-    return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+    return capstone.Cs(capstone.CS_ARCH_X86, getattr(capstone, f"CS_MODE_{bits}"))
 
 
 def decode(code: bytes, offset: int, count: int = 0) -> list[Instruction]:
     return [Instruction(*fields) for fields in _decoder().disasm_lite(code, offset, count)]
+
+
+def sweep(code: bytes, offset: int, bits: int = 64) -> Iterator[Instruction]:
+    """Unlike `decode`, it goes on past what Capstone does not know."""
+    decoded, at = _decoder(bits).disasm_lite, 0
+    while at < len(code):
+        known = [*decoded(code[at : at + _SWEPT_AT_ONCE], offset + at)]
+        if not known:
+            size = _newer_size(code[at : at + 15], bits)
+            known = [(offset + at, size or 1, NEWER if size else _DATA, "")]
+        yield from map(Instruction._make, known)
+        at = sum(known[-1][:2]) - offset
+
+
+def _newer_size(code: bytes, bits: int) -> int:
+    """It is 0 if no instruction starts so. Its operands are as long as those of an `add`."""
+    if opcode := _NEWER_OPCODE.match(code):
+        for _, size, *_ in _decoder(bits).disasm_lite(b"\x03" + code[opcode.end() :], 0, 1):
+            return opcode.end() + int(size) - 1 + bool(_THIRD_MAP.match(opcode[1]))
+    return 0
 
 
 @functools.lru_cache(maxsize=128)
@@ -109,15 +141,28 @@ def _sites(
     return [site.offset for site in sites if site and site.mnemonic in mnemonics]
 
 
+def _entry_near(elf: Elf, offset: int) -> int | None:
+    """The start of a function without a symbol, if it lies within the run-up. Data may precede."""
+    entries = elf.unwinding_starts
+    index = bisect.bisect_right(entries, offset)
+    return entries[index - 1] if index and offset - entries[index - 1] < _RUN_UP else None
+
+
 def _covering_instruction(elf: Elf, offset: int, floor: int) -> Instruction | None:
     """The bytes may be the middle of another instruction, or data, so decode up to them."""
     function = elf.function_at(offset)
-    # Without a symbol, rely on x86 decoding falling into step, and take the majority.
-    starts = [function.start] if function else [max(offset - n, floor) for n in range(96, 103)]
+    entry = function.start if function else _entry_near(elf, offset)
+    # Without one, rely on x86 decoding falling into step, and take the majority. Until it has done
+    # so, bytes that are no instruction are no sign of data.
+    in_step = offset - _RUN_UP if entry is None else entry
+    starts = [max(in_step - n, floor) for n in range(48, 55)] if entry is None else [entry]
     reached = [
         instruction
         for start in starts
-        for instruction in decode(elf.code_at(start, offset - start + 15), start)
+        for instruction in takewhile(
+            lambda each: each.mnemonic != _DATA or each.offset < in_step,
+            sweep(elf.code_at(start, offset - start + 15), start),
+        )
         if instruction.offset <= offset < instruction.offset + instruction.size
     ]
     return next((i for i in reached if 2 * reached.count(i) > len(starts)), None)

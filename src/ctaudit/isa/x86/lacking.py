@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ctaudit.binary.elf import Elf
+from ctaudit.isa.x86.disassembly import NEWER, PREFIXES, sweep
 
 _EXECUTABLE = 4  # SHF_EXECINSTR
 # For each CPU, what the one above it has and it lacks, by the start of the instruction's text.
@@ -12,6 +13,8 @@ _LOST = {
     "x86-64-v3": (
         *("k[a-z]+ ", "sha[12]", "v?gf2p8", "ad[co]x", "rdseed", "rdpid", "clwb", "clflushopt"),
         *("v(aes|pclmul).* ymm", "vpdp", "vpmadd52", "xsavec", "movdir", "extrq", "insertq"),
+        *("movnts[sd]", "clzero", "(monitor|mwait)x", "(rd|wr)pkru", "x(begin|end|test|abort)"),
+        re.escape(NEWER),
     ),
     "x86-64-v2": (
         *("v(?!er[rw])", "aes", "pclmul", "movbe", "rdrand", "xgetbv", "xsave", "xrstor"),
@@ -20,7 +23,7 @@ _LOST = {
     ),
     # The rest of SSSE3 and SSE4 is known by its three-byte opcodes.
     "x86-64": (
-        *("popcnt", "cmpxchg16b", "[ls]ahf", "fisttp"),
+        *("popcnt", "cmpxchg16b", "[ls]ahf", "fisttp", "rdtscp"),
         *("(addsub|hadd|hsub)p", "lddqu", "mov(d|sh|sl)dup"),
     ),
     "i686-base": (
@@ -28,9 +31,8 @@ _LOST = {
         *("fxsave", "fxrstor", "cvtt?s[sd]2si"),
     ),
 }
-_PREFIXES = rb"[\x26\x2e\x36\x3e\x64-\x67\xf0\xf2\xf3]*"
-_EVEX = re.compile(_PREFIXES + rb"\x62")
-_THREE_BYTES = re.compile(_PREFIXES + rb"(\x62|[\x40-\x4f]?\x0f[\x38\x3a])")
+_EVEX = re.compile(PREFIXES + rb"\x62")
+_THREE_BYTES = re.compile(PREFIXES + rb"(\x62|[\x40-\x4f]?\x0f[\x38\x3a])")
 
 
 @functools.lru_cache(maxsize=32)
@@ -42,7 +44,7 @@ def lacked_sites(elf: Elf, cpu: str) -> list[int]:
     return [
         start + at
         for start, code in _stretches(elf)
-        for at, size, mnemonic, operands in _swept(code, elf.bits)
+        for at, size, mnemonic, operands in sweep(code, 0, elf.bits)
         if size > 1 and (encodings.match(code, at) or texts.match(f"{mnemonic} {operands}"))
     ]
 
@@ -56,11 +58,3 @@ def _stretches(elf: Elf) -> Iterator[tuple[int, bytes]]:
         for start, end in zip(starts, [*starts[1:], span.stop], strict=True):
             if (first := tables.get(start, start)) < end:
                 yield first, elf.code_at(first, end - first)
-
-
-def _swept(code: bytes, bits: int) -> Iterator[tuple[int, int, str, str]]:
-    import capstone  # It is slow to load, and few programs get here.
-
-    decoder = capstone.Cs(capstone.CS_ARCH_X86, getattr(capstone, f"CS_MODE_{bits}"))
-    decoder.skipdata = True
-    yield from decoder.disasm_lite(code, 0)
