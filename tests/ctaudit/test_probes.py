@@ -1,6 +1,8 @@
 """Ways to learn what the CPU has, other than cpuid and getauxval, lead to the second path too."""
 
 import subprocess
+from itertools import chain
+from pathlib import Path
 
 import pytest
 from support import check
@@ -8,6 +10,8 @@ from support import check
 from ctaudit.binary.elf import read_elf
 from ctaudit.isa.aarch64.lacking import lacked_offsets
 from ctaudit.isa.x86.cpuid import LevelCpuid
+from ctaudit.isa.x86.disassembly import cpuid_sites
+from ctaudit.isa.x86.lacking import lacked_sites
 from ctaudit.model.cpus import FALLBACKS
 
 COMMON = """
@@ -81,17 +85,31 @@ WAYS = {
     "i686 walks the stack": WALKS % (1 << 26),
     "aarch64 __getauxval": "long __getauxval(long); TARGET(fast = __getauxval(16) & 8, )",
     "i686 glibc": GLIBC + "TARGET(fast = CPU_FEATURE_ACTIVE(AES), )",
+    "i686 vendor": 'TARGET(fast = __builtin_cpu_is("intel"), )',
     "host forks": FORKS,
+    "host vforks": FORKS.replace("fork()", "vfork()"),
+    "host cpuinfo in pieces": """EARLY probe(void) {
+        char path[16], line[4096];
+        __asm__("movabs $0x70632f636f72702f, %%rax; mov %%rax, (%0);"
+                "movabs $0x6f666e6975, %%rax; mov %%rax, 8(%0)" :: "r"(path) : "rax", "memory");
+        for (FILE *file = fopen(path, "r"); fgets(line, sizeof line, file);)
+            fast |= !!strstr(line, " aes");
+    } TARGET(, )""",
     "host cpuinfo": READS % 'fopen("/proc/cpuinfo", "r")',
     "host xgetbv": STATE + "TARGET(, fast = has_avx())",
     "host xgetbv in a resolver": STATE + RESOLVES % "has_avx()",
     "host glibc in a resolver": GLIBC + RESOLVES % "CPU_FEATURE_ACTIVE(AES)",
 }
+PROBE = f'__attribute__((noinline)) int probe(void) {{ TRY("{AES["host"]}") return fast; }}'
 REFUSED = {
     "host command": (READS % 'popen("cat /proc/cpuinfo", "r")', "from a command"),
-    "host resolver": (
-        f'__attribute__((noinline)) int probe(void) {{ TRY("{AES["host"]}") return fast; }}'
-        + RESOLVES % "probe()",
+    "host resolver": (PROBE + RESOLVES % "probe()", "chooses its code before"),
+    "host resolver with a tail call": (
+        PROBE
+        + RESOLVES.replace("static void *choose", "__attribute__((noinline)) void *pick").replace(
+            "void set", "static void *choose(void) { return pick(); } void set"
+        )
+        % "probe()",
         "chooses its code before",
     ),
     "aarch64 late": (f'TARGET(, TRY("{AES["aarch64"]}"))', "after its first mark"),
@@ -125,6 +143,98 @@ def test_what_cannot_be_shown_another_cpu_does_not_pass(tmp_path, way):
     source, reason = REFUSED[way]
     found = checked(tmp_path, way, source)
     assert found.status != 0 and reason in found.output, found.output
+
+
+def test_a_handler_covers_the_libraries_that_come_and_go(tmp_path):
+    (tmp_path / "late.c").write_text(f'void try(void) {{ __asm__("{AES["host"]}"); }}')
+    subprocess.run(["gcc", "-shared", "-fPIC", "late.c", "-o", "late.so"], cwd=tmp_path, check=True)
+    source = """#include <dlfcn.h>
+    EARLY probe(void) {
+        signal(SIGILL, leave);
+        void *library = dlopen("./late.so", RTLD_NOW);
+        if (!sigsetjmp(back, 1)) ((void (*)(void))dlsym(library, "try"))(), fast = 1;
+        dlclose(library);
+    } TARGET(, )"""
+    found = checked(tmp_path, "host", source)
+    assert [each["cpus"] for each in found.findings("t")] == [["x86-64-v2"]], found.output
+
+
+def test_the_second_cpu_has_another_vendor_and_model(tmp_path):
+    """Each target is constant-time only on what this machine says that it is."""
+    fields = [line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines()]
+    own = {key.strip(): value.strip() for key, _, value in fields}
+    maker = "intel" if own["vendor_id"] == "GenuineIntel" else "amd"
+    tests = {
+        "vendor": f'__builtin_cpu_is("{maker}")',
+        "model": f"model() == {own['cpu family']} * 256 + {own['model']}",
+        "brand": f'has_brand("{own["model name"][:8]}")',
+        "listed_vendor": f'lists("{own["vendor_id"]}")',
+        "listed_brand": f'lists("{own["model name"]}")',
+    }
+    source = """#include <cpuid.h>
+    static unsigned w[13];
+    static int model(void) {
+        __cpuid(1, w[0], w[1], w[2], w[3]);
+        return ((*w >> 8 & 15) + (*w >> 20 & 255)) << 8 | (*w >> 12 & 240) | (*w >> 4 & 15);
+    }
+    static int has_brand(const char *text) {
+        for (unsigned i = 0, *p = w; i < 3; i++, p += 4)
+            __cpuid(0x80000002 + i, *p, p[1], p[2], p[3]);
+        return !!strstr((char *)w, text);
+    }
+    static char listed[4096];
+    EARLY read_list(void) { fread(listed, 1, sizeof listed - 1, fopen("/proc/cpuinfo", "r")); }
+    #define lists(text) !!strstr(listed, text)
+    """
+    body = "uint8_t k; ct_secret(&k, 1); CT_RUN(k = layer(k)); ct_output(&k, 1);"
+    source += "".join(f"CT_TARGET({n}) {{ fast = {test}; {body} }}\n" for n, test in tests.items())
+    found = checked(tmp_path, "host", source)
+    cpus = {name: [each["cpus"] for each in found.findings(name)] for name in tests}
+    assert cpus == {name: [["x86-64-v2"]] for name in tests}, found.output
+
+
+def linked(folder, lines, *flags):
+    command = "gcc", "-shared", "-nostdlib", "-xassembler", "-", *flags
+    subprocess.run(command, input="\n".join([*lines, ""]), text=True, cwd=folder, check=True)
+    elf = read_elf(folder / "a.out")
+    return elf, next(each.address for each in elf.sections if elf.name_of(each) == ".text")
+
+
+# Several of the last level's are too new for Capstone. Some operands hold the bytes of an `aesenc`.
+X86_LOST = {
+    "x86-64": ("pshufb %xmm0, %xmm0", "crc32 %eax, %eax", "popcnt %eax, %eax", "rdtscp"),
+    "x86-64-v2": (
+        *("aesenc %xmm0, %xmm0", "pclmulqdq $0, %xmm0, %xmm0", "vpaddd %ymm0, %ymm0, %ymm0"),
+        *("mulx %eax, %eax, %eax", "movbe (%rax), %eax", "rdrand %eax", "vcvtph2ps %xmm0, %xmm0"),
+    ),
+    "x86-64-v3": (
+        *("adcx %eax, %eax", "sha256msg1 %xmm0, %xmm0", "gf2p8mulb %xmm0, %xmm0", "xtest"),
+        *("{vex} vpdpbusd -0x23c7f09a(%rax), %ymm0, %ymm0", "serialize", "rdpkru"),
+        *("vdpbf16ps -0x23c7f09a(%rax,%rbx), %zmm0, %zmm0", "aesenc128kl (%rax), %xmm0"),
+        *("vpshldq $0x66, %zmm0, %zmm0, %zmm0", "vcmpph $0x66, %zmm0, %zmm0, %k1"),
+    ),
+}
+
+
+@pytest.mark.parametrize("level", X86_LOST)
+def test_an_x86_level_lacks_what_came_after_it(tmp_path, level):
+    lines = ["endbr64", "pause", "paddd %xmm0, %xmm0", *chain(*X86_LOST.values())]
+    elf, start = linked(tmp_path, [f"{line}; .balign 16, 0x90" for line in lines])
+    lacked = lines[lines.index(X86_LOST[level][0]) :]
+    assert lacked_sites(elf, level) == [start + 16 * lines.index(line) for line in lacked]
+
+
+@pytest.mark.parametrize("stripping", ["-g0", "-s"])
+def test_cpuid_is_found_whatever_comes_before_it(tmp_path, stripping):
+    """Out of step, the run-up's bytes are no instructions. The last one is data."""
+    before = ".rept 40; mov $0x06060606, %eax; .endr", "vdpbf16ps %zmm0, %zmm0, %zmm0"
+    lines = [
+        *(".type f, @function; f:", before[0], "cpuid", *before, "cpuid; ret; .size f, . - f"),
+        *(".fill 200, 1, 6", ".cfi_startproc; push %rbx; cpuid; .cfi_endproc"),
+        ".fill 200, 1, 6; .byte 0x0f, 0xa2, 6, 6",
+    ]
+    elf, start = linked(tmp_path, lines, stripping)
+    assert [site - start for site in cpuid_sites(elf)] == [200, 408, 612]
 
 
 def test_misa_shows_the_extensions_in_the_name(tmp_path):

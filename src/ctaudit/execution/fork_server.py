@@ -202,7 +202,8 @@ class ForkServer(Session):
         if event["event"] == "replace_file":
             return [1] * posing.may_read_list(module.path for module in self.locator.modules)
         if event["event"] == "lacked":
-            return [*posing.lacked_addresses(self.program, self.locator.modules)]
+            latest = {module.start: module for module in self.locator.modules}
+            return [*posing.lacked_addresses(self.program, (latest[at] for at in event["modules"]))]
         if event["event"] == "compare":
             found = secret_ranges(
                 event["pid"], event["copies"], event["frame"], event["live_stack"]

@@ -31,7 +31,8 @@ _HIDDEN = {
 # By these, code asks the C library about the CPU, or loads more code that may ask.
 _QUESTIONS = {"__x86_get_cpuid_feature_leaf", "__x86_get_cpu_features", "dlopen", "dlmopen"}
 # By these, it may survive an instruction that the CPU lacks.
-_PROBES = {"sigaction", "signal", "__sysv_signal", "sysv_signal", "bsd_signal", "sigset", "fork"}
+_PROBES = {"sigaction", "signal", "__sysv_signal", "sysv_signal", "bsd_signal", "sigset"}
+_PROBES |= {"fork", "vfork"}
 _COMMANDS = {"popen", "system", "execl", "execlp", "execv", "execvp", "posix_spawn", "posix_spawnp"}
 _ASKING_COMMAND = re.compile(rb"lscpu|\b(cat|e?grep|awk|sed|head) [ -~]*/proc/cpuinfo")
 # The dynamic linker looks in these only on a CPU that suits them.
@@ -99,14 +100,18 @@ def separate_auditor(modules: Iterable[Path], folder: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def listed_features(level: str) -> Iterator[dict[str, str]]:
-    """The settings under which a program finds only this level's features in /proc/cpuinfo."""
+    """The settings under which a program finds this level's CPU in /proc/cpuinfo."""
     shown = {flag for each in X86_LEVELS[: X86_LEVELS.index(level) + 1] for flag in _FLAGS[each]}
 
     def cut(line: re.Match[str]) -> str:
         return line[1] + " ".join(flag for flag in line[2].split() if flag in shown)
 
+    text, cpu = re.sub(r"(?m)^(flags\s*: )(.*)", cut, _CPUINFO.read_text()), LevelCpuid(level)
+    identity = {"vendor_id": cpu.vendor, "cpu family": cpu.family, "model": cpu.model}
+    for key, value in (identity | {"model name": level}).items():
+        text = re.sub(rf"(?m)^({key}\s*: ).*", rf"\g<1>{value}", text)
     with tempfile.NamedTemporaryFile("w", prefix="ctaudit-") as file:
-        file.write(re.sub(r"(?m)^(flags\s*: )(.*)", cut, _CPUINFO.read_text()))
+        file.write(text)
         file.flush()
         yield {"CTAUDIT_REPLACED": _CPUINFO.name, "CTAUDIT_REPLACEMENT": file.name}
 
@@ -114,7 +119,12 @@ def listed_features(level: str) -> Iterator[dict[str, str]]:
 def may_read_list(modules: Iterable[Path]) -> bool:
     """Whether they name /proc/cpuinfo, or load more code that may."""
     own = map(read_elf, filter(is_posed, modules))
-    return any(elf.loads(b"cpuinfo") or _QUESTIONS & elf.undefined for elf in own)
+    return any(_names_list(elf) or _QUESTIONS & elf.undefined for elf in own)
+
+
+def _names_list(elf: Elf) -> bool:
+    """A compiler may cut the path into words, as operands of the code that stores it."""
+    return elf.loads(b"cpuinfo") or elf.loads(b"/proc/cp")
 
 
 def lacked_addresses(program: Executable, modules: Iterable[Module]) -> Iterator[int]:
@@ -137,7 +147,7 @@ def refuse_unposed(elf: Elf) -> None:
             "be shown another CPU; give --cpu host"
         )
     # Resolvers run before the runtime starts, when only cpuid and xgetbv are posed.
-    may_probe = elf.undefined & _PROBES or elf.loads(b"cpuinfo")
+    may_probe = elf.undefined & _PROBES or _names_list(elf)
     if may_probe and (name := _busy_resolver(elf, "__cpu_indicator_init")):
         raise ProgramError(
             f"{name} chooses its code before the program can be shown another CPU; give --cpu host"
@@ -164,12 +174,15 @@ def _refuse_static_dispatch(elf: Elf) -> None:
 
 
 def _busy_resolver(elf: Elf, harmless: str, *mnemonics: str) -> str | None:
-    """One that has such an instruction, or calls a function whose name does not end so."""
+    """One that has such an instruction, or goes to a function whose name does not end so."""
     for start, size, name in elf.resolvers:
         for instruction in decode(elf.code_at(start, size), start):
-            callee = instruction.is_call() and elf.function_at(instruction.destination() or 0)
+            destination = instruction.destination() or 0
+            jumps = "jmp" in instruction.mnemonic or destination
+            leaves = instruction.is_call() or (jumps and not 0 <= destination - start < size)
+            callee = leaves and elf.function_at(destination)
             is_harmless = callee and callee.name.endswith(harmless)
-            if instruction.mnemonic in mnemonics or (instruction.is_call() and not is_harmless):
+            if instruction.mnemonic in mnemonics or (leaves and not is_harmless):
                 return name
     return None
 
@@ -185,7 +198,7 @@ def may_dispatch(modules: Iterable[Path]) -> bool:
         elf = read_elf(path)
         if _LIBRARY_FOLDERS & {*path.parts} or (_QUESTIONS | _PROBES) & elf.undefined:
             return True
-        if cpuid_sites(elf, _OWN_QUESTIONS) or elf.loads(b"cpuinfo") or _asks_others(elf):
+        if cpuid_sites(elf, _OWN_QUESTIONS) or _names_list(elf) or _asks_others(elf):
             return True
     return False
 

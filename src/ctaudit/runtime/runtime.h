@@ -180,7 +180,11 @@ void ctaudit_serve_xgetbv(greg_t *registers);
 
 /* Keeps SIGILL for the runtime. If `poses`, what an older CPU lacks raises it for the program. */
 void ctaudit_watch_probes(bool poses);
-/* Whether an instruction has been overwritten for that. */
+/* Puts back what has been overwritten for that. */
+void ctaudit_restore_lacked(void);
+/* Overwrites it anew in the modules that are loaded, if the program would survive the signal. */
+void ctaudit_update_lacked(void);
+/* Whether an instruction is overwritten. */
 bool ctaudit_is_lacked(greg_t address);
 /* Calls the program's handler of SIGILL, and returns false if it has none. */
 bool ctaudit_pass_on_trap(siginfo_t *info, void *context);
@@ -259,6 +263,8 @@ extern bool ctaudit_has_requests;
 /* Makes inline Valgrind requests, rdrand and rdseed call the current mode. */
 void ctaudit_install_traps(void);
 void ctaudit_remove_traps(void);
+/* Adds the start of each loaded module to an event. */
+void ctaudit_event_modules(void);
 /* In a mode that retires them, lets each request to declassify trap this often inside CT_RUN, and
  * as often outside. Call it again on crossing over. A request always traps on its first use. */
 void ctaudit_ration_declassify_traps(unsigned uses);

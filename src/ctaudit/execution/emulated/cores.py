@@ -12,12 +12,14 @@ from ctaudit.execution.emulated.features import features_of, id_register_sites, 
 from ctaudit.isa.arm_flags import unpacked
 from ctaudit.isa.cpus import cpu_named
 from ctaudit.isa.x86 import flags
+from ctaudit.isa.x86.cpuid import vendor_words
 from ctaudit.model.cpus import family
 
 _TRANSLATION_BYTES = 1 << 26
 # Bits 5 to 11 of an `mrs`. The first register says that user and kernel code are AArch64.
 _PFR0, _ISAR0 = 0x20, 0x30
-_PENTIUM_PRO = 0x619
+# Unicorn's model is one of Intel's, so the older CPU has the other vendor's name.
+_FIRST_ATHLON = 0x612
 
 
 class Core(ABC):
@@ -189,8 +191,8 @@ class _I686(Core):
     def _answer_cpuid(self, _emulator: unicorn.Uc, _data: None) -> bool:
         """Returns True, so that Unicorn gives no answer of its own."""
         answers = {
-            0: (1, *struct.unpack("<3I", b"GenuntelineI")),
-            1: (_PENTIUM_PRO, 0, 0, self.features.only_edx or 0),
+            0: (1, *vendor_words("AuthenticAMD")),
+            1: (_FIRST_ATHLON, 0, 0, self.features.only_edx or 0),
         }
         for name, word in zip("abcd", answers.get(self.get("rax"), (0,) * 4), strict=True):
             self.put(f"r{name}x", word)

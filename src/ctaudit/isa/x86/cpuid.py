@@ -1,5 +1,6 @@
 """What the cpuid instruction answers on one CPU, real or emulated."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +19,27 @@ _LEVEL_BITS = {
     "x86-64-v2": ((0, 9, 13, 19, 20, 23, 31), (), (0,)),
     "x86-64-v3": ((0, 1, 9, 12, 13, 19, 20, 22, 23, *range(25, 32)), (0, 3, 5, 8, 9), (0, 5)),
 }
+# The family and model of a CPU of each level. Intel's are Nocona, Nehalem and Haswell, and AMD's
+# are K8, Bulldozer and Excavator.
+_INTEL, _AMD = "GenuineIntel", "AuthenticAMD"
+_MODELS = {
+    _INTEL: {"x86-64": (15, 4), "x86-64-v2": (6, 0x1A), "x86-64-v3": (6, 0x3C)},
+    _AMD: {"x86-64": (15, 4), "x86-64-v2": (0x15, 1), "x86-64-v3": (0x15, 0x60)},
+}
+_BRAND_LEAVES = range(0x80000002, 0x80000005)
 _ALL = 0xFFFF_FFFF
+
+
+def vendor_words(vendor: str) -> list[int]:
+    """As ebx, ecx and edx of the first leaf."""
+    ebx, edx, ecx = struct.unpack("<3I", vendor.encode())
+    return [ebx, ecx, edx]
+
+
+def _host_answer(leaf: int, subleaf: int) -> list[int]:
+    words = ffi.new("uint32_t[4]")
+    lib.host_cpuid(leaf, subleaf, words)
+    return list(words)
 
 
 @dataclass
@@ -42,7 +63,10 @@ class Cpuid:
 
 
 class LevelCpuid(Cpuid):
-    """This machine's answers, without the features that came after a level of x86-64."""
+    """This machine's answers, without the features that came after a level of x86-64.
+
+    Code may choose by the vendor or the model too, so they name an older CPU of another vendor.
+    """
 
     def __init__(self, level: str) -> None:
         super().__init__({})
@@ -52,10 +76,21 @@ class LevelCpuid(Cpuid):
             7: (0, seventh, 0, 0),
             0x80000001: (_ALL, _ALL, extended, _ALL),
         }
+        self.vendor = _AMD if _host_answer(0, 0)[1:] == vendor_words(_INTEL) else _INTEL
+        self.family, self.model = family, model = _MODELS[self.vendor][level]
+        signature = max(family - 15, 0) << 20 | model >> 4 << 16
+        self._signature = signature | min(family, 15) << 8 | (model & 15) << 4
+        brand = struct.iter_unpack("<4I", level.encode().ljust(48, b"\0"))
+        self.leaves = dict(zip(_BRAND_LEAVES, brand, strict=True))
+        for leaf in 0, 0x80000000:
+            self.leaves[leaf] = _host_answer(leaf, 0)[0], *vendor_words(self.vendor)
 
     def answer(self, leaf: int, subleaf: int) -> Sequence[int]:
-        words = ffi.new("uint32_t[4]")
-        lib.host_cpuid(leaf, subleaf, words)
+        if leaf in self.leaves:
+            return self.leaves[leaf]
+        words = _host_answer(leaf, subleaf)
+        if leaf in (1, 0x80000001):
+            words[0] = self._signature
         masks = (0,) * 4 if leaf == 7 and subleaf else self._masks.get(leaf, (_ALL,) * 4)
         return [word & mask for word, mask in zip(words, masks, strict=True)]
 

@@ -35,7 +35,7 @@ static bool has_handler(void) {
     return programs.sa_handler != SIG_DFL && programs.sa_handler != SIG_IGN;
 }
 
-static void restore_lacked(void) {
+void ctaudit_restore_lacked(void) {
     for (size_t i = 0; i < site_count; i++)
         ctaudit_patch_code(sites[i].address, sites[i].original, sizeof ud2);
     if (site_count) munmap(sites, site_count * sizeof *sites);
@@ -44,6 +44,7 @@ static void restore_lacked(void) {
 
 static void overwrite_lacked(void) {
     ctaudit_event_begin("lacked");
+    ctaudit_event_modules();
     site_count = ctaudit_ask();
     if (!site_count) return;
     size_t size = site_count * sizeof *sites;
@@ -56,16 +57,15 @@ static void overwrite_lacked(void) {
     }
 }
 
-/* The tool is asked anew each time, as a library may have been loaded since. */
-static void update_lacked(void) {
-    restore_lacked();
+void ctaudit_update_lacked(void) {
+    ctaudit_restore_lacked();
     if (is_posing && (has_handler() || is_programs_child)) overwrite_lacked();
 }
 
 static void in_child(void) {
     if (ctaudit_is_forking) return;
     is_programs_child = true;
-    update_lacked();
+    ctaudit_update_lacked();
 }
 
 bool ctaudit_is_lacked(greg_t address) {
@@ -86,7 +86,8 @@ bool ctaudit_pass_on_trap(siginfo_t *info, void *context) {
     /* The handler may leave by longjmp, after which the runtime's traps must still work. */
     pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
     const struct sigaction action = programs;
-    if ((unsigned)action.sa_flags & SA_RESETHAND) programs.sa_handler = SIG_DFL, update_lacked();
+    if ((unsigned)action.sa_flags & SA_RESETHAND)
+        programs.sa_handler = SIG_DFL, ctaudit_update_lacked();
     action.sa_sigaction(SIGILL, info, context);
     return true;
 }
@@ -94,7 +95,7 @@ bool ctaudit_pass_on_trap(siginfo_t *info, void *context) {
 static int set_action(int number, const struct sigaction *action, struct sigaction *old) {
     if (number == SIGILL) {
         const struct sigaction present = programs;
-        if (action) programs = *action, update_lacked();
+        if (action) programs = *action, ctaudit_update_lacked();
         if (old) *old = present;
         return 0;
     }
@@ -113,6 +114,8 @@ static int set_action(int number, const struct sigaction *action, struct sigacti
     return 0;
 }
 
+void libc_vfork(void) __asm__("__vfork");
+
 /* signal() and its kin call the C library's own sigaction, so that function itself gets a jump. */
 void ctaudit_watch_probes(bool poses) {
     kernel_action own = {0};
@@ -120,5 +123,8 @@ void ctaudit_watch_probes(bool poses) {
     libc_restorer = own.restorer;
     ctaudit_divert((uintptr_t)ctaudit_libc_sigaction, (uintptr_t)set_action);
     is_posing = poses;
-    if (poses) pthread_atfork(NULL, NULL, in_child);
+    if (!poses) return;
+    pthread_atfork(NULL, NULL, in_child);
+    /* vfork would not call that, and POSIX lets it be the same as fork. */
+    ctaudit_divert((uintptr_t)libc_vfork, (uintptr_t)ctaudit_libc_fork);
 }

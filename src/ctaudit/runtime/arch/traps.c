@@ -186,6 +186,12 @@ static void follow_modules(void) {
     }
 }
 
+void ctaudit_event_modules(void) {
+    uintptr_t starts[MAX_MODULES];
+    for (size_t i = 0; i < module_count; i++) starts[i] = modules[i].start;
+    ctaudit_event_addresses("modules", starts, module_count);
+}
+
 static void apply_ration(const site *trap) {
     bool is_spent = trap->declassified[ctaudit_run_depth > 0] >= declassify_ration;
     const uint8_t *wanted = is_spent ? retired : ud2;
@@ -244,9 +250,10 @@ static void serve_mark(site *trap, siginfo_t *info, void *context) {
 }
 
 /* The dynamic linker calls an empty function for debuggers to break on. It does so when it has
- * mapped a library, and before it runs that library's constructors. */
+ * mapped a library, and before it runs that library's constructors; also before it unmaps one. */
 static void serve_loader(greg_t *registers) {
-    if (_r_debug.r_state == RT_CONSISTENT) follow_modules();
+    ctaudit_restore_lacked();
+    if (_r_debug.r_state == RT_CONSISTENT) follow_modules(), ctaudit_update_lacked();
     registers[REG_RIP] = *(const greg_t *)registers[REG_RSP];
     registers[REG_RSP] += sizeof(greg_t);
 }
