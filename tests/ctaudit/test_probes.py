@@ -10,7 +10,7 @@ from support import check
 from ctaudit.binary.elf import read_elf
 from ctaudit.isa.aarch64.lacking import lacked_offsets
 from ctaudit.isa.x86.cpuid import LevelCpuid
-from ctaudit.isa.x86.disassembly import cpuid_sites
+from ctaudit.isa.x86.disassembly import cpuid_sites, system_call_sites
 from ctaudit.isa.x86.lacking import lacked_sites
 from ctaudit.model.cpus import FALLBACKS
 
@@ -235,6 +235,17 @@ def test_cpuid_is_found_whatever_comes_before_it(tmp_path, stripping):
     ]
     elf, start = linked(tmp_path, lines, stripping)
     assert [site - start for site in cpuid_sites(elf)] == [200, 408, 612]
+
+
+def test_the_return_from_a_signal_handler_is_not_trapped(tmp_path):
+    """As in glibc, its unwinding entry starts inside the instruction before it."""
+    lines = [
+        ".fill 200, 1, 0x90; .byte 0x0f, 0x1f, 0x40; .cfi_startproc; .cfi_signal_frame; .byte 0",
+        "mov $15, %rax; syscall; nop; .cfi_endproc",
+        ".cfi_startproc; mov $318, %rax; syscall; ret; .cfi_endproc",
+    ]
+    elf, start = linked(tmp_path, lines, "-s")
+    assert [site - start for site in system_call_sites(elf)] == [221]
 
 
 def test_misa_shows_the_extensions_in_the_name(tmp_path):

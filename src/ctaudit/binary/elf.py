@@ -226,16 +226,6 @@ class Elf:
                     )
         return found
 
-    @functools.cached_property
-    def unwinding_starts(self) -> list[int]:
-        """In order, those of the functions that can be unwound. A stripped file still has them."""
-        return [
-            section.address + start
-            for section in self.sections
-            if self.name_of(section) == ".eh_frame_hdr"
-            for start, _ in struct.iter_unpack("<ii", self.contents(section)[12:])
-        ]
-
     def function_at(self, offset: int) -> Symbol | None:
         functions = self.functions
         index = bisect.bisect_right(functions, offset, key=lambda function: function.start)

@@ -1,6 +1,5 @@
 """Single x86-64 instructions, decoded by Capstone."""
 
-import bisect
 import functools
 import re
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ctaudit.binary.elf import Elf, Symbol
+from ctaudit.binary.unwinding import start_before
 
 _HARDWARE_RANDOM = re.compile(rb"\x0f\xc7[\xf0-\xff]")
 # No instruction starts with ff ff, so before those bytes this is part of a call's distance.
@@ -143,9 +143,8 @@ def _sites(
 
 def _entry_near(elf: Elf, offset: int) -> int | None:
     """The start of a function without a symbol, if it lies within the run-up. Data may precede."""
-    entries = elf.unwinding_starts
-    index = bisect.bisect_right(entries, offset)
-    return entries[index - 1] if index and offset - entries[index - 1] < _RUN_UP else None
+    start = start_before(elf, offset)
+    return start if start is not None and offset - start < _RUN_UP else None
 
 
 def _covering_instruction(elf: Elf, offset: int, floor: int) -> Instruction | None:
