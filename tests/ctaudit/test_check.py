@@ -53,6 +53,16 @@ def test_taint_tries_edge_inputs_both_classes_and_dead_loads(tmp_path):
     assert check(tmp_path, source, engine="taint").verdicts() == dict.fromkeys(bodies, "leak")
 
 
+def test_taint_does_not_blame_a_loops_jump_for_the_look_up_at_its_head(tmp_path):
+    source = """__attribute__((noipa)) static void sum(volatile uint8_t *row, uint8_t *out) {
+        long turns = 8;
+        __asm__("jmp 1f; 1: xor (%2,%1), %0; dec %1; jnz 1b" : "+r"(*out), "+r"(turns) : "r"(row));
+    }"""
+    body = "CT_RUN(sum(table + key[0] % 128, out))"
+    checked = check(tmp_path, TABLE + source + keyed("t", body), engine="taint")
+    assert [finding["kind"] for finding in checked.findings("t")] == ["address"]
+
+
 def test_memory_faults_are_unknown_not_leaks(tmp_path):
     source = TABLE + keyed("uninit", "uint8_t u[1]; CT_RUN(out[0] = table[u[0]] ^ key[0])")
     source += keyed("overread", "uint8_t *p = calloc(1, 4); CT_RUN(out[0] = p[4] ^ key[0])")

@@ -42,6 +42,8 @@ _FLAGS = (
     "--expensive-definedness-checks=yes",
     # Keeps a load whose result is unused, which the CPU still performs.
     "--vex-iropt-register-updates=allregs-at-each-insn",
+    # In a loop that Valgrind unrolls, an alarm at the first instruction is put on the last.
+    "--vex-iropt-unroll-thresh=0",
     # We symbolise for ourselves, and these make it start sooner.
     "--read-inline-info=no",
     "--sigill-diagnostics=no",
