@@ -157,12 +157,30 @@ SPELLINGS = {
         "aliased": 'F_a; static U F_a(U, U) __attribute__((alias("F")))',
         "bracketed": "F_b; static APART U (F_b)(U x, U q) { return x % q - 1; }",
         "old_style": "F_o; static APART U F_o(x, q) U x, q; { return x % q - 2; }",
+        "wrapped": "F_w; static inline U F_w(U x, U q) { return F(x, q); }",
+        "wrapped_twice": "F_w; static inline U F_v(U x, U q) { return F(x, q); } "
+        "static inline __attribute__((always_inline)) U F_w(U x, U q) { return F_v(x, q); }",
+        "wrapped_old_style": "F_w; static U F_o(x, q) U x, q; { return x % q - 4; } "
+        "static inline U F_w(U x, U q) { return F_o(x, q); }",
+        "inlined_in_wrapper": "F_w; static U F_i(U x, U q) { return x % q - 3; } "
+        "static inline U F_w(U x, U q) { return F_i(x, q); }",
     },
     "h.cpp": {
         "reference": "F_r; static auto &F_r = F",
         "copied": "F_q; constexpr auto F_p = &F; constexpr auto F_q = F_p",
         "braced": "F_p; constexpr U (*F_p)(U, U){F}",
         "member": "F_s::of; struct F_s { static constexpr auto of = F; }",
+        "wrapped": "F_w; inline U F_w(U x, U q) { return F(x, q); }",
+        "wrapped_by_template": "F_w; template <class T> static U F_w(U x, T q) { return F(x, q); }",
+        "wrapped_by_overload": "F_w; static inline U F_w(U x) { return x; } "
+        "static inline U F_w(U x, U q) { return F(x, q); }",
+        "wrapped_by_method": "F_s().of; namespace { struct F_s { U of(U x, U q) "
+        "{ return F(x, q); } }; }",
+        "wrapped_by_lambda": "F_l; static auto F_l = [](U x, U q) { return F(x, q); }",
+        "wrapped_by_functor": "F_s(); namespace { struct F_s { U operator()(U x, U q) "
+        "{ return F(x, q); } }; }",
+        "wrapped_by_constructor": "(U)F_s; namespace { struct F_s { U r, s; "
+        "F_s(U x, U q) : r{F(x, q)}, s(0) {} operator U() { return r; } }; }",
         "cast": "static_cast<U (*)(U, U)>(F)",
     },
 }

@@ -1,8 +1,9 @@
 """Keeps the optimiser from specialising a harness's own functions for what CT_RUN passes.
 
 Clang does so even for an unoptimised target, and both compilers do for an optimised helper. Inline
-code is left alone, since it is meant to be specialised. A plain function is called through an
-opaque pointer, or marked as used elsewhere. A helper that may call any other is left unoptimised.
+code is left alone, since it is meant to be specialised, unless it wraps a plain function. A plain
+function or a wrapper is called through an opaque pointer, or marked as used elsewhere. A helper
+that may call any other is left unoptimised.
 """
 
 import re
@@ -14,8 +15,8 @@ from ctaudit.toolchain.call_sites import find_calls, is_callee, qualified
 from ctaudit.toolchain.package import TARGET_PREFIX
 from ctaudit.toolchain.regions import OUT_OF_LINE, Region, declaration_head, declarations_of
 from ctaudit.toolchain.tokens import Edit, Tokens
+from ctaudit.toolchain.wrappers import GENERIC, INLINE, is_outer, wrapped, wrapped_namelessly
 
-_INLINE = re.compile(r"_*(always_|gnu_)?inline_*|const(expr|eval)|template|overloadable")
 # A declaration with one of these stands for a function that has another name.
 _ALIAS = re.compile(r"_*(alias|weakref)_*")
 _POINTER = '; __asm__("" : "+r"(ctaudit_callee)); ctaudit_callee; }))'
@@ -52,6 +53,9 @@ def _hiding(
     through_pointers: set[range] = set()
     # The functions that a helper calls although no pointer hides them, and those that it may.
     exposed = {""}
+    nameless = wrapped_namelessly(tokens) if is_cxx and inside else set()
+    # The offsets of the wrappers that no pointer hides, and of the plain functions behind them.
+    on_routes = {*nameless}
     # The attributes that Clang needs on each function that is marked noinline.
     marks: dict[str, list[str]] = {}
     for name in sorted({name for call in calls for name in call.names if name}):
@@ -60,34 +64,42 @@ def _hiding(
         }
         bodies = [at for at, end in declared.items() if tokens[end] == "{"]
         # In a function, a call may look like a declaration.
-        outer = {at: end for at, end in declared.items() if at in bodies or _is_outer(tokens, at)}
+        outer = {at: end for at, end in declared.items() if at in bodies or is_outer(tokens, at)}
         heads = [w for at, end in outer.items() for w in declaration_head(tokens, at, end)]
         # An attribute leaves the call direct, so that its tail calls can be traced. But the one
         # that forbids copies would also change the function's other callers.
         is_ours = is_clang and all(at in in_targets or at in outer for at in tokens.places[name])
         marks[name] = ["used", "noduplicate"][: 1 + is_ours]
-        is_plain = len(bodies) == 1 and _is_outer(tokens, bodies[0])
-        if not is_plain or any(map(_INLINE.fullmatch, heads)):
-            exposed.update([name] * (not outer or any(map(_ALIAS.fullmatch, heads))))
+        is_plain = len(bodies) == 1 and is_outer(tokens, bodies[0])
+        is_inline = any(map(INLINE.fullmatch, heads))
+        route = wrapped(tokens, name)
+        is_wrapper = bool(route)
+        # Unless it is static, an inline function of C may lack a body to point to.
+        has_address = (is_cxx or "static" in heads) and not any(map(GENERIC.fullmatch, heads))
+        if not is_plain or (is_inline and not (is_wrapper and has_address)):
+            exposed.update([name] * (is_wrapper or not outer or any(map(_ALIAS.fullmatch, heads))))
+            on_routes.update(route)
             continue
         callees = [call.callee for call in calls if name in call.names]
         is_member = any(tokens[callee.start - 1] in (".", "->") for callee in callees)
         # A pointer takes neither a default argument nor an object.
         if not may_point or "=" in heads or is_member:
             exposed.add(name)
-        elif not is_ours:
+            on_routes.update(route)
+        elif is_wrapper or not is_ours:
             through_pointers.update(callees)
             del marks[name]
             continue
         start = tokens.offsets(qualified(tokens, bodies[0]))[0]
         edits += [(start, start, f" __attribute__(({', '.join(marks[name])})) ")] * is_clang
     edits += (edit for callee in through_pointers for edit in _pointer(tokens, callee, is_cxx))
+    edits += ((offset, offset, " __attribute__((used)) ") for offset in on_routes if is_clang)
     out_of_line = [*_out_of_line(tokens, marks, is_cxx)] if inside else []
     edits += (_marking(tokens, at, marks.get(n, ["used"])) for at, n in out_of_line if is_clang)
     exposed.update(name for _, name in out_of_line)
     # An operator or a constructor may be called from anywhere.
     places = [call.callee.start for call in calls if call.names & exposed]
-    places += inside if any(not name for _, name in out_of_line) else ()
+    places += inside if nameless or any(not name for _, name in out_of_line) else ()
     for holder in {each for body, each in helpers.items() if any(at in body for at in places)}:
         edits += _unoptimising(tokens, holder, is_clang)
     return sorted(edits)
@@ -159,9 +171,3 @@ def _pointer(tokens: Tokens, callee: range, is_cxx: bool) -> Iterator[Edit]:
     start, end = tokens.offsets(callee)
     yield start, start, f"(__extension__({{ {'auto' if is_cxx else '__auto_type'} ctaudit_callee = "
     yield end, end, _POINTER
-
-
-def _is_outer(tokens: Tokens, name: int) -> bool:
-    """Whether it is declared in no bracket but those of a namespace or a linkage."""
-    around = (at for at in tokens.outwards(name) if tokens.partner.get(at, 0) > name + 1)
-    return all({"namespace", '"C"', '"C++"'} & {*declaration_head(tokens, at, at)} for at in around)

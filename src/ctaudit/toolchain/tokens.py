@@ -1,8 +1,10 @@
 """Preprocessed C or C++ as tokens, with the brackets paired. It is no parser."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 _TOKEN = re.compile(
     r"""(?P<skip>^[ \t]*\#.*|/\*(?s:.*?)\*/|//.*)
@@ -72,9 +74,22 @@ class Tokens:
 
     def line(self, offset: int) -> int:
         """The number that the preprocessor's last marker gives the line at this offset."""
-        *_, marker = None, *_LINE_MARKER.finditer(self.text, 0, offset)
+        marker = self._marker(offset)
         first, start = (int(marker[1]), marker.end()) if marker else (1, 0)
         return first + self.text.count("\n", start, offset)
+
+    def is_system(self, at: int) -> bool:
+        """Whether the token comes from a system header, whose markers carry the flag 3."""
+        marker = self._marker(self._found[at].start())
+        return marker is not None and "3" in marker[0].rpartition('"')[2].split()
+
+    @cached_property
+    def _markers(self) -> list[re.Match[str]]:
+        return [*_LINE_MARKER.finditer(self.text)]
+
+    def _marker(self, offset: int) -> re.Match[str] | None:
+        count = bisect(self._markers, offset, key=re.Match.end)
+        return self._markers[count - 1] if count else None
 
     def edited(self, edits: Iterable[Edit], span: range | None = None) -> str:
         """Edits at one place keep their order."""
