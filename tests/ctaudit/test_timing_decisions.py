@@ -70,7 +70,7 @@ def test_a_leak_in_any_one_stage_is_confirmed_with_twice_the_sample(stage):
 @pytest.mark.parametrize("stage", STAGES, ids=str)
 def test_a_shift_above_the_stated_one_is_found_with_any_fixed_values(stage):
     ticks = 1.3 * Machine().check().measurements["detectable_shifts"][stage.cache]
-    machine = Machine(lambda r: ticks * (r.stage == stage and r.purpose != "set-up"))
+    machine = Machine(lambda r: ticks * (r.stage == stage and r.purpose not in ("set-up", "copy")))
     assert machine.check().verdict is Verdict.LEAK
 
 
@@ -109,6 +109,32 @@ def test_a_faint_confirmation_is_a_leak_only_if_set_up_is_innocent(shifts, verdi
     ticks = {"search": 30, **shifts}
     machine = Machine(lambda request: ticks.get(request.purpose, 0) * (request.stage == STAGES[0]))
     assert machine.check().verdict is verdict
+
+
+def with_clock(target, copy, more=lambda request: 0):
+    """Shifts of the zero secrets in the warm stages, in ticks of a thousand."""
+    ticks = {"set-up": 0, "copy": copy}
+    return Machine(
+        lambda r: more(r) + ticks.get(r.purpose, target) * (r.stage in (STAGES[0], *STAGES[-2:]))
+    )
+
+
+def test_a_shift_that_a_plain_copy_shows_too_is_neither_a_leak_nor_clean():
+    machine = with_clock(target=-1.5, copy=-1.8)
+    check = machine.check()
+    assert (check.verdict, check.findings) == (Verdict.UNKNOWN, [])
+    assert "plain copy" in check.reason
+    assert machine.purposes().count("search") == len(STAGES)
+
+
+@pytest.mark.parametrize(("target", "copy"), [(-1.5, 0), (-1.5, 1.8), (-1.5, -0.6), (-3, -30)])
+def test_a_copy_explains_no_opposite_larger_or_gross_shift(target, copy):
+    assert with_clock(target, copy).check().verdict is Verdict.LEAK
+
+
+def test_the_clock_hides_no_leak_of_another_stage():
+    machine = with_clock(-1.5, -1.8, only("search", "confirm", stage=STAGES[4]))
+    assert machine.check().verdict is Verdict.LEAK
 
 
 def test_a_later_stage_can_settle_such_an_alarm():

@@ -15,7 +15,7 @@ from ctaudit.toolchain.recipe import Recipe
 from ctaudit.toolchain.tools import run_tool
 
 # runtime/core/server.c holds the same number.
-PROTOCOL = 6
+PROTOCOL = 7
 _STAMP = re.compile(rb"ctaudit runtime, protocol (\d+)\0")
 
 

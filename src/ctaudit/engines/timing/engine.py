@@ -27,6 +27,8 @@ _DOUBTS = {
     "run the other engines on this target",
     "faint": "an alarm is faint enough to come from set-up, whose time depends on the class; "
     "make set-up take the same steps in both classes",
+    "clock": "the time differs, but by no larger a share than that of a plain copy on this CPU, "
+    "whose clock follows the data; run `prove` on this target, or time less of it",
 }
 
 
@@ -142,6 +144,7 @@ class Timing(Engine):
             target_chooses=int(classes.chosen_by_target),
             decoy=_DECOY_PAIRS.get(request.purpose, 0),
             set_up=int(request.purpose == "set-up"),
+            copy=int(request.purpose == "copy"),
             pairs=request.pairs,
             least=FEWEST_PAIRS,
             batch=BATCH,

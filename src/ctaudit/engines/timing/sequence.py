@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from ctaudit.engines.timing import paired, plots, welch
 from ctaudit.engines.timing.paired import Pairs
 
@@ -18,10 +20,13 @@ FEWEST_PAIRS = 64
 _STAGE_SHARE = 1 / 20
 # A decoy leaves a trace of set-up's residue. Below this z per root of the pairs, that may be all.
 _RESIDUE_LIMIT = 0.2
+# No larger share of the time is put down to the CPU's clock, whatever a copy shows.
+_CLOCK_LIMIT = 0.002
+_COPY_PAIRS = 32000
 
 Value = Literal["zeros", "ones", "arbitrary"]
-Purpose = Literal["search", "confirm", "confirm deeply", "repeat", "set-up"]
-Doubt = Literal["too slow", "repeats", "faint"]
+Purpose = Literal["search", "confirm", "confirm deeply", "repeat", "set-up", "copy"]
+Doubt = Literal["too slow", "repeats", "faint", "clock"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Request:
     soft_seconds: float
     hard_seconds: float
     # "confirm" keeps what set-up leaves in caches and predictors out of the times, "repeat" does
-    # not, and "set-up" times all of the target but CT_RUN.
+    # not, and "set-up" times all of the target but CT_RUN. "copy" times a plain copy in its place.
     purpose: Purpose = "search"
 
 
@@ -81,6 +86,11 @@ class Look:
     @cached_property
     def shift(self) -> float:
         return paired.shift(self.pairs)
+
+    @cached_property
+    def share(self) -> float:
+        """The shift as a signed part of the usual time."""
+        return self.shift / max(float(np.median(self.pairs.pooled())), 1)
 
     @cached_property
     def detectable_shift(self) -> float:
@@ -194,7 +204,10 @@ def _confirm(sample: Sampler, alarm: Look, seconds: float, evidence: Evidence) -
         look = take("confirm")
         if look.z > THRESHOLD:
             if look.z > _RESIDUE_LIMIT * math.sqrt(len(look.pairs)) or not set_up_leaks():
-                evidence.leak = look
+                if _may_be_clock(sample, look, evidence):
+                    evidence.unsettled, evidence.doubt = look, "clock"
+                else:
+                    evidence.leak = look
                 return
             look = take("confirm deeply")
             doubt = "faint" if look.z > THRESHOLD else doubt
@@ -209,3 +222,20 @@ def _confirm(sample: Sampler, alarm: Look, seconds: float, evidence: Evidence) -
     else:
         evidence.unconfirmed.append(alarm)
         evidence.quiet.append(look)
+
+
+def _may_be_clock(sample: Sampler, look: Look, evidence: Evidence) -> bool:
+    """Whether code that only moves the same two classes of data shifts as far, and the same way.
+
+    Some CPUs slow their clock while they draw more power, as they do when more bits flip.
+    """
+    z = abs(look.scores["clipped"])
+    if abs(look.share) > _CLOCK_LIMIT or z < THRESHOLD - 1 or abs(look.scores["spread"]) > z:
+        return False
+    stage = replace(look.request.stage, cache="warm")
+    request = replace(look.request, stage=stage, pairs=_COPY_PAIRS, purpose="copy")
+    copy = Look(request, sample(request))
+    evidence.looks.append(copy)
+    # The shift is z standard errors, and may be off by three of them.
+    least = look.share * (1 - 3 / z)
+    return abs(copy.scores["clipped"]) > THRESHOLD and 0 < least / copy.share <= 1

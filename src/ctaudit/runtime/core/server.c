@@ -23,7 +23,7 @@ typedef struct {
 enum { MAX_WORDS = 32, MAX_STAND_INS = 256 };
 
 /* The tool looks for this before it starts a program that it did not build. */
-__attribute__((used)) static const char stamp[] = "ctaudit runtime, protocol 6";
+__attribute__((used)) static const char stamp[] = "ctaudit runtime, protocol 7";
 
 static const ctaudit_mode idle_mode = {.name = "idle"};
 const ctaudit_mode *ctaudit_current_mode = &idle_mode;

@@ -9,6 +9,7 @@
 #include <time.h>
 
 enum { WARM_UP_RUNS = 256, MAX_DECOYED_REGIONS = 8, HEARTBEAT_MS = 50 };
+enum { COPIED_BYTES = 512, COPIES = 500 };
 
 /* A value that stays the same from run to run: (stream & keep) | set. */
 typedef struct {
@@ -20,7 +21,7 @@ static uint64_t entropy, class_bit, flushed_lines;
 /* `elapsed` sums the timed regions, and `enclosed` the same with our preparations for them. */
 static uint64_t started, elapsed, entered, enclosed;
 static ctaudit_cache_mode cache_mode;
-static bool target_chooses, is_measuring, times_set_up;
+static bool target_chooses, is_measuring, times_set_up, times_copy;
 static int64_t decoy_pairs;
 static size_t regions;
 
@@ -102,6 +103,20 @@ static int64_t now_ms(void) {
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* Stands in for the target, to show how far the data alone moves this CPU's clock. */
+static uint64_t time_copy(void) {
+    static _Alignas(64) uint8_t from[COPIED_BYTES], to[COPIED_BYTES];
+    size_t size = sizeof from;
+    fill(from, size, CTAUDIT_SECRET, "");
+    uint64_t before = ctaudit_ticks();
+    for (int i = 0; i < COPIES; i++) {
+        /* An unknown size makes this a call of the C library, which has the widest moves. */
+        __asm__ __volatile__("" : "+r"(size) : "r"(from), "r"(to) : "memory");
+        memcpy(to, from, size);
+    }
+    return ctaudit_ticks() - before;
+}
+
 static uint64_t run_class(uint64_t bit) {
     static int64_t last_heartbeat;
     if (now_ms() - last_heartbeat > HEARTBEAT_MS) {
@@ -111,6 +126,7 @@ static uint64_t run_class(uint64_t bit) {
     class_bit = bit;
     fixed_secret.stream = fixed_secret.seed;
     fixed_public.stream = fixed_public.seed;
+    if (times_copy) return time_copy();
     elapsed = enclosed = regions = 0;
     uint64_t before = ctaudit_ticks();
     ctaudit_run_target();
@@ -171,6 +187,7 @@ static void drive(void) {
     target_chooses = ctaudit_option("target_chooses", 0);
     decoy_pairs = ctaudit_option("decoy", 0);
     times_set_up = ctaudit_option("set_up", 0);
+    times_copy = ctaudit_option("copy", 0);
 
     entropy = (uint64_t)ctaudit_option("seed", 0);
     if (decoy_pairs) {
