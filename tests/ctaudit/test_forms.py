@@ -162,6 +162,8 @@ SPELLINGS = {
         "static inline __attribute__((always_inline)) U F_w(U x, U q) { return F_v(x, q); }",
         "wrapped_old_style": "F_w; static U F_o(x, q) U x, q; { return x % q - 4; } "
         "static inline U F_w(U x, U q) { return F_o(x, q); }",
+        "wrapped_table": "F_w; static const struct { U (*of)(U, U); } F_t = {F}; "
+        "static inline U F_w(U x, U q) { return F_t.of(x, q); }",
         "inlined_in_wrapper": "F_w; static U F_i(U x, U q) { return x % q - 3; } "
         "static inline U F_w(U x, U q) { return F_i(x, q); }",
     },
@@ -181,6 +183,8 @@ SPELLINGS = {
         "{ return F(x, q); } }; }",
         "wrapped_by_constructor": "(U)F_s; namespace { struct F_s { U r, s; "
         "F_s(U x, U q) : r{F(x, q)}, s(0) {} operator U() { return r; } }; }",
+        "wrapped_by_member": "F_s<U>().of; namespace { template <class T> struct F_s "
+        "{ T of(T, T); }; template <class T> T F_s<T>::of(T x, T q) { return F(x, q); } }",
         "cast": "static_cast<U (*)(U, U)>(F)",
     },
 }
@@ -199,6 +203,42 @@ def test_however_the_call_is_spelled(tmp_path, cc, name):
             more += code.replace("F", f"{own}_f") + "\n"
             bodies[own] = f"U x; memcpy(&x, key, 4); {call}".replace("F", f"{own}_f")
     assert run(tmp_path, name, bodies, cc, more).verdicts() == dict.fromkeys(bodies, "leak")
+
+
+# Each has a file of its own, since one that cannot be marked changes how all are hidden.
+AWKWARD_WRAPPERS = {
+    "callback.c": (
+        "static inline U apply(U (*g)(U, U), U x, U q) { return g(x, q); }",
+        "apply(reduce, x, 3329)",
+    ),
+    "immediate.c": (
+        "static inline __attribute__((always_inline)) U turn(U x, U q, const int n) {"
+        '__asm__("roll %1, %0" : "+r"(x) : "I"(n)); return reduce(x, q); }',
+        "turn(x, 3329, 7)",
+    ),
+    "lambda.cpp": (
+        "template <class G> U apply(G g, U x) { return g(x); }",
+        "apply([](U v) { return reduce(v, 3329); }, x)",
+    ),
+    "ill_formed_member.cpp": (
+        "namespace { template <class T> struct Box { T v; T mod(T q) { return reduce(v, q); } "
+        "T operator*() { return reduce(*v, 17); } }; }",
+        "Box<U>{x}.mod(3329)",
+    ),
+    "undefined_callee.cpp": (
+        "U elsewhere(U); struct Big { U operator%(U q) { return elsewhere(reduce(1, q)); } };",
+        "reduce(x, 3329)",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD_WRAPPERS)
+def test_a_wrapper_of_any_shape_builds_and_passes_no_constant_on(tmp_path, name):
+    wrapper, call = AWKWARD_WRAPPERS[name]
+    more = f"typedef uint32_t U; static U reduce(U x, U q) {{ return x % q; }}\n{wrapper}\n"
+    bodies = {"t": f"U x; memcpy(&x, key, 4); CT_RUN(*out = {call})"}
+    file = "h." + name.partition(".")[2]
+    assert run(tmp_path, file, bodies, "clang", more).verdicts() == {"t": "leak"}
 
 
 @pytest.mark.parametrize("cc", ["gcc", "clang"])

@@ -64,9 +64,14 @@ def _with_values(tokens: Tokens, names: Iterable[str]) -> frozenset[str]:
     """Adds what these are set to, since a compiler calls directly through a constant pointer."""
     found = [*dict.fromkeys(names)]
     for name in found:
-        for at in tokens.places[name]:
-            found += {*_unapplied(tokens, _value_after(tokens, at))}.difference(found)
+        found += values_of(tokens, name).difference(found)
     return frozenset(found)
+
+
+def values_of(tokens: Tokens, name: str) -> set[str]:
+    """The names that are not called in what this one is set to, anywhere."""
+    values = (_value_after(tokens, at) for at in tokens.places[name])
+    return {word for value in values for word in _unapplied(tokens, value)}
 
 
 def _value_after(tokens: Tokens, name: int) -> Iterable[int]:
@@ -103,5 +108,16 @@ def _is_template(tokens: Tokens, name: int) -> bool:
 def qualified(tokens: Tokens, name: int) -> range:
     start = name
     while tokens[start - 1] == "::":
-        start -= 1 + is_name(tokens[start - 2])
+        scope = _before_arguments(tokens, start - 2)
+        start = scope if is_name(tokens[scope]) else start - 1
     return range(start, name + 1)
+
+
+def _before_arguments(tokens: Tokens, last: int) -> int:
+    """Steps back over a template's arguments, if they end here."""
+    depth = 0
+    for at in takewhile(lambda p: tokens[p] not in ";{}(", tokens.outwards(last + 1)):
+        depth += {">": 1, ">>": 2, "<": -1}.get(tokens[at], 0)
+        if depth <= 0:
+            return at - (at != last)
+    return last

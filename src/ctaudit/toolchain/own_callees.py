@@ -11,11 +11,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ctaudit.toolchain.call_sites import find_calls, is_callee, qualified
+from ctaudit.toolchain.call_sites import Call, find_calls, is_callee, qualified
 from ctaudit.toolchain.package import TARGET_PREFIX
 from ctaudit.toolchain.regions import OUT_OF_LINE, Region, declaration_head, declarations_of
-from ctaudit.toolchain.tokens import Edit, Tokens
-from ctaudit.toolchain.wrappers import GENERIC, INLINE, is_outer, wrapped, wrapped_namelessly
+from ctaudit.toolchain.tokens import Edit, Tokens, is_name
+from ctaudit.toolchain.wrappers import GENERIC, INLINE, Route, Wrappers, is_outer, may_be_internal
 
 # A declaration with one of these stands for a function that has another name.
 _ALIAS = re.compile(r"_*(alias|weakref)_*")
@@ -31,31 +31,62 @@ class _Holder(NamedTuple):
     is_target: bool
 
 
+class _Sites(NamedTuple):
+    """The CT_RUNs whose callees are to be hidden."""
+
+    # By the statements of each CT_RUN that stands in a helper.
+    helpers: dict[range, _Holder]
+    inside: set[int]
+    calls: list[Call]
+    # By the wrapper's name, which is empty for operators and constructors.
+    routes: dict[str, list[Route]]
+
+
 def hiding(
     tokens: Tokens, regions: Sequence[Region], is_clang: bool, is_cxx: bool
 ) -> list[list[Edit]]:
-    """Two sets of edits, each of which hides every callee. The second takes no function's address.
+    """Sets of edits, each of which hides every callee, to be tried until one compiles.
 
-    An overloaded function has no one address, and the tokens do not always show that it is one.
+    The second takes no function's address: an overloaded function has no one address, and the
+    tokens do not always show that it is one. The third changes no wrapper, since one may build
+    only for constant arguments or for some types. It keeps the plain functions out of line instead.
     """
-    return [_hiding(tokens, regions, is_clang, is_cxx, may_point) for may_point in (True, False)]
-
-
-def _hiding(
-    tokens: Tokens, regions: Sequence[Region], is_clang: bool, is_cxx: bool, may_point: bool
-) -> list[Edit]:
     holders = {region.body: _holder(tokens, region.body.start) for region in regions}
     helpers = {body: each for body, each in holders.items() if each and not each.is_target}
     inside = {at for body in holders if is_clang or body in helpers for at in body}
-    in_targets = inside.difference(*helpers)
     calls = [*find_calls(tokens, sorted(inside))]
+    wrappers = Wrappers(tokens)
+    passed = wrappers.named_in(at for at in inside if not is_callee(tokens, at))
+    routes = {name: wrappers.routes(name, passed) for call in calls for name in call.names if name}
+    routes[""] = wrappers.nameless_routes() if is_cxx and inside else []
+    sites = _Sites(helpers, inside, calls, routes)
+
+    def edits(may_point: bool, may_mark_wrappers: bool) -> list[Edit]:
+        hidden, pointed = _hiding(tokens, sites, is_clang, is_cxx, may_point)
+        others = [route for name in routes.keys() - pointed for route in routes[name] if is_clang]
+        return sorted([*hidden, *_marking_routes(tokens, others, may_mark_wrappers)])
+
+    return [edits(True, True), edits(False, True), edits(False, False)]
+
+
+def _marking_routes(tokens: Tokens, routes: list[Route], may_mark_wrappers: bool) -> Iterator[Edit]:
+    marked = {each for route in routes for each in route.plain}
+    if may_mark_wrappers:
+        marked.update(wrapper for wrapper, _ in routes if may_be_internal(tokens, wrapper))
+    attribute = "used" if may_mark_wrappers else "used, noinline"
+    return ((each.offset, each.offset, f" __attribute__(({attribute})) ") for each in marked)
+
+
+def _hiding(
+    tokens: Tokens, sites: _Sites, is_clang: bool, is_cxx: bool, may_point: bool
+) -> tuple[list[Edit], set[str]]:
+    """Also gives the names of the functions that a pointer hides."""
+    helpers, inside, calls, routes = sites
+    in_targets = {at for at in inside.difference(*helpers) if not _is_in_lambda(tokens, at, is_cxx)}
     edits: list[Edit] = []
-    through_pointers: set[range] = set()
+    through_pointers: dict[str, list[range]] = {}
     # The functions that a helper calls although no pointer hides them, and those that it may.
     exposed = {""}
-    nameless = wrapped_namelessly(tokens) if is_cxx and inside else set()
-    # The offsets of the wrappers that no pointer hides, and of the plain functions behind them.
-    on_routes = {*nameless}
     # The attributes that Clang needs on each function that is marked noinline.
     marks: dict[str, list[str]] = {}
     for name in sorted({name for call in calls for name in call.names if name}):
@@ -72,37 +103,36 @@ def _hiding(
         marks[name] = ["used", "noduplicate"][: 1 + is_ours]
         is_plain = len(bodies) == 1 and is_outer(tokens, bodies[0])
         is_inline = any(map(INLINE.fullmatch, heads))
-        route = wrapped(tokens, name)
-        is_wrapper = bool(route)
+        is_wrapper = bool(routes[name])
         # Unless it is static, an inline function of C may lack a body to point to.
         has_address = (is_cxx or "static" in heads) and not any(map(GENERIC.fullmatch, heads))
         if not is_plain or (is_inline and not (is_wrapper and has_address)):
             exposed.update([name] * (is_wrapper or not outer or any(map(_ALIAS.fullmatch, heads))))
-            on_routes.update(route)
             continue
         callees = [call.callee for call in calls if name in call.names]
         is_member = any(tokens[callee.start - 1] in (".", "->") for callee in callees)
         # A pointer takes neither a default argument nor an object.
         if not may_point or "=" in heads or is_member:
             exposed.add(name)
-            on_routes.update(route)
+            if is_wrapper:
+                continue
         elif is_wrapper or not is_ours:
-            through_pointers.update(callees)
+            through_pointers[name] = callees
             del marks[name]
             continue
         start = tokens.offsets(qualified(tokens, bodies[0]))[0]
         edits += [(start, start, f" __attribute__(({', '.join(marks[name])})) ")] * is_clang
-    edits += (edit for callee in through_pointers for edit in _pointer(tokens, callee, is_cxx))
-    edits += ((offset, offset, " __attribute__((used)) ") for offset in on_routes if is_clang)
+    pointed = {callee for callees in through_pointers.values() for callee in callees}
+    edits += (edit for callee in pointed for edit in _pointer(tokens, callee, is_cxx))
     out_of_line = [*_out_of_line(tokens, marks, is_cxx)] if inside else []
     edits += (_marking(tokens, at, marks.get(n, ["used"])) for at, n in out_of_line if is_clang)
     exposed.update(name for _, name in out_of_line)
     # An operator or a constructor may be called from anywhere.
     places = [call.callee.start for call in calls if call.names & exposed]
-    places += inside if nameless or any(not name for _, name in out_of_line) else ()
+    places += inside if routes[""] or any(not name for _, name in out_of_line) else ()
     for holder in {each for body, each in helpers.items() if any(at in body for at in places)}:
         edits += _unoptimising(tokens, holder, is_clang)
-    return sorted(edits)
+    return edits, {*through_pointers}
 
 
 def _out_of_line(tokens: Tokens, names: Collection[str], is_cxx: bool) -> Iterator[tuple[int, str]]:
@@ -143,6 +173,12 @@ def _captures(tokens: Tokens, at: int) -> int | None:
     """The end of the captures, if the token lies in the head of a lambda."""
     closings = (p for p in _leading(tokens, at, ";{}(") if tokens[p] == "]")
     return next((p for p in closings if tokens[p - 1] != "]"), None)
+
+
+def _is_in_lambda(tokens: Tokens, at: int, is_cxx: bool) -> bool:
+    """Unlike the target around it, a lambda is optimised. Only names are asked about."""
+    holder = _holder(tokens, at) if is_cxx and is_name(tokens[at]) else None
+    return holder is not None and not holder.is_target
 
 
 def _holder(tokens: Tokens, inside: int) -> _Holder | None:
