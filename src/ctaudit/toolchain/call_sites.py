@@ -99,6 +99,8 @@ def is_callee(tokens: Tokens, at: int) -> bool:
 
 
 def _is_template(tokens: Tokens, name: int) -> bool:
+    if not tokens.places.get("template"):
+        return False
     heads = (
         declaration_head(tokens, *each) for each in declarations_of(tokens, tokens[name]).items()
     )

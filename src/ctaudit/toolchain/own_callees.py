@@ -182,7 +182,7 @@ def _is_in_lambda(tokens: Tokens, at: int, is_cxx: bool) -> bool:
 
 
 def _holder(tokens: Tokens, inside: int) -> _Holder | None:
-    for block in (at for at in tokens.outwards(inside) if tokens[at] == "{"):
+    for block in (at for at in tokens.enclosing(inside) if tokens[at] == "{"):
         before = _leading(tokens, block, ";{}(")
         head = range(min(before, default=block), block)
         if (captures := _captures(tokens, block)) is not None:

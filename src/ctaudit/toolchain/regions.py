@@ -90,11 +90,10 @@ def _lone_calls(tokens: Tokens, body: range) -> Iterator[range]:
 
 
 def _region(tokens: Tokens, body: range, is_cxx: bool, is_lto: bool) -> Region:
-    before = [*tokens.outwards(body.start)]
-    blocks = [at for at in before if tokens[at] == "{"]
+    blocks = [at for at in tokens.enclosing(body.start) if tokens[at] == "{"]
     names = (tokens[tokens.partner[at - 1] - 1] for at in blocks if tokens[at - 1] == ")")
     target = next((name for name in names if name.startswith(TARGET_PREFIX)), None)
-    function = next((at + 1 for at in before if at < blocks[-1] and tokens[at] in ";}"), 0)
+    function = next((at + 1 for at in tokens.outwards(blocks[-1]) if tokens[at] in ";}"), 0)
     statements = [*_statements(tokens, body)]
     declarations = [each for each in statements if _is_declaration(tokens, each)]
     expressions = [

@@ -37,9 +37,12 @@ class Tokens:
         self.places: dict[str, list[int]] = defaultdict(list)
         # For each bracket, the one that matches it.
         self.partner: dict[int, int] = {}
+        # For each token, the last bracket that is still open before it, or -1.
+        self._parents: list[int] = []
         open_brackets: list[int] = []
         for at, word in enumerate(self.words):
             self.places[word].append(at)
+            self._parents.append(open_brackets[-1] if open_brackets else -1)
             if word in _OPENING:
                 open_brackets.append(at)
             elif word in _CLOSING and open_brackets:
@@ -68,6 +71,11 @@ class Tokens:
         while (at := at - 1) >= 0:
             yield at
             at = min(self.partner.get(at, at), at)
+
+    def enclosing(self, at: int) -> Iterator[int]:
+        """The opening brackets around this position, nearest first."""
+        while (at := self._parents[at]) >= 0:
+            yield at
 
     def offsets(self, span: range) -> tuple[int, int]:
         return self._found[span.start].start(), self._found[span.stop - 1].end()

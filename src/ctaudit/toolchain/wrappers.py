@@ -82,7 +82,7 @@ class Wrappers:
 
 
 def _heads_around(tokens: Tokens, inside: int) -> Iterator[list[str]]:
-    around = (at for at in tokens.outwards(inside) if tokens.partner.get(at, 0) > inside + 1)
+    around = (at for at in tokens.enclosing(inside) if tokens.partner.get(at, 0) > inside + 1)
     return (declaration_head(tokens, at, at) for at in around)
 
 
