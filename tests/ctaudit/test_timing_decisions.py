@@ -132,6 +132,27 @@ def test_a_copy_explains_no_opposite_larger_or_gross_shift(target, copy):
     assert with_clock(target, copy).check().verdict is Verdict.LEAK
 
 
+@pytest.mark.parametrize(
+    ("copy", "verdict"), [(-1.8, Verdict.UNKNOWN), (0, Verdict.LEAK), (1.8, Verdict.LEAK)]
+)
+def test_the_copy_is_timed_when_a_busy_host_leaves_only_the_sign_test(copy, verdict):
+    machine = with_clock(-1.5, copy)
+    quiet = machine.sample
+
+    def busy(request):
+        pairs = quiet(request)
+        # Bursts hit the classes in turn, so they cancel in the mean but drown the clipped score.
+        bursts = np.resize([500 * (request.purpose != "copy"), *[0] * 9], len(pairs))
+        return Pairs(pairs.fixed + bursts, pairs.random + np.roll(bursts, 1))
+
+    machine.sample = busy
+    check = machine.check()
+    confirmed = [s["z"] for s in check.measurements["stages"] if s["purpose"] == "confirm"]
+    assert any(z["sign"] < -5 and abs(z["clipped"]) < 3 for z in confirmed)
+    assert "copy" in machine.purposes()
+    assert check.verdict is verdict
+
+
 def test_the_clock_hides_no_leak_of_another_stage():
     machine = with_clock(-1.5, -1.8, only("search", "confirm", stage=STAGES[4]))
     assert machine.check().verdict is Verdict.LEAK

@@ -229,13 +229,15 @@ def _may_be_clock(sample: Sampler, look: Look, evidence: Evidence) -> bool:
 
     Some CPUs slow their clock while they draw more power, as they do when more bits flip.
     """
-    z = abs(look.scores["clipped"])
-    if abs(look.share) > _CLOCK_LIMIT or z < THRESHOLD - 1 or abs(look.scores["spread"]) > z:
+    # Both scores test for a shift, but bursts of noise leave only the first.
+    z = max(look.scores["sign"], look.scores["clipped"], key=abs)
+    if abs(look.share) > _CLOCK_LIMIT or abs(look.scores["spread"]) > abs(z):
         return False
     stage = replace(look.request.stage, cache="warm")
     request = replace(look.request, stage=stage, pairs=_COPY_PAIRS, purpose="copy")
     copy = Look(request, sample(request))
     evidence.looks.append(copy)
     # The shift is z standard errors, and may be off by three of them.
-    least = look.share * (1 - 3 / z)
-    return abs(copy.scores["clipped"]) > THRESHOLD and 0 < least / copy.share <= 1
+    least = abs(look.share) * (1 - 3 / abs(z))
+    is_alike = abs(copy.scores["clipped"]) > THRESHOLD and z * copy.share > 0
+    return is_alike and least <= abs(copy.share)
