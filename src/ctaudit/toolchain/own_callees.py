@@ -61,12 +61,13 @@ def hiding(
     routes[""] = wrappers.nameless_routes() if is_cxx and inside else []
     sites = _Sites(helpers, inside, calls, routes)
 
-    def edits(may_point: bool, may_mark_wrappers: bool) -> list[Edit]:
-        hidden, pointed = _hiding(tokens, sites, is_clang, is_cxx, may_point)
+    def edits(hidden: list[Edit], pointed: set[str], may_mark_wrappers: bool) -> list[Edit]:
         others = [route for name in routes.keys() - pointed for route in routes[name] if is_clang]
         return sorted([*hidden, *_marking_routes(tokens, others, may_mark_wrappers)])
 
-    return [edits(True, True), edits(False, True), edits(False, False)]
+    by_pointer = _hiding(tokens, sites, is_clang, is_cxx, may_point=True)
+    by_mark = _hiding(tokens, sites, is_clang, is_cxx, may_point=False)
+    return [edits(*by_pointer, True), edits(*by_mark, True), edits(*by_mark, False)]
 
 
 def _marking_routes(tokens: Tokens, routes: list[Route], may_mark_wrappers: bool) -> Iterator[Edit]:

@@ -67,7 +67,7 @@ def find_marking_blocks(tokens: Tokens) -> list[Region]:
     Their statements are the user's to compile. Only a call that stands alone counts as discarded.
     """
     marks = (at for mark in _MARKS for at in tokens.places[mark])
-    blocks = ([p for p in tokens.outwards(at) if _opens_function(tokens, p)] for at in marks)
+    blocks = ([p for p in tokens.enclosing(at) if _opens_function(tokens, p)] for at in marks)
     bodies = {range(around[-1] + 1, tokens.partner[around[-1]]) for around in blocks if around}
     return [
         Region(body, None, 0, True, [*_lone_calls(tokens, body)], [], [], [])
